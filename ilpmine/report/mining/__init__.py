@@ -1,0 +1,1 @@
+"""Views of a mining result: terminal, HTML, figures, methods text and ELAN tiers."""

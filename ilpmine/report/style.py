@@ -1,0 +1,105 @@
+"""The one figure style: a palette that colour-blind readers can tell apart, and saving."""
+
+from __future__ import annotations
+
+import io
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+# Okabe and Ito's colours. Yellow comes last because a thin yellow line vanishes on white.
+BLUE = "#0072b2"
+VERMILION = "#d55e00"
+GREEN = "#009e73"
+PURPLE = "#cc79a7"
+ORANGE = "#e69f00"
+SKY = "#56b4e9"
+INK = "#1c2530"
+YELLOW = "#f0e442"
+PALETTE = (BLUE, VERMILION, GREEN, PURPLE, ORANGE, SKY, INK, YELLOW)
+
+MUTED = "#5b6675"
+GREY = "#a9b1bc"
+GRID = "#e6e9ee"
+
+_SETTINGS: dict[Any, Any] = {
+    "font.size": 9,
+    "text.color": INK,
+    "text.parse_math": False,  # a subtask called "$5 or $10" is text
+    "axes.edgecolor": GREY,
+    "axes.labelcolor": MUTED,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.titlelocation": "left",
+    "axes.titlesize": 10,
+    "axes.titleweight": "bold",
+    "axes.axisbelow": True,
+    "grid.color": GRID,
+    "xtick.color": GREY,
+    "ytick.color": GREY,
+    "xtick.labelcolor": MUTED,
+    "ytick.labelcolor": MUTED,
+    "lines.linewidth": 1.3,
+    "legend.frameon": False,
+    "savefig.dpi": 200,
+    "svg.fonttype": "none",  # text stays editable, and the reader's fonts supply any script
+    "svg.hashsalt": "ilpmine",  # the same figure gives the same bytes
+    "pdf.fonttype": 42,  # journals refuse Type 3 fonts
+}
+_UNDATED: dict[str, dict[str, None]] = {
+    "svg": dict.fromkeys(("Date", "Creator", "Format", "Type")),
+    "pdf": {"CreationDate": None},
+}
+
+
+def colour(index: int) -> str:
+    """Return the colour of the `index`-th series, counting from 0."""
+    return PALETTE[index % len(PALETTE)]
+
+
+@contextmanager
+def figure_style() -> Iterator[None]:
+    """Apply the style to whatever is drawn inside, leaving the user's own settings alone."""
+    import matplotlib
+    from cycler import cycler
+
+    settings: dict[Any, Any] = {**_SETTINGS, "axes.prop_cycle": cycler(color=PALETTE)}
+    with matplotlib.rc_context(settings):
+        yield
+
+
+def new_figure(
+    rows: int = 1,
+    columns: int = 1,
+    size_in: tuple[float, float] = (8.0, 3.0),
+    **subplots: Any,
+) -> tuple[Figure, Any]:
+    """Return a figure and its axes, like `pyplot.subplots` but with no window or global state.
+
+    Call it and draw inside `figure_style()`, since text takes its style when it is created.
+    """
+    from matplotlib.figure import Figure
+
+    with figure_style():
+        figure = Figure(figsize=size_in, layout="constrained")
+        return figure, figure.subplots(rows, columns, **subplots)
+
+
+def svg(figure: Figure) -> str:
+    """Return a figure as an `<svg>` element for a page; use it as `{{ element | safe }}`."""
+    buffer = io.StringIO()
+    with figure_style():
+        figure.savefig(buffer, format="svg", metadata=_UNDATED["svg"])
+    document = buffer.getvalue()
+    return document[document.index("<svg") :]
+
+
+def save_figure(figure: Figure, path: Path, file_format: str | None = None) -> None:
+    """Write a figure, without a date, in `file_format` or the one that the path's suffix names."""
+    file_format = file_format or path.suffix.lstrip(".").lower()
+    with figure_style():
+        figure.savefig(path, format=file_format, metadata=_UNDATED.get(file_format))
