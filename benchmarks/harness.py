@@ -1,0 +1,101 @@
+"""What every benchmark shares: measuring a command, and the records that it reports."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+ILPMINE = [sys.executable, "-m", "ilpmine"]
+
+# A child's peak memory counts its parent's at the fork, so a tiny process starts the command.
+_LAUNCHER = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+status = subprocess.call(sys.argv[2:])
+wall, used = time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN)
+open(sys.argv[1], "w").write(f"{wall} {used.ru_utime + used.ru_stime} {used.ru_maxrss}")
+sys.exit(status)
+"""
+
+
+@dataclass(frozen=True)
+class Figure:
+    """One measured result beside its target. `met` is None where there is no target."""
+
+    name: str
+    measured: str
+    target: str = ""
+    met: bool | None = None
+
+    @classmethod
+    def skipped(cls, name: str, variable: str) -> "Figure":
+        """A figure that could not be measured because an environment variable is unset."""
+        return cls(name, f"skipped: set {variable}")
+
+
+@dataclass(frozen=True)
+class Job:
+    """One input, run both ways: `ilpmine *arguments`, and `code` after an untimed `setup`."""
+
+    size: str
+    arguments: Sequence[str | Path]
+    setup: str
+    code: str
+
+
+@dataclass(frozen=True)
+class Case:
+    """A feature timed as its input grows. `prepare(folder, scale)` writes the input.
+
+    The cases of one area run in order and share one folder for each scale.
+    """
+
+    name: str
+    prepare: Callable[[Path, int], Job]
+    scales: Sequence[int] = (1, 10, 100)
+
+
+@dataclass(frozen=True)
+class Run:
+    """What a command took and printed. The peak is that of its largest process."""
+
+    wall_s: float
+    cpu_s: float
+    peak_mb: float
+    stdout: str
+
+
+def run_command(command: Sequence[str | Path], cwd: Path | None = None) -> Run:
+    """Run a whole command in a new process and measure it."""
+    with tempfile.NamedTemporaryFile("r") as record:
+        done = subprocess.run(
+            [sys.executable, "-S", "-c", _LAUNCHER, record.name, *map(str, command)],
+            cwd=cwd,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            encoding="utf-8",
+            errors="replace",
+        )
+        if done.returncode:
+            raise RuntimeError(f"{command} failed:\n{done.stderr[-2000:]}")
+        wall_s, cpu_s, peak = map(float, record.read().split())
+    return Run(wall_s, cpu_s, peak / (1e6 if sys.platform == "darwin" else 1e3), done.stdout)
+
+
+def best_time(function: Callable[[], object], repeats: int = 3) -> float:
+    """The shortest wall time of several calls in this process."""
+    times = []
+    for _ in range(repeats):
+        start = time.perf_counter()
+        function()
+        times.append(time.perf_counter() - start)
+    return min(times)
+
+
+def path_from(variable: str) -> Path | None:
+    """The path in ILPMINE_DATA, ILPMINE_ALEPH or ILPMINE_PEER_PYTHON, if it is set."""
+    return Path(os.environ[variable]).absolute() if os.environ.get(variable) else None

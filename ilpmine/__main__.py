@@ -1,0 +1,3 @@
+from ilpmine.cli.app import main
+
+main()

@@ -1,0 +1,1 @@
+"""Models of where a viewer looks in a signal."""

@@ -1,0 +1,43 @@
+"""The `ilpmine` command."""
+
+import io
+import sys
+from typing import Annotated
+
+import typer
+
+import ilpmine
+from ilpmine.cli import attention, changes, learning, mining, simulation, situations, study
+
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,  # Plain help answers at once; rich's takes as long as a small job.
+    pretty_exceptions_enable=False,  # They would print participants' data held in variables.
+)
+for commands in (mining, study, simulation, learning, changes):
+    app.add_typer(commands.app)
+app.add_typer(attention.app, name="attention", no_args_is_help=True)
+app.add_typer(situations.app, name="situations", no_args_is_help=True)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        typer.echo(f"ilpmine {ilpmine.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """Find readable, tested rules for when micro-errors occur in VR session logs."""
+
+
+def main() -> None:
+    """Run the command line."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")
+    app(prog_name="ilpmine")

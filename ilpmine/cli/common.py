@@ -1,0 +1,60 @@
+"""Options and behaviour that every command shares."""
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from typing import Annotated, Any
+
+import typer
+
+from ilpmine.core.errors import InputError
+
+JsonFlag = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")]
+Seed = Annotated[int, typer.Option(min=0, max=2**32 - 1, help="Seed for everything random.")]
+Jobs = Annotated[
+    int | None, typer.Option(help="Processes to use; -1 is every core. The result is the same.")
+]
+Scheduler = Annotated[
+    str | None,
+    typer.Option(metavar="ADDRESS", help="Send the parallel work to this Dask scheduler."),
+]
+Trust = Annotated[
+    bool, typer.Option("--trust", help="Run the Prolog files without the sandbox or time bounds.")
+]
+
+EXIT_BAD_INPUT = 2
+EXIT_INTERRUPTED = 130
+
+
+@contextmanager
+def session(scheduler: str | None = None) -> Iterator[None]:
+    """Run a command's work: progress on standard error, and bad input as a message and exit 2."""
+    from ilpmine.cli.progress import TerminalListener
+    from ilpmine.core.parallel import cluster
+    from ilpmine.core.progress import listening
+
+    try:
+        with ExitStack() as stack:
+            stack.enter_context(listening(stack.enter_context(TerminalListener())))
+            if scheduler:
+                stack.enter_context(cluster(scheduler))
+            yield
+    except InputError as error:
+        for problem in error.problems:
+            typer.echo(f"error: {problem}", err=True)
+        raise typer.Exit(EXIT_BAD_INPUT) from None
+    except KeyboardInterrupt:
+        typer.echo("Stopped.", err=True)
+        raise typer.Exit(EXIT_INTERRUPTED) from None
+
+
+def emit(as_json: bool, payload: Callable[[], Any], view: Callable[[], Any]) -> None:
+    """Print `payload()` as JSON, or `view()` through rich. Only the one that is needed runs."""
+    if as_json:
+        from ilpmine.io.output import to_json
+
+        typer.echo(to_json(payload()).encode())
+    else:
+        from rich.console import Console
+
+        Console(file=sys.stdout, markup=False, highlight=False, emoji=False).print(view())

@@ -1,0 +1,1 @@
+"""The discretized-window core. It knows no files and no Prolog."""

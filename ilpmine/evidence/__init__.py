@@ -1,0 +1,1 @@
+"""Permutation tests, grouped validation, intervals and agreement."""

@@ -1,0 +1,187 @@
+"""Write outputs whole or not at all, and replace only what ilpmine itself wrote."""
+
+import hashlib
+import json
+import math
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ilpmine.core.errors import InputError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+FORMAT_VERSION = 1
+MANIFEST = ".ilpmine-files.json"
+
+_FORMULA_START = r"^(?='*[=+\-@\t\r])(?![+-]?\d+(?:\.\d+)?$)"
+
+
+def check_output_folder(folder: Path) -> None:
+    """Refuse, before any work is done, a folder that a result could not safely go into."""
+    if folder.exists() and not folder.is_dir():
+        raise InputError(f"{folder} is a file. Give a folder for the output.")
+    if folder.is_dir() and not (folder / MANIFEST).exists():
+        names = [entry.name for entry in folder.iterdir() if not entry.name.startswith(".")]
+        if names:
+            raise InputError(
+                f"{folder} holds files that ilpmine did not write, such as {min(names)}. "
+                "Give a new or empty folder, or one that holds an earlier result."
+            )
+
+
+@contextmanager
+def output_folder(folder: Path) -> Iterator[Path]:
+    """Yield an empty folder to fill. It becomes `folder` only if the block ends well.
+
+    An earlier output there is replaced. Files that the user added to it stay, and any that they
+    edited or whose name is now needed stay under a name that ends in `.kept`.
+    """
+    check_output_folder(folder)
+    target = folder.resolve()
+    with _scratch_beside(target) as scratch:
+        staging = scratch / "new"
+        staging.mkdir()
+        yield staging
+        written = {name: _digest(staging / name) for name in _files(staging)}
+        write_json({"format_version": FORMAT_VERSION, "files": written}, staging / MANIFEST)
+        for name in [*written, MANIFEST]:
+            _flush(staging / name)
+        if target.exists():
+            _carry_users_files(target, staging)
+            _swap(staging, target)
+        else:
+            staging.rename(target)
+
+
+@contextmanager
+def output_file(path: Path) -> Iterator[Path]:
+    """Yield a path to write. It becomes `path` only if the block ends well."""
+    if path.is_dir():
+        raise InputError(f"{path} is a folder. Give a file name for the output.")
+    target = path.resolve()
+    with _scratch_beside(target) as scratch:
+        yield scratch / path.name
+        _flush(scratch / path.name)
+        (scratch / path.name).replace(target)
+
+
+@contextmanager
+def _scratch_beside(target: Path) -> Iterator[Path]:
+    """A temporary folder on the target's file system, where renaming is atomic."""
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(prefix=".ilpmine-partial-", dir=target.parent) as name:
+            yield Path(name)
+    except OSError as error:
+        raise InputError(
+            f"Could not write {target}: {error.strerror or error}. Nothing there was changed. "
+            "Free some space, close programs that hold it open, or choose another place."
+        ) from error
+
+
+def _files(folder: Path) -> list[str]:
+    paths = (path for path in folder.rglob("*") if path.is_symlink() or not path.is_dir())
+    return sorted(path.relative_to(folder).as_posix() for path in paths)
+
+
+def _digest(path: Path) -> str:
+    with path.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()
+
+
+def _flush(path: Path) -> None:
+    with path.open("rb+") as stream:
+        os.fsync(stream.fileno())
+
+
+def _carry_users_files(old: Path, new: Path) -> None:
+    ours = read_stored(old / MANIFEST)["files"] if (old / MANIFEST).exists() else {}
+    for name in _files(old):
+        source, kept = old / name, new / name
+        if name == MANIFEST or (name in ours and ours[name] == _digest(source)):
+            continue
+        while kept.exists() or (kept != new / name and (old / kept.relative_to(new)).exists()):
+            kept = kept.with_name(f"{kept.name}.kept")
+        kept.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy2(source, kept, follow_symlinks=False)
+
+
+def _swap(staging: Path, target: Path) -> None:
+    # The earlier output waits under a visible name, so a kill between the renames loses nothing.
+    earlier = Path(tempfile.mkdtemp(prefix=f"{target.name}.earlier-", dir=target.parent))
+    inside = Path.cwd() if Path.cwd().is_relative_to(target) else None
+    try:
+        target.rename(earlier / target.name)
+        staging.rename(target)
+    finally:
+        if not target.exists():
+            (earlier / target.name).rename(target)
+        shutil.rmtree(earlier)
+    if inside:
+        os.chdir(inside if inside.is_dir() else target)
+
+
+def plain(value: Any) -> Any:
+    """`value` with numpy types as Python's, and NaN and infinity as None."""
+    if isinstance(value, np.ndarray | np.generic):
+        value = value.tolist()
+    if isinstance(value, dict):
+        return {str(key): plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [plain(item) for item in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def to_json(value: Any) -> str:
+    """Strict JSON text for `value`."""
+    return json.dumps(plain(value), indent=1, ensure_ascii=False, allow_nan=False)
+
+
+def write_json(value: Any, path: Path) -> None:
+    """Write `value` as strict JSON."""
+    path.write_text(to_json(value) + "\n", encoding="utf-8")
+
+
+def write_csv(frame: "pd.DataFrame", path: Path) -> None:
+    """Write a table in which text that looks like a formula gets a leading apostrophe."""
+    safe = frame.set_axis(
+        frame.columns.astype(str).str.replace(_FORMULA_START, "'", regex=True), axis=1
+    )
+    for position, (_, column) in enumerate(frame.items()):
+        if column.dtype.kind == "O":
+            text = column.astype("str").str.replace(_FORMULA_START, "'", regex=True)
+            safe.isetitem(position, text.array)
+    # Excel reads UTF-8 only after a byte-order mark, which R's read.csv would keep in the header.
+    text = safe.to_csv(index=False, lineterminator="\n")
+    path.write_text(text, encoding="utf-8" if text.isascii() else "utf-8-sig", newline="")
+
+
+def read_stored(path: Path, kind: str | None = None) -> dict[str, Any]:
+    """Open a JSON file that ilpmine wrote, checking its `format_version` and, if given, `kind`."""
+    what = kind or "output"
+    try:
+        stored = json.loads(path.read_bytes())
+    except OSError as error:
+        raise InputError(
+            f"Could not open {path}: {error.strerror}. Give the path of a saved {what}."
+        ) from None
+    except ValueError as error:
+        raise InputError(f"{path} is damaged ({error}). Restore it or make it again.") from None
+    if not isinstance(stored, dict) or not isinstance(stored.get("format_version"), int):
+        raise InputError(f"{path} was not written by ilpmine. Give the path of a saved {what}.")
+    if stored["format_version"] > FORMAT_VERSION:
+        raise InputError(
+            f"{path} has format version {stored['format_version']}, and this ilpmine reads up to "
+            f"{FORMAT_VERSION}. Upgrade ilpmine to open it."
+        )
+    if kind and stored.get("kind") != kind:
+        raise InputError(f"{path} holds a saved {stored.get('kind')}; a saved {kind} is needed.")
+    return stored

@@ -1,0 +1,1 @@
+"""The one gateway to SWI-Prolog: terms, modes and problem files."""

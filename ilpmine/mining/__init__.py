@@ -1,0 +1,1 @@
+"""Micro-errors: the study pipeline, subtask context and kinematic measures."""

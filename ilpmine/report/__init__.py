@@ -1,0 +1,1 @@
+"""Terminal views, HTML pages and figures."""

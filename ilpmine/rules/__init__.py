@@ -1,0 +1,1 @@
+"""From windows of signals to facts, proved rules, sentences and matches."""

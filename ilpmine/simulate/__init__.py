@@ -1,0 +1,1 @@
+"""Simulated data with planted truth, for examples, tests and benchmarks."""

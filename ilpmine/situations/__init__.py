@@ -1,0 +1,1 @@
+"""Recognising, discovering and forecasting situations in wearable streams."""

@@ -1,0 +1,102 @@
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import pytest
+from hypothesis import settings
+from typer.testing import CliRunner
+
+from ilpmine.cli.app import app
+
+ROOT = Path(__file__).parents[1]
+BROWSERS = ("chromium", "chromium-browser", "google-chrome")
+QUIET_BROWSER = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def data_dir():
+    """The public data sets, which are not part of the project."""
+    if not os.environ.get("ILPMINE_DATA"):
+        pytest.skip("ILPMINE_DATA does not name a folder of public data sets")
+    return Path(os.environ["ILPMINE_DATA"])
+
+
+@pytest.fixture(scope="session")
+def examples():
+    return ROOT / "examples"
+
+
+@pytest.fixture(scope="session")
+def run_cli():
+    """Run the command line in this process. A traceback fails the test."""
+
+    def run(*arguments):
+        return CliRunner().invoke(app, [str(a) for a in arguments], catch_exceptions=False)
+
+    return run
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    found = os.environ.get("ILPMINE_CHROMIUM") or next(
+        filter(None, map(shutil.which, BROWSERS)), None
+    )
+    with sync_playwright() as playwright:
+        chromium = playwright.chromium.launch(executable_path=found, args=QUIET_BROWSER)
+        yield chromium
+        chromium.close()
+
+
+@pytest.fixture
+def page(browser):
+    """A page in real Chromium. A console error or a request off this machine fails the test."""
+    faults = []
+
+    def watch(request):
+        address = urlsplit(request.url)
+        if address.scheme not in ("file", "data", "blob") and address.hostname != "127.0.0.1":
+            faults.append(f"request to {request.url}")
+
+    context = browser.new_context(viewport={"width": 1280, "height": 900})
+    context.on("request", watch)
+    context.on("console", lambda line: line.type == "error" and faults.append(line.text))
+    context.on("weberror", lambda error: faults.append(str(error.error)))
+    yield context.new_page()
+    context.close()
+    assert faults == []
+
+
+@pytest.fixture
+def doc_commands(tmp_path):
+    """Run a page's `sh` and `python` blocks in order, beside a copy of the examples."""
+
+    def run(name):
+        shutil.copytree(ROOT / "examples", tmp_path / "examples", dirs_exist_ok=True)
+        text = (ROOT / name).read_text(encoding="utf-8")
+        blocks = re.findall(r"^```(sh|python)\n(.*?)^```", text, re.MULTILINE | re.DOTALL)
+        assert blocks, f"{name} has no commands"
+        path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+        printed = ""
+        for language, code in blocks:
+            program = ["bash", "-e"] if language == "sh" else [sys.executable]
+            done = subprocess.run(
+                [*program, "-c", code],
+                cwd=tmp_path,
+                env=os.environ | {"PATH": path},
+                capture_output=True,
+                encoding="utf-8",
+            )
+            assert done.returncode == 0, f"{code}\n{done.stdout}\n{done.stderr}"
+            printed += done.stdout
+        return printed
+
+    return run
