@@ -70,8 +70,10 @@ def _even_cuts(breaks: Ints, n_values: int, n_bins: int) -> Ints:
     """Choose among `breaks` the cuts that minimise the sum of squared bin sizes."""
     n_targets = n_bins * _CANDIDATE_CUTS_PER_BIN
     if len(breaks) > n_targets:
-        after = np.searchsorted(breaks, np.linspace(0, n_values, n_targets + 1))
-        near = (after[:, None] + np.arange(-2, 2)).clip(0, len(breaks) - 1)
+        # Try cuts spread evenly over the values and, for when ties dominate, over the breaks.
+        by_value = np.searchsorted(breaks, np.linspace(0, n_values, n_targets + 1))
+        by_break = np.linspace(0, len(breaks), n_targets + 1).astype(np.int64)
+        near = (np.append(by_value, by_break)[:, None] + np.arange(-1, 2)).clip(0, len(breaks) - 1)
         breaks = breaks[np.unique(near)]
     stops = np.append(breaks, n_values)
     size = (stops[None, :] - stops[:, None]).astype(float)
