@@ -1,0 +1,174 @@
+"""Draw the charts of `chart.py` with matplotlib."""
+
+from __future__ import annotations
+
+import textwrap
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ilpmine.report.chart import (
+    Bars,
+    Chart,
+    Guide,
+    Line,
+    Mark,
+    Note,
+    Row,
+    Samples,
+    Spans,
+    clock_text,
+)
+from ilpmine.report.style import MUTED, figure_style, new_figure
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+_WIDTH_IN = 7.2  # a journal's full page
+_PIXELS_AN_INCH = 110
+_POINTS_A_PIXEL = 0.75
+_ROW_PX = 24
+_MARGINS_PX = 85
+_CHARACTERS_A_LINE = 125
+
+
+def draw_charts(charts: Sequence[Chart], columns: int = 1, footnote: str = "") -> Figure:
+    """Draw charts as the panels of one figure, filling it row by row."""
+    rows = [charts[first : first + columns] for first in range(0, len(charts), columns)]
+    heights_px = [max(_height_px(chart) for chart in row) for row in rows]
+    size_in = (_WIDTH_IN, (sum(heights_px) + _MARGINS_PX * len(rows)) / _PIXELS_AN_INCH)
+    with figure_style():
+        figure, grid = new_figure(
+            len(rows), columns, size_in, squeeze=False, height_ratios=heights_px
+        )
+        for axes, chart in zip(grid.flat, charts, strict=False):
+            _draw_chart(axes, chart, _CHARACTERS_A_LINE // columns)
+        for unused in grid.flat[len(charts) :]:
+            unused.set_visible(False)
+        if footnote:
+            text = textwrap.fill(footnote, _CHARACTERS_A_LINE)
+            figure.supxlabel(text, x=0.005, ha="left", fontsize=7.5, color=MUTED)
+    return figure
+
+
+def _height_px(chart: Chart) -> int:
+    return _ROW_PX * sum(isinstance(mark, Row) for mark in chart.marks) or chart.height_px
+
+
+def _draw_chart(axes: Axes, chart: Chart, characters: int) -> None:
+    rows = [mark for mark in chart.marks if isinstance(mark, Row)]
+    for position, row in enumerate(rows):
+        _draw_row(axes, row, position)
+    for mark in chart.marks:
+        _draw_mark(axes, mark)
+    axes.set(xlabel=chart.x_label, ylabel=chart.y_label, xlim=chart.x_range, ylim=chart.y_range)
+    if rows:
+        axes.set_yticks(range(len(rows)), [textwrap.shorten(row.name, 48) for row in rows])
+        axes.set_ylim(len(rows) - 0.5, -0.5)
+    if chart.x_is_clock:
+        decimals = 0 if np.ptp(axes.get_xlim()) > 10 else 1
+        axes.locator_params("x", nbins=max(3, characters // 14), steps=[1, 2, 3, 5, 6, 10])
+        axes.xaxis.set_major_formatter(lambda seconds, _: clock_text(seconds, decimals))
+    for mark in chart.marks:
+        if isinstance(mark, Spans):
+            _name_spans(axes, mark, characters)
+    _draw_heading(axes, chart, characters)
+
+
+def _draw_heading(axes: Axes, chart: Chart, characters: int) -> None:
+    """Put the title above the legend, and the legend above the data so that it hides none."""
+    labels = [mark.label for mark in chart.marks if mark.label]
+    lines = 0
+    if labels:
+        columns = max(1, min(len(labels), characters // (max(map(len, labels)) + 12)))
+        lines = -(-len(labels) // columns)
+        axes.legend(
+            loc="lower left", bbox_to_anchor=(0, 1), ncols=columns, fontsize=7.5, borderaxespad=0
+        )
+    axes.set_title(textwrap.fill(chart.title, characters * 3 // 5), pad=6 + 12 * lines, fontsize=9)
+
+
+def _paint(mark: Mark) -> dict[str, Any]:
+    return {"color": mark.colour, "alpha": mark.opacity, "label": mark.label or None}
+
+
+def _draw_mark(axes: Axes, mark: Mark) -> None:
+    match mark:
+        case Samples():
+            x = mark.start + mark.step * np.arange(len(mark.values))
+            axes.plot(x, mark.values, linewidth=mark.width * _POINTS_A_PIXEL, **_paint(mark))
+        case Line():
+            pattern = ("o" if mark.dots else "") + ("--" if mark.dashed else "-")
+            width = mark.width * _POINTS_A_PIXEL
+            axes.plot(mark.x, mark.y, pattern, linewidth=width, ms=1 + 1.5 * width, **_paint(mark))
+        case Bars():
+            axes.stairs(mark.heights, mark.edges, fill=True, **_paint(mark))
+        case Spans():
+            _draw_spans(axes, mark)
+        case Guide():
+            _draw_guide(axes, mark)
+        case Note():
+            axes.annotate(
+                mark.text,
+                (mark.x, mark.y),
+                (0, -12 if mark.below else 6),
+                textcoords="offset points",
+                ha="center",
+                fontsize=7.5,
+                color=mark.colour,
+            )
+
+
+def _draw_spans(axes: Axes, spans: Spans) -> None:
+    across = axes.get_xaxis_transform()
+    if spans.names:
+        cuts = np.union1d(spans.starts, spans.ends)
+        axes.vlines(cuts, 0, 1, transform=across, linewidth=0.5, **_paint(spans))
+    else:
+        axes.broken_barh(_extents(spans), (0, 1), transform=across, linewidth=0, **_paint(spans))
+
+
+def _name_spans(axes: Axes, spans: Spans, characters: int) -> None:
+    """Name each interval in view that is wide enough for a line of text turned on its side."""
+    low, high = axes.get_xlim()
+    for start, end, name in zip(spans.starts, spans.ends, spans.names, strict=False):
+        if min(end, high) - max(start, low) > 2.5 * (high - low) / characters:
+            axes.annotate(
+                name if len(name) < 26 else name[:24] + "…",
+                (max(start, low), 1),
+                (2, -2),
+                xycoords=axes.get_xaxis_transform(),
+                textcoords="offset points",
+                rotation=90,
+                va="top",
+                fontsize=6,
+                color=MUTED,
+            )
+
+
+def _draw_guide(axes: Axes, guide: Guide) -> None:
+    line = {"linestyle": "--", "linewidth": 0.8, **_paint(guide)}
+    text: dict[str, Any] = {"fontsize": 7, "color": guide.colour, "ha": "right"}
+    if guide.axis == "x":
+        axes.axvline(guide.value, **line)
+        across = axes.get_xaxis_transform()
+        axes.text(guide.value, 0.98, guide.text, transform=across, rotation=90, va="top", **text)
+    else:
+        axes.axhline(guide.value, **line)
+        axes.text(
+            1, guide.value, guide.text, transform=axes.get_yaxis_transform(), va="bottom", **text
+        )
+
+
+def _draw_row(axes: Axes, row: Row, position: int) -> None:
+    if row.estimate is None:
+        axes.broken_barh(_extents(row), (position - 0.3, 0.6), linewidth=0.4, **_paint(row))
+    else:
+        axes.hlines([position] * len(row.starts), row.starts, row.ends, row.colour)
+        axes.plot(row.estimate, position, "o", markersize=4.5, clip_on=False, **_paint(row))
+
+
+def _extents(mark: Spans | Row) -> list[tuple[float, float]]:
+    return [(start, end - start) for start, end in zip(mark.starts, mark.ends, strict=True)]
