@@ -1,0 +1,99 @@
+"""A random forest that is stored as its training table, settings and seed, never as a pickle."""
+
+import json
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+from zipfile import BadZipFile
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from ilpmine.core.errors import InputError
+
+FORMAT_VERSION = 1
+
+
+@dataclass(frozen=True)
+class ForestSettings:
+    """The size of a forest. `balanced` weights the classes equally."""
+
+    trees: int = 100
+    min_leaf: int = 3
+    balanced: bool = False
+    max_rows_per_tree: int | None = None
+
+
+class Forest:
+    """A scikit-learn random forest, grown on first use. Features may hold NaN."""
+
+    def __init__(
+        self,
+        features: ArrayLike,
+        labels: ArrayLike,
+        settings: ForestSettings | None = None,
+        seed: int = 0,
+    ) -> None:
+        self.features = _as_features(features)
+        self.labels = np.asarray(labels, dtype=np.int64)
+        self.settings = settings or ForestSettings()
+        self.seed = seed
+
+    @cached_property
+    def _grown(self) -> Any:
+        from sklearn import config_context
+        from sklearn.ensemble import RandomForestClassifier
+
+        most_rows = self.settings.max_rows_per_tree
+        forest = RandomForestClassifier(
+            n_estimators=self.settings.trees,
+            min_samples_leaf=self.settings.min_leaf,
+            class_weight="balanced" if self.settings.balanced else None,
+            max_samples=most_rows if most_rows and most_rows < len(self.labels) else None,
+            random_state=self.seed % 2**32,
+        )
+        with config_context(skip_parameter_validation=True):  # or it is repeated for every tree
+            return forest.fit(self.features, self.labels)
+
+    def probabilities(self, features: ArrayLike) -> NDArray[np.float64]:
+        """Return one column for each class that training saw, in rising order of class."""
+        return np.asarray(self._grown.predict_proba(_as_features(features)))
+
+    def score(self, features: ArrayLike) -> NDArray[np.float64]:
+        """Return each row's probability of class 1."""
+        return np.asarray(self.probabilities(features) @ (self._grown.classes_ == 1))
+
+    def importances(self) -> NDArray[np.float64]:
+        """Return each feature's share of the forest's decrease in impurity."""
+        return np.asarray(self._grown.feature_importances_)
+
+    def save(self, path: Path) -> None:
+        """Write what is needed to grow the same forest again, as an npz file."""
+        with path.open("wb") as file:
+            np.savez_compressed(
+                file,
+                format_version=FORMAT_VERSION,
+                features=self.features,
+                labels=self.labels,
+                settings=json.dumps(asdict(self.settings)),
+                seed=self.seed,
+            )
+
+    @classmethod
+    def load(cls, path: Path) -> "Forest":
+        """Read a forest that `save` wrote."""
+        try:
+            with np.load(path, allow_pickle=False) as stored:
+                if stored["format_version"] > FORMAT_VERSION:
+                    raise InputError(f"{path} comes from a newer ilpmine. Upgrade to read it.")
+                settings = ForestSettings(**json.loads(str(stored["settings"])))
+                return cls(stored["features"], stored["labels"], settings, int(stored["seed"]))
+        except (OSError, EOFError, BadZipFile, KeyError, TypeError, ValueError) as error:
+            raise InputError(f"{path} is missing or damaged. Train the model again.") from error
+
+
+def _as_features(features: ArrayLike) -> NDArray[np.float32]:
+    """Convert to the trees' own precision; they take NaN but refuse infinity."""
+    largest = np.finfo(np.float32).max
+    return np.clip(np.asarray(features, dtype=np.float64), -largest, largest).astype(np.float32)

@@ -1,0 +1,70 @@
+"""How well scores rank labelled examples: ROC and precision-recall curves and their areas."""
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Floats = NDArray[np.float64]
+
+
+class Ranking:
+    """Labels ordered by falling score, sorted once so that rows can be re-weighted cheaply.
+
+    Tied scores form one threshold. An area is NaN when a class that it needs is absent.
+    """
+
+    def __init__(self, labels: ArrayLike, scores: ArrayLike) -> None:
+        values = np.asarray(scores, dtype=np.float64)
+        self._positive = np.asarray(labels).astype(bool)
+        if values.shape != self._positive.shape or np.isnan(values).any():
+            raise ValueError("Every label needs one score, and no score may be NaN.")
+        thresholds, self._rank = np.unique(-values, return_inverse=True)
+        self._n_thresholds = len(thresholds)
+
+    def counts(self, weights: Floats | None = None) -> tuple[Floats, Floats]:
+        """Return the true and false positives at each threshold, starting from none flagged."""
+        if weights is None:
+            weights = np.ones(len(self._rank))
+        positives, negatives = (
+            np.bincount(self._rank + 1, weights * side, self._n_thresholds + 1)
+            for side in (self._positive, ~self._positive)
+        )
+        return np.cumsum(positives, dtype=np.float64), np.cumsum(negatives, dtype=np.float64)
+
+    def auc(self, weights: Floats | None = None) -> float:
+        """Return the chance that a positive outranks a negative, ties counting half."""
+        true, false = self.counts(weights)
+        pairs = true[-1] * false[-1]
+        return float(np.trapezoid(true, false) / pairs) if pairs else np.nan
+
+    def average_precision(self, weights: Floats | None = None) -> float:
+        """Return the precision averaged over the positives, without interpolation."""
+        true, false = self.counts(weights)
+        if not true[-1]:
+            return np.nan
+        return float(np.diff(true) @ _share(true, true + false)[1:] / true[-1])
+
+
+def auc(labels: ArrayLike, scores: ArrayLike) -> float:
+    """Return the area under the ROC curve, or NaN unless both classes occur."""
+    return Ranking(labels, scores).auc()
+
+
+def average_precision(labels: ArrayLike, scores: ArrayLike) -> float:
+    """Return the area under the precision-recall steps, or NaN without positives."""
+    return Ranking(labels, scores).average_precision()
+
+
+def roc_curve(labels: ArrayLike, scores: ArrayLike) -> tuple[Floats, Floats]:
+    """Return the false and the true positive rate at each threshold, from (0, 0) to (1, 1)."""
+    true, false = Ranking(labels, scores).counts()
+    return _share(false, false[-1]), _share(true, true[-1])
+
+
+def precision_recall_curve(labels: ArrayLike, scores: ArrayLike) -> tuple[Floats, Floats]:
+    """Return the recall and the precision at each threshold, by rising recall."""
+    true, false = Ranking(labels, scores).counts()
+    return _share(true, true[-1])[1:], _share(true, true + false)[1:]
+
+
+def _share(part: Floats, whole: Floats) -> Floats:
+    return np.divide(part, whole, out=np.zeros_like(part), where=whole > 0)
