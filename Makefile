@@ -1,0 +1,47 @@
+# `make demo` and `make test` install what is missing, saying so first.
+PYTHON ?= python3
+BIN := .venv/bin
+export PATH := $(PATH):$(CURDIR)/.tools/bin
+
+.PHONY: demo test lint wheel benchmark prolog browser
+
+demo: .venv/installed prolog
+	$(BIN)/ilpmine demo --out ilpmine-demo
+
+test: .venv/installed-dev prolog browser
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile
+
+lint: .venv/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+wheel: .venv/installed-dev prolog
+	$(BIN)/python -m build --wheel --outdir dist
+	scripts/check-install.sh dist/ilpmine-$$($(BIN)/ilpmine --version | cut -d' ' -f2)-py3-none-any.whl
+
+benchmark: .venv/installed-dev prolog
+	$(BIN)/python -m benchmarks
+
+prolog:
+	@scripts/install-program.sh swipl
+
+browser: .venv/installed-dev
+	@scripts/install-program.sh chromium
+
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "ilpmine needs Python 3.11 or later. Run: make PYTHON=/path/to/python3.11 ...")'
+	@$(PYTHON) -c 'import ensurepip' 2>/dev/null || scripts/install-program.sh venv
+	@echo "Creating a Python environment in .venv"
+	$(PYTHON) -m venv .venv
+
+.venv/installed: pyproject.toml | $(BIN)/pip
+	@echo "Installing ilpmine and its Python packages into .venv"
+	$(BIN)/pip install --quiet --editable .
+	@touch $@
+
+.venv/installed-dev: pyproject.toml | $(BIN)/pip
+	@echo "Installing ilpmine, its Python packages and the test tools into .venv"
+	$(BIN)/pip install --quiet --editable ".[dev]"
+	@touch $@ .venv/installed
