@@ -1,0 +1,208 @@
+"""A simulated Virtual Kitchen cohort, with the truth that was planted in it."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+from ilpmine.core.progress import stage
+from ilpmine.io.output import write_csv
+from ilpmine.simulate.kitchen_motion import Hand, Person
+from ilpmine.simulate.kitchen_task import MOST_REPEATS, STEPS_PER_BREAKFAST, Step, plan_breakfast
+
+PAPER_SEGMENTS_PER_SESSION = 213 / 13
+PAPER_ERROR_RATE = 45 / 213
+MOST_ROWS = 200_000_000
+SWITCH_LOG_ODDS = 1.0
+PERSON_LOG_ODDS_SPREAD = 0.5
+LOG_ODDS_PER_DURATION_SPREAD = 1.5
+UNCODED_CORRECTION_RATE = 0.015
+
+_TYPICAL_SESSION_S = 65
+_SEGMENT_COLUMNS = ["participant", "session", "subtask", "start", "end", "task"]
+
+
+class KitchenOptions(BaseModel):
+    """What to simulate. The defaults give a cohort of the paper's size."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    participants: int = Field(13, ge=1)
+    sessions: int = Field(1, ge=1)
+    seed: int = Field(0, ge=0)
+    labels: Literal["movement", "none", "duration"] = "movement"
+    dimensions: Literal[2, 3] = 2
+    hands: Literal[1, 2] = 1
+    rate_hz: float = Field(100.0, ge=10, le=2000)
+    sensor_noise_m: float = Field(0.001, ge=0, le=0.05)
+    error_rate: float = Field(PAPER_ERROR_RATE, ge=0, le=1)
+    correction_share: float = Field(0.55, ge=0, le=1)
+    hesitation_share: float = Field(0.2, ge=0, le=1)
+    correction_m: float = Field(0.16, gt=0, le=1)
+    correction_s: float = Field(0.6, ge=0.1, le=2)
+    errors_lengthen: bool = True
+
+    @model_validator(mode="after")
+    def _check_together(self) -> "KitchenOptions":
+        if self.correction_share + self.hesitation_share > 1 + 1e-9:
+            raise ValueError("the shares of corrections and hesitations add up to more than 1")
+        rows = self.participants * self.sessions * self.rate_hz * _TYPICAL_SESSION_S
+        if rows * self.hands > MOST_ROWS:
+            raise ValueError(
+                f"the traces would pass the limit of {MOST_ROWS:,} positions; "
+                "ask for fewer participants or sessions, or a lower rate"
+            )
+        return self
+
+
+@dataclass(frozen=True)
+class Cohort:
+    """A simulated study in metres and seconds. `truth` has one row for each planted event."""
+
+    options: KitchenOptions
+    subtasks: pd.DataFrame
+    traces: dict[str, pd.DataFrame]
+    truth: pd.DataFrame
+
+    def to_json(self) -> dict[str, Any]:
+        """Return the cohort's size and the options that reproduce it."""
+        return {
+            "simulated": True,
+            "participants": self.options.participants,
+            "sessions": len(self.traces),
+            "segments": len(self.subtasks),
+            "errors": int(self.subtasks["micro_error"].sum()),
+            "options": self.options.model_dump(),
+        }
+
+
+def simulate_kitchen(options: KitchenOptions) -> Cohort:
+    """Simulate a cohort. The traces are the same whatever the labels are drawn from."""
+    rng = np.random.default_rng(options.seed)
+    plans = _plan_sessions(rng, options.participants * options.sessions)
+    events, coded = _plant_events(rng, plans, options)
+    pending = iter(events)
+    rows, traces = [], {}
+    with stage("Simulating sessions", len(plans)) as advance:
+        for number, plan in enumerate(plans):
+            participant, session = _names(number, options)
+            if number % options.sessions == 0:
+                person = Person.draw(
+                    rng, options.sensor_noise_m, options.correction_m, options.correction_s
+                )
+            script = [(step, next(pending)) for step in plan]
+            segments, traces[session] = _perform(script, person, rng, options)
+            rows += [(participant, session, *segment) for segment in segments]
+            advance()
+    table = pd.DataFrame(rows, columns=[*_SEGMENT_COLUMNS, "event_start", "event_end"]).round(2)
+    table["event"] = events
+    table.insert(5, "micro_error", _draw_labels(rng, table, coded, options).astype(int))
+    table["error_type"] = np.where(coded & (options.labels == "movement"), events, "")
+    subtasks = table.drop(columns=["event", "event_start", "event_end"])
+    return Cohort(options, subtasks, traces, _truth(table))
+
+
+def write_cohort(cohort: Cohort, folder: Path) -> None:
+    """Write a study folder, and truth.csv beside it, into an existing folder."""
+    from pyarrow import Table, csv
+
+    write_csv(cohort.subtasks, folder / "subtasks.csv")
+    write_csv(cohort.truth, folder / "truth.csv")
+    options = ", ".join(f"{name}={value!r}" for name, value in cohort.options)
+    settings = f'# Simulated with {options}\nsimulated = true\nlength_unit = "m"\n'
+    (folder / "study.toml").write_bytes(settings.encode())
+    (folder / "traces").mkdir()
+    with stage("Writing traces", len(cohort.traces)) as advance:
+        for session, trace in cohort.traces.items():
+            with (folder / "traces" / f"{session}.csv").open("wb") as file:
+                file.write(f"{','.join(trace.columns)}\n".encode())
+                csv.write_csv(
+                    Table.from_pandas(trace), file, csv.WriteOptions(include_header=False)
+                )
+            advance()
+
+
+def _names(number: int, options: KitchenOptions) -> tuple[str, str]:
+    person, visit = divmod(number, options.sessions)
+    participant = f"P{person + 1:0{max(2, len(str(options.participants)))}d}"
+    return participant, participant if options.sessions == 1 else f"{participant}_S{visit + 1}"
+
+
+def _plan_sessions(rng: np.random.Generator, n_sessions: int) -> list[list[Step]]:
+    """Spread just enough repeated steps over the sessions to match the paper's average."""
+    extra = round((PAPER_SEGMENTS_PER_SESSION - STEPS_PER_BREAKFAST) * n_sessions)
+    places = rng.choice(n_sessions * MOST_REPEATS, extra, replace=False)
+    return [plan_breakfast(rng, n) for n in np.bincount(places % n_sessions, minlength=n_sessions)]
+
+
+def _plant_events(
+    rng: np.random.Generator, plans: list[list[Step]], options: KitchenOptions
+) -> tuple[NDArray[np.object_], NDArray[np.bool_]]:
+    """Return each segment's event ("" for none) and whether a rater would code it."""
+    switch = [i > 0 and s.task != plan[i - 1].task for plan in plans for i, s in enumerate(plan)]
+    proneness = rng.normal(0, PERSON_LOG_ODDS_SPREAD, options.participants)
+    proneness = proneness.repeat(options.sessions).repeat([len(plan) for plan in plans])
+    coded = _choose(rng, proneness + SWITCH_LOG_ODDS * np.array(switch), options.error_rate)
+    events = np.full(len(coded), "", dtype=object)
+    events[rng.random(len(coded)) < UNCODED_CORRECTION_RATE] = "correction"
+    place = (rng.permutation(coded.sum()) + 0.5) / max(coded.sum(), 1)
+    kind = np.searchsorted(np.cumsum([options.correction_share, options.hesitation_share]), place)
+    events[coded] = np.array(["correction", "hesitation", "no_trace"], dtype=object)[kind]
+    return events, coded
+
+
+def _choose(rng: np.random.Generator, log_odds: NDArray[Any], rate: float) -> NDArray[np.bool_]:
+    """Mark exactly `rate` of the segments, following a logistic model."""
+    order = np.argsort(-(log_odds + rng.logistic(size=len(log_odds))))
+    return np.isin(np.arange(len(order)), order[: round(rate * len(order))])
+
+
+def _draw_labels(
+    rng: np.random.Generator, table: pd.DataFrame, coded: NDArray[np.bool_], options: KitchenOptions
+) -> NDArray[np.bool_]:
+    if options.labels == "movement":
+        return coded
+    log_duration = np.log((table["end"] - table["start"]).to_numpy())
+    slope = LOG_ODDS_PER_DURATION_SPREAD if options.labels == "duration" else 0.0
+    return _choose(rng, slope * log_duration / log_duration.std(), options.error_rate)
+
+
+def _perform(
+    script: list[tuple[Step, str]],
+    person: Person,
+    rng: np.random.Generator,
+    options: KitchenOptions,
+) -> tuple[list[tuple[Any, ...]], pd.DataFrame]:
+    """Act out one session. With two hands, the left does the toast and the right the coffee."""
+    sides = {"": 0.0} if options.hands == 1 else {"left_": -0.15, "right_": 0.15}
+    hands = [Hand(person, rng, side_m) for side_m in sides.values()]
+    segments, clock_s, previous = [], 1.0, None
+    for step, event in script:
+        hand = hands[0 if step.task == "toast" else -1]
+        if previous not in (None, hand):
+            previous.reach(previous.home)
+        hand.clock_s = clock_s
+        planted = hand.perform(step, event or None, pad=not options.errors_lengthen)
+        segments.append((step.name, clock_s, hand.clock_s, step.task, *planted))
+        clock_s, previous = hand.clock_s, hand
+    n_rows = int((clock_s + 1) * options.rate_hz)
+    columns = {"time": np.round(np.arange(n_rows) / options.rate_hz, 5)}
+    for prefix, hand in zip(sides, hands, strict=True):
+        recorded = hand.record(n_rows, options.rate_hz, options.dimensions)
+        columns |= {prefix + axis: values for axis, values in zip("xyz", recorded, strict=False)}
+    return segments, pd.DataFrame(columns)
+
+
+def _truth(table: pd.DataFrame) -> pd.DataFrame:
+    names = {
+        "start": "segment_start",
+        "event": "error_type",
+        "event_start": "start",
+        "event_end": "end",
+    }
+    columns = ["participant", "session", "subtask", *names, "micro_error"]
+    return table.loc[table["event"] != "", columns].rename(columns=names).reset_index(drop=True)
