@@ -1,0 +1,107 @@
+"""Change scores: one number a row, high where the signal does something new.
+
+Every score takes values of shape (rows,) or (rows, columns), ignores their units, and is NaN in
+rows whose windows reach past either end or over a missing value.
+"""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ilpmine.changes.columns import as_columns, standardized
+from ilpmine.changes.neighbours import neighbour_distances
+from ilpmine.changes.subspaces import leading_vectors
+from ilpmine.core.errors import InputError
+from ilpmine.core.progress import stage
+from ilpmine.core.types import Bools, Floats
+from ilpmine.core.windows import Windows
+
+#: Neighbours are sought this many rows either way, which keeps the time linear in the length.
+DEFAULT_REACH = 20_000
+#: SST costs the cube of its window, so longer windows are averaged down to this many points.
+LONGEST_SST_WINDOW = 64
+_SST_BATCH = 8192
+
+
+def knn_score(
+    values: ArrayLike,
+    window: int,
+    neighbours: int = 1,
+    *,
+    exclusion: int | None = None,
+    reach: int = DEFAULT_REACH,
+) -> Floats:
+    """Score each row by how far the window centred on it lies from its nearest neighbours.
+
+    The score is the mean Euclidean distance to the ``neighbours`` closest windows, on columns
+    scaled to unit variance. A neighbour starts at least ``exclusion`` rows away (by default
+    ``window``, so that the two do not overlap) and at most ``reach`` rows or ten windows away,
+    whichever is more.
+    """
+    exclusion = window if exclusion is None else exclusion
+    _require_positive(window=window, neighbours=neighbours, exclusion=exclusion)
+    table = standardized(as_columns(values))
+    score = np.full(len(table), np.nan)
+    usable = _complete(np.isnan(table).any(axis=1), window)
+    if usable.any():
+        lags = range(exclusion, min(max(reach, 10 * window) + 1, len(usable)))
+        columns = np.ascontiguousarray(np.nan_to_num(table).T)
+        distances = neighbour_distances(columns, usable, window, neighbours, lags)
+        score[window // 2 : window // 2 + len(usable)] = distances.mean(axis=1)
+    return score
+
+
+def sst_score(
+    values: ArrayLike, window: int, components: int = 2, *, columns: int | None = None
+) -> Floats:
+    """Score each row by the singular spectrum transformation, from 0 to 1.
+
+    The past matrix holds the last ``columns`` windows (by default ``window`` of them) before the
+    row; the test matrix is the same, ``columns // 2`` rows later. The score is one minus the
+    squared cosine between the test matrix's first left singular vector and the space of the
+    past's first ``components``. Each column is scaled to the range 1 to 2 and scored alone, and
+    the scores are averaged.
+    """
+    columns = window if columns is None else columns
+    _require_positive(window=window, components=components, columns=columns)
+    table = as_columns(values)
+    if window > LONGEST_SST_WINDOW and len(table) >= window:
+        block = -(-window // LONGEST_SST_WINDOW)
+        blocks = Windows.fixed(len(table), block, block).frames(table).mean(axis=1)
+        coarse = sst_score(blocks, window // block, components, columns=-(-columns // block))
+        spread = np.repeat(coarse, block)
+        return np.pad(spread, (0, len(table) - len(spread)), constant_values=np.nan)
+    components = max(1, min(components, window - 1))  # a full space would contain any vector
+    scores = [_column_sst(series, window, columns, components) for series in table.T]
+    return np.asarray(np.mean(scores, axis=0))
+
+
+def _column_sst(series: Floats, window: int, columns: int, components: int) -> Floats:
+    span, lag = window + columns - 1, max(1, columns // 2)
+    score = np.full(len(series), np.nan)
+    usable = _complete(np.isnan(series), span + lag)
+    if not usable.any():
+        return score
+    low, high = np.nanmin(series), np.nanmax(series)
+    scaled = 1 + np.nan_to_num(series - low) / ((high - low) or 1.0)
+    starts = range(0, len(usable), _SST_BATCH)
+    with stage("Comparing subspaces", total=len(starts)) as advance:
+        for start in starts:
+            piece = scaled[start : start + _SST_BATCH + span + lag - 1]
+            vectors = leading_vectors(piece, window, columns, components)
+            cosines = np.einsum("tcw,tw->tc", vectors[:-lag], vectors[lag:, 0])
+            score[start + span : start + span + len(cosines)] = 1 - (cosines**2).sum(axis=1)
+            advance()
+    score[span : span + len(usable)][~usable] = np.nan
+    return np.where(score < 1e-13, 0.0, score)  # rounding error must not rank constant stretches
+
+
+def _complete(missing: Bools, length: int) -> Bools:
+    """Tell for each run of ``length`` rows whether none of them is missing."""
+    counts = np.concatenate([[0], np.cumsum(missing)])
+    return np.asarray(counts[length:] == counts[: max(0, len(counts) - length)])
+
+
+def _require_positive(**settings: int) -> None:
+    for name, value in settings.items():
+        if value < 1:
+            raise InputError(f"{name} is {value}, but it must be at least 1.")
