@@ -1,0 +1,163 @@
+"""The compiled loops behind the tests and the model.
+
+They allocate nothing and use no array expressions, which keeps their first compilation short.
+Unsigned indices spare numba its check for negative ones.
+"""
+
+import numpy as np
+from numba import njit
+from numpy.typing import NDArray
+
+from ilpmine.core.types import Floats, Ints
+
+Bytes = NDArray[np.uint8]
+Singles = NDArray[np.float32]
+Rows = NDArray[np.uint32]
+
+# Draws counted at once, one byte each: a few SIMD additions for each covered segment.
+BLOCK = 256
+_ROWS_BEFORE_OVERFLOW = 252
+
+_compile = njit(cache=True, nogil=True, error_model="numpy", no_cfunc_wrapper=True)
+
+
+@_compile
+def condition_on_totals(
+    odds: Floats, bounds: Ints, totals: Ints, take: Singles, chance: Floats, scratch: Floats
+) -> float:
+    """Condition independent labels with these odds on each group's number of errors.
+
+    Fills `take[i, j]`, the probability that row `i` is an error when `j` are still to be placed,
+    and `chance[i]`, its probability overall. Returns the log of the normalising constant. Ratios
+    of successive symmetric polynomials stand in for the polynomials, which would overflow.
+    """
+    log_constant = 0.0
+    for group in range(len(totals)):
+        total = totals[group]
+        for j in range(total + 1):
+            scratch[j] = 0.0
+        for i in range(bounds[group + 1] - 1, bounds[group] - 1, -1):
+            skip = 1.0
+            for j in range(1, total + 1):
+                both = scratch[j] + odds[i]
+                take[i, j] = odds[i] / both
+                skip, scratch[j] = scratch[j] / both, both * skip
+        for j in range(1, total + 1):
+            log_constant += np.log(scratch[j])
+            scratch[j] = 1.0 if j == total else 0.0
+        for i in range(bounds[group], bounds[group + 1]):
+            for j in range(1, total + 1):
+                moved = scratch[j] * take[i, j]
+                scratch[j] -= moved
+                scratch[j - 1] += moved
+                chance[i] += moved
+    return log_constant
+
+
+@_compile
+def draw_labels(
+    take: Singles, bounds: Ints, totals: Ints, rows: Ints, uniform: Singles, left: Rows, out: Bytes
+) -> None:
+    """Fill `out[segment, draw]` with exact, independent draws."""
+    for group in range(len(totals)):
+        for draw in range(BLOCK):
+            left[draw] = totals[group]
+        for i in range(bounds[group], bounds[group + 1]):
+            for draw in range(BLOCK):
+                error = uniform[i, draw] < take[i, left[draw]]
+                out[rows[i], draw] = error
+                left[draw] -= error
+
+
+@_compile
+def sum_covered(indptr: Ints, indices: Rows, values: Floats, out: Singles) -> None:
+    """Sum both rows of `values` over the segments that each rule covers."""
+    for rule in range(len(indptr) - 1):
+        first = second = 0.0
+        for k in range(np.uint64(indptr[rule]), np.uint64(indptr[rule + 1])):
+            first += values[0, indices[k]]
+            second += values[1, indices[k]]
+        out[0, rule], out[1, rule] = first, second
+
+
+@_compile
+def standardise(
+    indptr: Ints, indices: Rows, table: Floats, group: Rows, seen: Floats, out: Singles
+) -> None:
+    """Fill each rule's statistic, null mean, scale and highest possible statistic.
+
+    `table` has a segment's label, chance, share of its group's variance, and that variance. A rule
+    with share `s` of a group varies by `s * (1 - s)` of it, since the group's total is fixed.
+    `seen` is scratch space: the last rule that met each group, and its share so far.
+    """
+    for rule in range(len(indptr) - 1):
+        count = mean = variance = 0.0
+        for k in range(np.uint64(indptr[rule]), np.uint64(indptr[rule + 1])):
+            row = indices[k]
+            g, share = group[row], table[row, 2]
+            before = seen[g, 1] * (seen[g, 0] == rule)
+            seen[g, 0], seen[g, 1] = rule, before + share
+            count += table[row, 0]
+            mean += table[row, 1]
+            variance += table[row, 3] * share * (1 - 2 * before - share)
+        scale = 1 / np.sqrt(variance + 1)
+        out[0, rule], out[1, rule], out[2, rule] = (count - mean) * scale, mean, scale
+        out[3, rule] = (indptr[rule + 1] - indptr[rule] - mean) * scale
+
+
+@_compile
+def raise_maxima(
+    indptr: Ints,
+    indices: Rows,
+    labels: Bytes,
+    mean: Singles,
+    scale: Singles,
+    ceiling: Singles,
+    maxima: Singles,
+    count: Bytes,
+    carried: Singles,
+) -> None:
+    """Raise each draw's maximum to `(errors covered - mean) * scale` of every rule above it.
+
+    A rule is skipped when its `ceiling`, or its best draw, cannot lift the lowest maximum.
+    `labels` is flat, BLOCK draws a segment; `count` and `carried` are zeroed scratch space.
+    """
+    block, lowest = np.uint64(BLOCK), np.float32(-np.inf)
+    for rule in range(len(indptr) - 1):
+        if ceiling[rule] <= lowest:
+            continue
+        k, stop = indptr[rule], indptr[rule + 1]
+        small = stop - k <= _ROWS_BEFORE_OVERFLOW
+        while k < stop:
+            end = min(stop, k + _ROWS_BEFORE_OVERFLOW)
+            for j in range(block):
+                count[j] = 0
+            while k + 4 <= end:
+                a, b = indices[k] * block, indices[k + 1] * block
+                c, d = indices[k + 2] * block, indices[k + 3] * block
+                for j in range(block):
+                    count[j] += labels[a + j] + labels[b + j] + labels[c + j] + labels[d + j]
+                k += 4
+            while k < end:
+                a = indices[k] * block
+                for j in range(block):
+                    count[j] += labels[a + j]
+                k += 1
+            if k < stop:
+                for j in range(block):
+                    carried[j] += np.float32(count[j])
+        centre, factor, most = mean[rule], scale[rule], np.uint8(0)
+        for j in range(block):
+            most = count[j] if count[j] > most else most
+        if small and (np.float32(most) - centre) * factor <= lowest:
+            continue
+        raised = False
+        for j in range(block):
+            value = (carried[j] + np.float32(count[j]) - centre) * factor
+            raised |= value > maxima[j]
+            maxima[j] = value if value > maxima[j] else maxima[j]
+            carried[j] = 0
+        if raised or lowest == -np.inf:
+            lowest = maxima[0]
+            for j in range(block):
+                lowest = min(lowest, maxima[j])
