@@ -17,6 +17,7 @@ from ilpmine.evidence.swaps import Groups, Swaps
 MOST_PERMUTATIONS = 1_000_000
 FEWEST_ERRORS = 10
 MOST_SUBTASK_FINDINGS = 3
+MOST_EXPLORATORY = 3
 # Below this statistic a rule would not stand out even if it had been the only one tried.
 WEAKEST_LISTED = 1.5
 # A rule about subtasks alone that is this strong joins the baseline.
@@ -139,6 +140,14 @@ def assess(
     )
 
 
+def best_rule(coverage: Coverage, labels: Bools, design: Design, among: Bools) -> int | None:
+    """Return the rule with the largest conditional statistic, without testing it."""
+    confounders = Confounders.of(design, int(labels.sum()))
+    swaps = confounders.swaps(Groups.find(design.swap_groups(), labels))
+    statistics = np.where(among, SearchTest(coverage, swaps, 0, ()).statistics, 0)
+    return int(statistics.argmax()) if statistics.any() else None
+
+
 @dataclass
 class _Search:
     """The findings so far, and both tests on the segments that they leave."""
@@ -184,6 +193,8 @@ class _Search:
 
     def add_finding(self) -> bool:
         """Select and test the next rule, if any is worth listing."""
+        if sum(finding.verdict == "exploratory" for finding in self.findings) == MOST_EXPLORATORY:
+            return False
         if self.findings:
             self._refit()
         weakest = WEAKEST_LISTED if self.findings else 1e-6

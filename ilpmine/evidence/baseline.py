@@ -9,7 +9,6 @@ from ilpmine.evidence.design import Design, codes
 from ilpmine.evidence.logistic import fit_within_groups
 from ilpmine.evidence.swaps import Groups, Swaps
 
-MOST_SUBTASKS = 200
 ERRORS_FOR_STEPS = 100
 
 # Prior standard deviations, in log odds.
@@ -42,7 +41,7 @@ class Confounders:
             (duration[:, None], DURATION_SD),
             (duration[:, None] ** 2, SQUARE_SD),
             (np.c_[relative, relative**2], RELATIVE_SD),
-            (subtask[:, None] == commonest(subtask), SUBTASK_SD),
+            (design.subtask[:, None] == design.common_subtasks(), SUBTASK_SD),
         ]
         if n_errors >= ERRORS_FOR_STEPS:
             blocks += [(_steps(duration), STEP_SD), (_steps(relative), STEP_SD)]
@@ -62,11 +61,6 @@ class Confounders:
         """Fit the baseline to these groups, and return the swaps that respect its odds."""
         features = self.features[groups.rows]
         return Swaps(groups, features @ fit_within_groups(features, groups, self.prior_sd).weights)
-
-
-def commonest(subtask: Ints) -> Ints:
-    """Return the subtasks that get a weight of their own; the rarest of very many share one."""
-    return np.sort(np.argsort(-np.bincount(subtask), kind="stable")[:MOST_SUBTASKS])
 
 
 def _standardised(values: Floats, group: Ints) -> Floats:

@@ -11,6 +11,7 @@ from ilpmine.core.types import Bools, Floats, Ints
 
 # Fewer repeats within one session would leave too little to swap.
 MANY_REPEATS = 3
+MOST_SUBTASKS = 200
 
 
 class Coverage(Protocol):
@@ -70,6 +71,11 @@ class Design:
     def take(self, rows: Ints | Bools) -> "Design":
         """Keep some segments."""
         return Design(*(column[rows] for column in vars(self).values()))
+
+    def common_subtasks(self) -> NDArray[np.str_]:
+        """Name the subtasks that get a weight of their own; the rarest of very many share one."""
+        names, counts = np.unique(self.subtask, return_counts=True)
+        return names[np.sort(np.argsort(-counts, kind="stable")[:MOST_SUBTASKS])]
 
     def repeating(self) -> Bools:
         """Mark the segments of participants who go through the task several times.

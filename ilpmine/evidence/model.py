@@ -7,7 +7,6 @@ from numpy.typing import ArrayLike
 
 from ilpmine.core.types import Bools, Floats, Ints
 from ilpmine.evidence import kernels
-from ilpmine.evidence.baseline import commonest
 from ilpmine.evidence.design import Coverage, Design, covered_by
 from ilpmine.evidence.logistic import Fit, fit_logistic, logistic
 
@@ -104,21 +103,22 @@ class _Builder:
         self.labels = labels
         self.rules: list[int] = []
         log_duration = np.log(design.duration_s)
-        self._names, subtask = np.unique(design.subtask, return_inverse=True)
-        self._weighted = commonest(subtask)
+        self._weighted = design.common_subtasks()
         self._blank = RuleModel(
             intercept=0.0,
             log_duration_mean=float(log_duration.mean()),
             log_duration_sd=max(float(log_duration.std()), 0.01),
             duration_range_s=np.quantile(design.duration_s, [0.01, 0.99]).tolist(),
             duration_weights=[],
-            subtask_weights={},
+            subtask_weights=dict.fromkeys(np.unique(design.subtask).tolist(), 0.0),
             rules=[],
             weights=[],
             threshold=float((labels.sum() + 0.5) / (len(labels) + 1)),
         )
         duration = self._blank.duration_terms(design)
-        self._features = np.c_[np.ones(len(labels)), duration, subtask[:, None] == self._weighted]
+        self._features = np.c_[
+            np.ones(len(labels)), duration, design.subtask[:, None] == self._weighted
+        ]
         self._prior_sd = np.r_[
             INTERCEPT_SD, DURATION_SD, SQUARE_SD, [SUBTASK_SD] * len(self._weighted)
         ]
@@ -144,13 +144,12 @@ class _Builder:
         """Name the weights."""
         cuts = np.cumsum([1, 2, len(self._weighted)])
         intercept, duration, weighted, rules = np.split(self.fit.weights, cuts)
-        subtask = np.zeros(len(self._names))
-        subtask[self._weighted] = weighted
+        subtasks = dict(zip(self._weighted.tolist(), weighted.tolist(), strict=True))
         return replace(
             self._blank,
             intercept=float(intercept[0]),
             duration_weights=duration.tolist(),
-            subtask_weights=dict(zip(self._names.tolist(), subtask.tolist(), strict=True)),
+            subtask_weights=self._blank.subtask_weights | subtasks,
             rules=list(self.rules),
             weights=rules.tolist(),
         )

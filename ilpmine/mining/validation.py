@@ -1,0 +1,162 @@
+"""Validation that leaves whole participants out and refits everything without them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from ilpmine.core.parallel import run_parallel
+from ilpmine.core.types import Bools, Floats, Ints
+from ilpmine.evidence.assessment import best_rule
+from ilpmine.evidence.design import Design, covered_by
+from ilpmine.evidence.folds import Fold, grouped_folds
+from ilpmine.evidence.forest import Forest, ForestSettings
+from ilpmine.evidence.intervals import Estimate
+from ilpmine.evidence.model import RuleModel, fit_baseline_model, fit_model
+from ilpmine.evidence.performance import Performance, auc_gain, measure_performance
+from ilpmine.io.settings import StudySettings
+from ilpmine.logic.clauses import Clause
+from ilpmine.mining.fitting import Coding, open_miner
+from ilpmine.mining.preparation import Prepared
+from ilpmine.mining.vocabulary import SUBTASK_PREDICATES, Vocabulary
+
+# Bins move a little from fold to fold, so a rule also returns under another wording: as one that
+# shares this much of the segments that either covers.
+SAME_RULE_OVERLAP = 0.5
+FOREST = ForestSettings(max_rows_per_tree=2000)
+
+
+@dataclass(frozen=True)
+class Validation:
+    """Pooled held-out performance of the model and its two rivals, on the same folds.
+
+    The gains are differences in AUC. `recurrence` counts, for each reported rule, the folds that
+    chose it again as their best rule or for their model.
+    """
+
+    n_folds: int
+    scheme: str
+    model: Performance
+    baseline: Performance
+    forest: Performance
+    gain_over_baseline: Estimate
+    gain_over_forest: Estimate
+    recurrence: list[int]
+
+
+class FoldFit(NamedTuple):
+    """All that a fold learned. `clauses` are the model's rules and then the best movement rule."""
+
+    bins: Coding
+    model: RuleModel
+    baseline: RuleModel
+    clauses: list[Clause]
+    covered: list[Bools]
+
+
+@dataclass(frozen=True, eq=False)
+class Validator:
+    """What each fold needs. `design` and `labels` describe the segments `rows` of `prepared`."""
+
+    prepared: Prepared
+    vocabulary: Vocabulary
+    settings: StudySettings
+    rows: Ints
+    design: Design
+    labels: Bools
+    seed: int
+
+    def fit_rules(self, fold: Fold) -> tuple[FoldFit, Bools]:
+        """Fit tolerance, bins, rules and weights, and prove the model's rules on the test rows."""
+        design, labels = self.design.take(fold.train), self.labels[fold.train]
+        with open_miner(self.prepared, self.vocabulary) as miner:
+            bins, space = miner.fit(self.rows[fold.train], self.settings)
+            most = self.settings.search.max_rules
+            model = fit_model(space, labels, design, lengths=space.lengths, max_rules=most)
+            best = best_rule(space, labels, design, ~space.uses_only(SUBTASK_PREDICATES))
+            chosen = model.rules + ([] if best is None else [best])
+            clauses = [space.clause(rule) for rule in chosen]
+            miner.load(bins, self.rows[fold.test])
+            hits = miner.hits(clauses[: len(model.rules)], self.rows[fold.test])
+        covered = [covered_by(space, rule) for rule in chosen]
+        return FoldFit(bins, model, fit_baseline_model(labels, design), clauses, covered), hits
+
+    def fit_forest(self, fold: Fold) -> tuple[Forest, Floats]:
+        """Set up the forest on measures, duration and subtask; also return its test features."""
+        subtask = self.design.subtask[:, None] == self.design.take(fold.train).common_subtasks()
+        measures = self.prepared.measures.to_numpy()[self.rows]
+        table = np.c_[measures, self.design.duration_s, subtask]
+        forest = Forest(table[fold.train], self.labels[fold.train], FOREST, self.seed)
+        return forest, table[fold.test]
+
+
+def validate(
+    prepared: Prepared,
+    vocabulary: Vocabulary,
+    settings: StudySettings,
+    rows: Ints,
+    labels: Bools,
+    reported: Sequence[tuple[Clause, Bools]],
+    folds: int | None = None,
+    seed: int = 0,
+    jobs: int | None = None,
+) -> tuple[Validation | None, Floats]:
+    """Score each of `rows` with a model that never saw its participant.
+
+    `reported` holds each rule of the full run and the rows that it covers. With one participant
+    there is no validation, and the scores are NaN.
+    """
+    design, labels = Design.from_segments(prepared.segments).take(rows), labels.astype(bool)
+    splits = grouped_folds(design.participant, folds, seed)
+    if not splits:
+        return None, np.full(len(rows), np.nan)
+    validator = Validator(prepared, vocabulary, settings, rows, design, labels, seed)
+    outcomes = run_parallel(partial(_run_fold, validator, reported), splits, jobs, "Validating")
+    scores, flagged = np.empty((3, len(rows))), np.empty((3, len(rows)), dtype=bool)
+    for fold, outcome in zip(splits, outcomes, strict=True):
+        scores[:, fold.test] = outcome.scores
+        flagged[:, fold.test] = outcome.scores >= outcome.threshold
+    people = design.participant
+    model, baseline, forest = (
+        measure_performance(labels, scores[k], flagged[k], people, seed) for k in range(3)
+    )
+    singly = len(splits) == len(set(people))
+    validation = Validation(
+        n_folds=len(splits),
+        scheme="each participant left out" if singly else f"{len(splits)} folds of participants",
+        model=model,
+        baseline=baseline,
+        forest=forest,
+        gain_over_baseline=auc_gain(labels, scores[0], scores[1], people, seed),
+        gain_over_forest=auc_gain(labels, scores[0], scores[2], people, seed),
+        recurrence=np.sum([outcome.returned for outcome in outcomes], axis=0).tolist(),
+    )
+    return validation, scores[0]
+
+
+class _Outcome(NamedTuple):
+    """One row of `scores` each for the model, the baseline and the forest."""
+
+    scores: Floats
+    threshold: float
+    returned: list[bool]
+
+
+def _run_fold(
+    validator: Validator, reported: Sequence[tuple[Clause, Bools]], fold: Fold
+) -> _Outcome:
+    fit, hits = validator.fit_rules(fold)
+    forest, features = validator.fit_forest(fold)
+    held_out = validator.design.take(fold.test)
+    scores = [fit.model.score(held_out, hits), fit.baseline.score(held_out), forest.score(features)]
+    returned = [
+        clause in fit.clauses or any(_alike(covered[fold.train], other) for other in fit.covered)
+        for clause, covered in reported
+    ]
+    return _Outcome(np.array(scores), fit.model.threshold, returned)
+
+
+def _alike(one: Bools, other: Bools) -> bool:
+    return bool((one & other).sum() >= SAME_RULE_OVERLAP * (one | other).sum())
