@@ -1,3 +1,133 @@
+"""`demo`, `mine`, `show`, `apply` and `export`."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
 import typer
 
+from ilpmine.cli.common import Jobs, JsonFlag, Scheduler, Seed, Trust, emit, session
+
+if TYPE_CHECKING:
+    from ilpmine.api.result import MiningResult
+
 app = typer.Typer()
+
+Study = Annotated[Path, typer.Argument(metavar="STUDY", help="The study folder.")]
+Saved = Annotated[Path, typer.Argument(metavar="DIR", help="A folder that `mine` wrote.")]
+Out = Annotated[Path, typer.Option(metavar="DIR", help="The folder to write.")]
+Anonymise = Annotated[
+    bool,
+    typer.Option(
+        "--anonymise", "--anonymize", help="Replace people's and sessions' ids in the report."
+    ),
+]
+
+
+class Preset(StrEnum):
+    DEFAULT = "default"
+    PAPER = "paper"
+
+
+@app.command()
+def demo(
+    out: Annotated[Path | None, typer.Option(metavar="DIR", help="Also write the result.")] = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Mine the bundled simulated study."""
+    with session():
+        from ilpmine.api import mining
+
+        _print(mining.demo(out), out, as_json)
+
+
+@app.command()
+def mine(
+    study: Study,
+    out: Out,
+    preset: Annotated[
+        Preset, typer.Option(help="`paper` keeps to the published smoothing and vocabulary.")
+    ] = Preset.DEFAULT,
+    permutations: Annotated[int, typer.Option(help="Draws of each test; 0 turns them off.")] = 999,
+    folds: Annotated[
+        int | None,
+        typer.Option(help="Validation folds; 0 turns them off. [default: each person, or 10]"),
+    ] = None,
+    error_type: Annotated[str | None, typer.Option(help="Mine this error_type alone.")] = None,
+    compare_smoothing: Annotated[
+        str, typer.Option(metavar="D,D,...", help="Prove the rules under other windows: 0.1s,0.5s")
+    ] = "",
+    anonymise: Anonymise = False,
+    seed: Seed = 0,
+    jobs: Jobs = None,
+    scheduler: Scheduler = None,
+    trust: Trust = False,
+    as_json: JsonFlag = False,
+) -> None:
+    """Find, test and validate rules for when micro-errors occur."""
+    with session(scheduler):
+        from ilpmine.api import mining
+
+        result = mining.mine(
+            study,
+            out,
+            preset=preset.value,
+            permutations=permutations,
+            folds=folds,
+            seed=seed,
+            error_type=error_type,
+            compare_smoothing=[each for each in compare_smoothing.split(",") if each],
+            anonymise=anonymise,
+            jobs=jobs,
+            trust=trust,
+        )
+        _print(result, out, as_json)
+
+
+@app.command()
+def show(
+    saved: Saved,
+    rule: Annotated[int | None, typer.Option(metavar="N", help="List this rule's matches.")] = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Print a saved result, or one rule and its matches."""
+    with session():
+        from ilpmine.api import mining
+
+        result = mining.load_result(saved)
+        emit(as_json, lambda: result.to_json(rule), lambda: result.view(rule))
+
+
+@app.command()
+def apply(
+    saved: Saved,
+    study: Study,
+    out: Out,
+    anonymise: Anonymise = False,
+    jobs: Jobs = None,
+    scheduler: Scheduler = None,
+    trust: Trust = False,
+    as_json: JsonFlag = False,
+) -> None:
+    """Score new sessions, coded or not, with saved rules."""
+    with session(scheduler):
+        from ilpmine.api import mining
+
+        result = mining.apply(saved, study, out, anonymise=anonymise, jobs=jobs, trust=trust)
+        _print(result, out, as_json)
+
+
+@app.command()
+def export(saved: Saved, out: Out, anonymise: Anonymise = False, as_json: JsonFlag = False) -> None:
+    """Write a result's figures, methods paragraph and ELAN tiers."""
+    with session():
+        from ilpmine.api import mining
+
+        mining.export(saved, out, anonymise=anonymise)
+        emit(as_json, lambda: {"out": str(out)}, lambda: f"Wrote the exports to {out}")
+
+
+def _print(result: "MiningResult", out: Path | None, as_json: bool) -> None:
+    emit(as_json, result.to_json, result.view)
+    if out is not None and not as_json:
+        typer.echo(f"\nThe full report is {out / 'report.html'}")

@@ -24,8 +24,15 @@ MANIFEST = ".ilpmine-files.json"
 _FORMULA_START = r"^(?='*[=+\-@\t\r])(?![+-]?\d+(?:\.\d+)?$)"
 
 
-def check_output_folder(folder: Path) -> None:
-    """Refuse, before any work is done, a folder that a result could not safely go into."""
+def check_output_folder(folder: Path, kind: str = "output") -> None:
+    """Refuse, before any work is done, a folder that this `kind` could not safely go into."""
+    if (folder / MANIFEST).is_file():
+        earlier = read_stored(folder / MANIFEST).get("kind")
+        if earlier != kind:
+            raise InputError(
+                f"{folder} holds a saved {earlier}, which a {kind} would replace. "
+                "Give another folder, or delete that one first."
+            )
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file. Give a folder for the output.")
     if folder.is_dir() and not (folder / MANIFEST).exists():
@@ -38,20 +45,21 @@ def check_output_folder(folder: Path) -> None:
 
 
 @contextmanager
-def output_folder(folder: Path) -> Iterator[Path]:
+def output_folder(folder: Path, kind: str = "output") -> Iterator[Path]:
     """Yield an empty folder to fill. It becomes `folder` only if the block ends well.
 
-    An earlier output there is replaced. Files that the user added to it stay, and any that they
+    An earlier output of this `kind` is replaced. Files that the user added stay, and any that they
     edited or whose name is now needed stay under a name that ends in `.kept`.
     """
-    check_output_folder(folder)
+    check_output_folder(folder, kind)
     target = folder.resolve()
     with _scratch_beside(target) as scratch:
         staging = scratch / "new"
         staging.mkdir()
         yield staging
         written = {name: _digest(staging / name) for name in _files(staging)}
-        write_json({"format_version": FORMAT_VERSION, "files": written}, staging / MANIFEST)
+        manifest = {"format_version": FORMAT_VERSION, "kind": kind, "files": written}
+        write_json(manifest, staging / MANIFEST)
         for name in [*written, MANIFEST]:
             _flush(staging / name)
         if target.exists():

@@ -14,8 +14,10 @@ _hints = cache(typing.get_type_hints)
 
 
 def to_plain(record: Any) -> Any:
-    """A dataclass as nested dicts and lists."""
-    return dataclasses.asdict(record)
+    """A dataclass, or a list of them, as nested dicts and lists."""
+    if isinstance(record, list):
+        return [to_plain(item) for item in record]
+    return dataclasses.asdict(record) if dataclasses.is_dataclass(record) else record  # type: ignore[arg-type]
 
 
 def from_plain(kind: type[Record], stored: Any) -> Record:

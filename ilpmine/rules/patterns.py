@@ -1,6 +1,10 @@
 """A rule's structure, for drawing it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+
+from ilpmine.logic.clauses import Clause
+from ilpmine.logic.terms import Compound, Var
 
 
 @dataclass(frozen=True)
@@ -31,3 +35,25 @@ class Pattern:
     steps: list[Step]
     levels: list[str | None]
     thresholds: list[Threshold]
+
+
+def points_of(clause: Clause, literal: Compound) -> list[Var]:
+    """The variables of a literal that the clause's head does not have."""
+    return [each for each in literal.args if isinstance(each, Var) and each not in clause.head.args]
+
+
+def chain_pattern(clause: Clause, signals: Sequence[str], thresholds: list[Threshold]) -> Pattern:
+    """Read the built-in shape literals of a clause. A user's own have no drawing."""
+    shaped = [each for each in clause.body if each.name in ("diff_span", "speed")]
+    if not shaped:
+        return Pattern(None, [], [], thresholds)
+    signal = str(shaped[0].args[1]) if len(signals) > 1 else signals[0]
+    steps = [each for each in shaped if each.name == "diff_span"]
+    level_at = {each.args[-2]: str(each.args[-1]) for each in shaped if each.name == "speed"}
+    points = [steps[0].args[-4], *(each.args[-3] for each in steps)] if steps else list(level_at)
+    return Pattern(
+        signal,
+        [Step(str(each.args[-2]), str(each.args[-1])) for each in steps],
+        [level_at.get(point) for point in points],
+        thresholds,
+    )

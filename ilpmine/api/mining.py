@@ -1,0 +1,136 @@
+"""Mine rules from a study, open a saved result, and apply it to new sessions."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from ilpmine.api.result import FOLDER_KINDS, MiningResult
+from ilpmine.core.errors import InputError
+from ilpmine.core.resources import resource_dir
+from ilpmine.io.durations import parse_duration
+from ilpmine.io.output import check_output_folder
+from ilpmine.io.study import Study, read_study, study_from_frames
+from ilpmine.mining.applying import apply_result
+from ilpmine.mining.pipeline import Options, mine_study
+from ilpmine.mining.result import Result
+from ilpmine.mining.storage import read_result
+
+StudyLike = str | Path | Study | pd.DataFrame
+
+
+def mine(
+    study: StudyLike,
+    out: str | Path | None = None,
+    *,
+    traces: Mapping[str, pd.DataFrame] | None = None,
+    settings: Mapping[str, Any] | None = None,
+    background: str | None = None,
+    preset: str = "default",
+    permutations: int = 999,
+    folds: int | None = None,
+    seed: int = 0,
+    error_type: str | None = None,
+    compare_smoothing: Sequence[str | float] = (),
+    anonymise: bool = False,
+    jobs: int | None = None,
+    trust: bool = False,
+) -> MiningResult:
+    """Find rules for when micro-errors occur, test them, and validate them by participant.
+
+    Args:
+        study: A study folder, or the subtasks table as a DataFrame.
+        out: The folder to write. Without it nothing is written.
+        traces: With a DataFrame: each session's trace by name.
+        settings: With a DataFrame: what study.toml would hold, as nested dicts.
+        background: With a DataFrame: the text of background.pl.
+        preset: "paper" keeps to the published smoothing and vocabulary.
+        permutations: Draws of each permutation test; 0 leaves the rules untested.
+        folds: Validation folds; 0 turns validation off. By default each participant is left
+            out in turn, and a large cohort gets ten folds.
+        seed: Seed of the permutations, folds, intervals and forest.
+        error_type: Mine this type alone. Errors of other types are left out.
+        compare_smoothing: Other smoothing windows, such as "0.5s", to prove the rules under.
+        anonymise: Replace participants' and sessions' ids in report.html.
+        jobs: Processes for sessions and folds. The result does not depend on it.
+        trust: Run background.pl without the sandbox and its time bound.
+    """
+    _check_out(out, "mine")
+    loaded = _open_study(study, traces, settings, background, jobs, require_labels=True)
+    windows_s = [
+        parse_duration(each, "compare_smoothing", unit_s=loaded.time_unit_s, allow_zero=True)
+        * loaded.time_unit_s
+        for each in compare_smoothing
+    ]
+    options = Options(preset, permutations, folds, seed, error_type, windows_s, jobs, trust)
+    return _finish(mine_study(loaded, options), out, anonymise)
+
+
+def demo(out: str | Path | None = None) -> MiningResult:
+    """Mine the bundled simulated study of 13 people making breakfast."""
+    return mine(resource_dir("examples/kitchen"), out)
+
+
+def load_result(folder: str | Path) -> MiningResult:
+    """Open a folder that `mine` or `apply` wrote. No Prolog is run."""
+    path = Path(folder)
+    return MiningResult(**vars(read_result(path.parent if path.is_file() else path)))
+
+
+def apply(
+    result: str | Path | Result,
+    study: StudyLike,
+    out: str | Path | None = None,
+    *,
+    traces: Mapping[str, pd.DataFrame] | None = None,
+    settings: Mapping[str, Any] | None = None,
+    anonymise: bool = False,
+    jobs: int | None = None,
+    trust: bool = False,
+) -> MiningResult:
+    """Score new sessions, coded or not, with a result's rules, bins, weights and background.
+
+    `result` is a result or its folder. The other arguments are those of `mine`.
+    """
+    _check_out(out, "apply")
+    saved = result if isinstance(result, Result) else load_result(result)
+    loaded = _open_study(study, traces, settings, None, jobs, require_labels=False)
+    return _finish(apply_result(saved, loaded, jobs, trust), out, anonymise)
+
+
+def export(result: str | Path, out: str | Path, *, anonymise: bool = False) -> None:
+    """Write a saved result's report, figures, methods paragraph and ELAN tiers into `out`."""
+    load_result(result).export(out, anonymise)
+
+
+def _check_out(out: str | Path | None, command: str) -> None:
+    if out is not None:
+        check_output_folder(Path(out), FOLDER_KINDS[command])
+
+
+def _open_study(
+    study: StudyLike,
+    traces: Mapping[str, pd.DataFrame] | None,
+    settings: Mapping[str, Any] | None,
+    background: str | None,
+    jobs: int | None,
+    require_labels: bool,
+) -> Study:
+    if isinstance(study, pd.DataFrame):
+        if traces is None:
+            raise InputError("A subtasks DataFrame needs traces={session: DataFrame, ...}.")
+        return study_from_frames(study, traces, settings, background, require_labels=require_labels)
+    if (traces, settings, background) != (None, None, None):
+        raise InputError(
+            "traces, settings and background go with a subtasks DataFrame. A study folder has "
+            "its own traces/, study.toml and background.pl."
+        )
+    return read_study(study, require_labels=require_labels, jobs=jobs)
+
+
+def _finish(result: Result, out: str | Path | None, anonymise: bool) -> MiningResult:
+    finished = MiningResult(**vars(result))
+    if out is not None:
+        finished.save(out, anonymise)
+    return finished

@@ -1,0 +1,139 @@
+"""Score new sessions with a saved result's rules, bins and weights. Nothing is refitted."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ilpmine.core.errors import InputError
+from ilpmine.core.types import Bools, Floats
+from ilpmine.evidence.design import Design
+from ilpmine.evidence.performance import Performance, measure_performance
+from ilpmine.io.study import Study
+from ilpmine.logic.clauses import Clause
+from ilpmine.mining import proving
+from ilpmine.mining.examples import other_errors, untracked
+from ilpmine.mining.fitting import open_miner
+from ilpmine.mining.preparation import prepare
+from ilpmine.mining.recipe import Recipe
+from ilpmine.mining.result import Result
+from ilpmine.mining.study_facts import segment_table, study_facts, versions
+from ilpmine.mining.units import refuse_other_units
+from ilpmine.mining.vocabulary import USERS_FILE, Vocabulary
+
+_RATE_RATIO_WORTH_A_WARNING = 1.3
+
+
+def apply_result(saved: Result, study: Study, jobs: int | None, trust: bool) -> Result:
+    """Prove the saved rules on every tracked segment of `study`, coded or not."""
+    own = Recipe.for_study(study, saved.settings.recipe.preset)
+    recipe = _saved_recipe(saved.settings.recipe, own, study)
+    prepared, recordings = prepare(study, recipe, jobs)
+    rows = np.flatnonzero(prepared.tracked)
+    if not len(rows):
+        raise InputError(
+            "No segment was tracked for at least half of its time, so none can be scored. "
+            "Run `ilpmine check` to see the gaps."
+        )
+    refuse_other_units(prepared, saved.typical_spread)
+
+    segments = study.segments.iloc[rows]
+    others = other_errors(segments, saved.settings.error_type)
+    labels, people = (
+        segments["micro_error"].mask(others).to_numpy(),
+        segments["participant"].to_numpy(),
+    )
+    every = {rule.id: rule for rule in saved.rules + saved.subtask_rules + saved.model_rules}
+    vocabulary = Vocabulary.saved(saved.background, trust, study.settings.search.time_limit)
+    with open_miner(prepared, vocabulary) as miner:
+        miner.load(saved.bins, rows)
+        hits = miner.hits([Clause.parse(rule.clause) for rule in every.values()], rows)
+        column = {rule_id: position for position, rule_id in enumerate(every)}
+        shown = hits[:, [column[rule.id] for rule in saved.rules]]
+        matches = proving.match_table(miner, saved.rules, shown, rows)
+        libraries = versions(miner.problem)
+    counted = {
+        rule.id: replace(rule, **proving.counts(covered, labels, people))  # type: ignore[arg-type]
+        for rule, covered in zip(every.values(), hits.T, strict=True)
+    }
+
+    design, scores = Design.from_segments(segments), np.full(len(prepared.names), np.nan)
+    scores[rows] = saved.model.score(design, hits[:, [column[r.id] for r in saved.model_rules]])
+    flagged, unseen = scores >= saved.model.threshold, saved.model.unseen_subtasks(design)
+    table = segment_table(study, prepared, prepared.tracked, scores)
+    facts = study_facts(study, recordings, untracked(study.segments, prepared.tracked), 0)
+    return replace(
+        saved,
+        command="apply",
+        summary=_summary(saved, len(rows), int(flagged.sum())),
+        study=replace(facts, warnings=facts.warnings + _warnings(saved, study, own, unseen)),
+        settings=replace(saved.settings, recipe=recipe),
+        versions=libraries,
+        rules=[counted[rule.id] for rule in saved.rules],
+        subtask_rules=[counted[rule.id] for rule in saved.subtask_rules],
+        model_rules=[counted[rule.id] for rule in saved.model_rules],
+        context=None,
+        performance=_performance(labels, scores[rows], flagged[rows], people),
+        smoothing_checks=[],
+        segments=table.assign(flagged=flagged, unseen_subtask=table["subtask"].isin(unseen)),
+        matches=matches,
+        aleph_files={},
+        recordings=recordings,
+    )
+
+
+def _saved_recipe(saved: Recipe, own: Recipe, study: Study) -> Recipe:
+    """The saved recipe, but for what the new study says about its own logger's gaps."""
+    if set(saved.hands) - set(own.hands) or saved.dimensions != own.dimensions:
+        raise InputError(
+            f"The rules were mined on {_tracking(saved)}, but this study has {_tracking(own)}. "
+            "Choose the same coordinates under [columns] in its study.toml."
+        )
+    if missing := [name for name in saved.sensors if name not in own.sensors]:
+        raise InputError(
+            f"The rules were mined with the sensor {missing[0]}, which this study does not use. "
+            "Name it under [signal] sensors in its study.toml."
+        )
+    stated = study.settings.signal.model_fields_set
+    return replace(
+        saved,
+        max_gap_s=own.max_gap_s if "max_gap" in stated else max(saved.max_gap_s, own.max_gap_s),
+        missing_rows=own.missing_rows if "missing_rows" in stated else saved.missing_rows,
+    )
+
+
+def _tracking(recipe: Recipe) -> str:
+    hands = "one hand" if len(recipe.hands) == 1 else "two hands"
+    return f"{hands} in {recipe.dimensions} dimensions"
+
+
+def _summary(saved: Result, n_scored: int, n_flagged: int) -> str:
+    found = f"The saved model flags {n_flagged:,} of {n_scored:,} segments to check on video"
+    if any(rule.verdict == "supported" for rule in saved.rules):
+        return f"{found}."
+    return f"{found}, but none of its rules was supported in the study that they came from."
+
+
+def _warnings(saved: Result, study: Study, own: Recipe, unseen: list[str]) -> list[str]:
+    warnings, rate = [], saved.settings.recipe.rate_hz
+    if unseen:
+        names = ", ".join(unseen[:10]) + " and others" * (len(unseen) > 10)
+        warnings.append(f"Training never saw these subtasks, scored as an average one: {names}.")
+    if max(rate / own.rate_hz, own.rate_hz / rate) > _RATE_RATIO_WORTH_A_WARNING:
+        warnings.append(
+            f"These sessions were recorded at {own.rate_hz:g} Hz and the training study at "
+            f"{rate:g} Hz, which can shift the smoothness measures."
+        )
+    if study.background not in (None, saved.background.get(USERS_FILE)):
+        warnings.append("This study's background.pl is not used: the rules keep their own.")
+    if saved.study.simulated and not study.settings.simulated:
+        warnings.append("The rules were mined on simulated data and say nothing about real people.")
+    return warnings
+
+
+def _performance(
+    labels: Floats, scores: Floats, flagged: Bools, people: np.ndarray
+) -> Performance | None:
+    coded = ~np.isnan(labels)
+    if len(set(labels[coded])) < 2:
+        return None
+    return measure_performance(labels[coded], scores[coded], flagged[coded], people[coded])

@@ -1,0 +1,102 @@
+"""Fit tolerance and bins to some segments, list their candidate rules, and prove rules on others.
+
+None of this sees a label, so a permutation test over the candidates covers the whole search.
+"""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+import numpy as np
+
+from ilpmine.core.bins import Bins
+from ilpmine.core.types import Bools, Ints
+from ilpmine.io.settings import StudySettings
+from ilpmine.learn.complete import RuleSpace, complete_search
+from ilpmine.logic.clauses import Clause
+from ilpmine.logic.problem import Problem
+from ilpmine.mining import facts
+from ilpmine.mining.preparation import Prepared
+from ilpmine.mining.vocabulary import USERS_FILE, Vocabulary
+from ilpmine.rules.facts import ShapeTable
+from ilpmine.rules.shapes import ShapeBins
+
+
+@dataclass(frozen=True)
+class Coding:
+    """What was fitted to turn numbers into symbols: shapes by signal, and measures by column."""
+
+    shapes: dict[str, ShapeBins]
+    measures: dict[str, Bins]
+
+    @classmethod
+    def fit(cls, prepared: Prepared, rows: Ints, tolerance: float | None) -> "Coding":
+        """Fit to the segments `rows` alone. A given `tolerance` is for speeds, not sensors."""
+        recipe = prepared.recipe
+        shapes = {
+            name: ShapeBins.fit(signal, rows, tolerance if name in recipe.hands else None)
+            for name, signal in prepared.signals.items()
+        }
+        graded = prepared.measures.items() if recipe.preset == "default" else ()
+        return cls(
+            shapes,
+            {name: Bins.fit(values.to_numpy()[rows], facts.GRADES) for name, values in graded},
+        )
+
+
+class Miner:
+    """A study's background in Prolog, holding the facts of one set of sessions at a time."""
+
+    shapes: ShapeTable
+
+    def __init__(self, problem: Problem, prepared: Prepared, needs_raw_facts: bool) -> None:
+        self.problem, self.prepared = problem, prepared
+        self._needs_raw_facts = needs_raw_facts
+
+    def load(self, bins: Coding, rows: Ints) -> None:
+        """Replace the facts by those of every session that has a segment in `rows`."""
+        prepared, sessions = self.prepared, self.prepared.segments["session"]
+        self._loaded = np.flatnonzero(sessions.isin(sessions.iloc[rows].unique()))
+        self.shapes = ShapeTable.encode(prepared.signals, bins.shapes, self._loaded)
+        self.problem.set_facts(
+            self.shapes.facts(prepared.names)
+            | facts.context_facts(prepared, self._loaded)
+            | facts.grade_facts(prepared, bins.measures, self._loaded)
+        )
+        if self._needs_raw_facts:
+            self.add_raw_facts()
+
+    def add_raw_facts(self) -> None:
+        """Add the raw times and values of the loaded sessions."""
+        points = self.shapes.raw_facts(self.prepared.names)
+        self.problem.set_facts(points | facts.raw_facts(self.prepared, self._loaded))
+
+    def examples(self, rows: Ints) -> list[str]:
+        """The atoms of the segments `rows`."""
+        return [self.prepared.names[row] for row in rows]
+
+    def fit(self, rows: Ints, settings: StudySettings) -> tuple[Coding, RuleSpace]:
+        """Fit bins to `rows` and list every rule with enough support; example `i` is `rows[i]`."""
+        bins, search = Coding.fit(self.prepared, rows, settings.signal.tolerance), settings.search
+        self.load(bins, rows)
+        return bins, complete_search(
+            self.problem,
+            self.examples(rows),
+            self.prepared.segments["participant"].to_numpy()[rows],
+            min_examples=search.min_segments,
+            min_groups=search.min_participants,
+            max_candidates=search.max_candidates,
+        )
+
+    def hits(self, clauses: Sequence[Clause], rows: Ints) -> Bools:
+        """Prolog's proof of each clause on loaded segments, as (segments, clauses)."""
+        examples = self.examples(rows)
+        proved = [self.problem.covers(clause, examples) for clause in clauses]
+        return np.array(proved, dtype=bool).reshape(len(clauses), len(rows)).T
+
+
+@contextmanager
+def open_miner(prepared: Prepared, vocabulary: Vocabulary) -> Iterator[Miner]:
+    """Load the background for the length of the block."""
+    with vocabulary.load() as problem:
+        yield Miner(problem, prepared, USERS_FILE in vocabulary.texts)

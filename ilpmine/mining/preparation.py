@@ -1,0 +1,89 @@
+"""A study as signals and measures by segment. Nothing here is fitted or sees a label."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from ilpmine.core.parallel import run_parallel
+from ilpmine.core.types import Bools, Floats
+from ilpmine.core.windows import Windows
+from ilpmine.io.study import Study, Trace
+from ilpmine.mining.measures import hand_measures, measure_columns, sensor_measures
+from ilpmine.mining.recipe import Recipe
+from ilpmine.mining.recordings import Recording
+from ilpmine.rules.facts import example_names
+from ilpmine.rules.signals import WindowedSignal
+
+MIN_TRACKED_SHARE = 0.5
+CONTEXT_COLUMNS = ["participant", "session", "subtask", "start", "end", "task"]
+
+
+@dataclass(frozen=True, eq=False)
+class Prepared:
+    """Row `i` of each field is segment `i` of the study, which Prolog knows as `names[i]`.
+
+    `tracked` marks the segments in which some signal was tracked for at least half of the time.
+    """
+
+    recipe: Recipe
+    segments: pd.DataFrame
+    names: list[str]
+    signals: dict[str, WindowedSignal]
+    measures: pd.DataFrame
+    tracked: Bools
+
+
+class _Session(NamedTuple):
+    recording: Recording
+    signals: dict[str, WindowedSignal]
+    measures: Floats
+    tracked: Bools
+
+
+def prepare(
+    study: Study, recipe: Recipe, jobs: int | None = None
+) -> tuple[Prepared, dict[str, Recording]]:
+    """Resample, smooth, cut and measure every session. Also return the resampled recordings."""
+    segments = study.segments.filter(CONTEXT_COLUMNS).reset_index(drop=True)
+    bounds = segments[["start", "end"]].to_numpy(float)
+    rows = segments.groupby("session", sort=False).indices
+    work = [
+        (study.traces[name], bounds[rows[name]], recipe) for name in segments["session"].unique()
+    ]
+    sessions = run_parallel(_prepare_session, work, jobs, "Measuring sessions")
+    prepared = Prepared(
+        recipe,
+        segments,
+        example_names(len(segments)),
+        {name: WindowedSignal.join([s.signals[name] for s in sessions]) for name in recipe.signals},
+        pd.DataFrame(
+            np.vstack([s.measures for s in sessions]), columns=list(measure_columns(recipe))
+        ),
+        np.concatenate([s.tracked for s in sessions]),
+    )
+    recordings = (session.recording for session in sessions)
+    return prepared, dict(zip(segments["session"].unique(), recordings, strict=True))
+
+
+def _prepare_session(work: tuple[Trace, Floats, Recipe]) -> _Session:
+    trace, bounds, recipe = work
+    recording = Recording.of(trace, recipe)
+    expected_samples = (bounds[:, 1] - bounds[:, 0]) * recipe.rate_hz
+    signals, measures, tracked = {}, [], np.zeros(len(bounds), dtype=bool)
+    for name in recipe.signals:
+        channel = recording.channel(name, recipe)
+        windows = Windows.from_intervals(channel.time, bounds[:, 0], bounds[:, 1])
+        signals[name] = WindowedSignal.cut(channel.values, channel.time, windows, recipe.rate_hz)
+        if name in recipe.hands:
+            table = hand_measures(channel, windows, recipe.rate_hz)
+        else:
+            table = sensor_measures(channel, windows)
+        known_before = np.append(0, np.cumsum(~np.isnan(channel.values)))
+        known = known_before[windows.stop] - known_before[windows.start]
+        enough = known >= np.maximum(2, MIN_TRACKED_SHARE * expected_samples - 1e-3)
+        table[~enough] = np.nan
+        measures.append(table)
+        tracked |= enough
+    return _Session(recording, signals, np.hstack(measures), tracked)

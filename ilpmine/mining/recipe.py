@@ -1,0 +1,67 @@
+"""How traces become signals. A result keeps its recipe, so new sessions are treated alike."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Literal, Self, get_args
+
+import numpy as np
+
+from ilpmine.core.errors import InputError
+from ilpmine.core.resample import MissingRows, default_max_gap, typical_rate
+
+if TYPE_CHECKING:
+    from ilpmine.io.study import Study
+
+Preset = Literal["default", "paper"]
+
+SMOOTHING_S: dict[str, float] = {"default": 0.15, "paper": 0.5}
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """`hands` name the tracked positions, which become speeds; `sensors` are used as they are."""
+
+    preset: str
+    rate_hz: float
+    smoothing_s: float
+    max_gap_s: float
+    missing_rows: MissingRows
+    hands: list[str]
+    sensors: list[str]
+    dimensions: int
+    length_unit: str | None
+
+    @classmethod
+    def for_study(cls, study: "Study", preset: str) -> Self:
+        """Fill in whatever study.toml leaves open."""
+        if preset not in get_args(Preset):
+            raise InputError(f"There is no preset {preset!r}. Choose default or paper.")
+        chosen, traces = study.settings.signal, list(study.traces.values())
+        rate = chosen.rate or float(
+            np.quantile([typical_rate(trace.time) for trace in traces], 0.5, method="higher")
+        )
+        return cls(
+            preset=preset,
+            rate_hz=rate,
+            smoothing_s=SMOOTHING_S[preset] if chosen.smoothing is None else chosen.smoothing,
+            max_gap_s=default_max_gap(rate) if chosen.max_gap is None else chosen.max_gap,
+            missing_rows=chosen.missing_rows,
+            hands=list(traces[0].positions),
+            sensors=list(traces[0].sensors),
+            dimensions=max((xyz.shape[1] for xyz in traces[0].positions.values()), default=0),
+            length_unit=study.settings.length_unit,
+        )
+
+    @property
+    def signals(self) -> list[str]:
+        """Every signal that rules can be about."""
+        return [*self.hands, *self.sensors]
+
+    def signal_words(self, signal: str) -> str:
+        """A signal as the subject of a sentence."""
+        if signal in self.sensors:
+            return signal
+        return "speed" if len(self.hands) == 1 else f"the {signal} hand's speed"
+
+    def signal_unit(self, signal: str) -> str:
+        """The unit of a signal's values, or nothing where it is unknown."""
+        return "" if signal in self.sensors else f"{self.length_unit or 'units'}/s"

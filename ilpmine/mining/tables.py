@@ -1,0 +1,74 @@
+"""A result as the tables that researchers take to R, SPSS or a spreadsheet."""
+
+import numpy as np
+import pandas as pd
+
+from ilpmine.mining.measures import measure_columns
+from ilpmine.mining.result import Result
+
+_RULE_FIELDS = [
+    *("id", "sentence", "clause", "true_positives", "false_positives", "participants"),
+    *("verdict", "p_search", "p_adjusted", "returns"),
+]
+_EFFECT_FIELDS = ["odds_ratio", "odds_ratio_low", "odds_ratio_high"]
+
+
+def rule_table(result: Result) -> pd.DataFrame:
+    """One row a rule. The odds ratio is optimistic, because the rule was selected."""
+    rows = []
+    for rule in result.rules:
+        odds = rule.effect.odds_ratio if rule.effect else None
+        effect = [odds.value, odds.low, odds.high] if odds else [np.nan] * 3
+        rows.append([*(getattr(rule, name) for name in _RULE_FIELDS), *effect])
+    return pd.DataFrame(rows, columns=_RULE_FIELDS + _EFFECT_FIELDS)
+
+
+def segment_table(result: Result) -> pd.DataFrame:
+    """One row a segment, on the trace's clock, with 1 under each rule that fires in it."""
+    table = _on_trace_clock(result.segments, result).join(_rule_hits(result), lsuffix="_input")
+    flags = ["micro_error", *table.select_dtypes(bool).columns]
+    return table.astype(dict.fromkeys(flags, "Int64"))
+
+
+def match_table(result: Result) -> pd.DataFrame:
+    """One row a firing, on the trace's clock."""
+    columns = ["rule", "participant", "session", "subtask", "start", "end"]
+    several = len(result.settings.recipe.signals) > 1
+    return _on_trace_clock(result.matches, result)[columns + ["signal"] * several]
+
+
+def participant_table(result: Result) -> pd.DataFrame:
+    """One row a person: counts and rule hits over their used segments, and their mean measures."""
+    segments, used = result.segments, result.segments["used"]
+    person = segments["participant"]
+    labels = segments["micro_error"].where(used).groupby(person, sort=False)
+    measured = ["duration", *measure_columns(result.settings.recipe), "score"]
+    table = pd.DataFrame(
+        {
+            "sessions": segments["session"].groupby(person, sort=False).nunique(),
+            "segments": used.groupby(person, sort=False).sum(),
+            "coded_segments": labels.count(),
+            "errors": labels.sum(min_count=1).astype("Int64"),
+            "error_rate": labels.mean(),
+        }
+    )
+    hits = _rule_hits(result).groupby(person, sort=False).sum().add_suffix("_hits")
+    means = segments[measured].where(used, axis=0).groupby(person, sort=False).mean()
+    return table.join([hits, means]).reset_index()
+
+
+def _rule_hits(result: Result) -> pd.DataFrame:
+    matches, segments = result.matches, result.segments
+    hits = {
+        f"rule_{rule.id}": segments.index.isin(matches["segment"][matches["rule"] == rule.id])
+        for rule in result.rules
+    }
+    return pd.DataFrame(hits, segments.index, dtype="Int64").where(segments["used"], axis=0)
+
+
+def _on_trace_clock(table: pd.DataFrame, result: Result) -> pd.DataFrame:
+    unit_s = result.study.time_unit_s
+    times = {name: table[name].round(6) / unit_s for name in ("start", "end")}
+    return table.assign(
+        **{name: time.round(9 if unit_s >= 1 else 3) for name, time in times.items()}
+    )

@@ -1,0 +1,91 @@
+"""Signals' shapes as Prolog facts, and the background that declares them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from ilpmine.core.resources import resource_dir
+from ilpmine.core.types import Floats, Ints
+from ilpmine.logic.problem import Coded, Source
+from ilpmine.rules.shapes import Corners, ShapeBins
+from ilpmine.rules.signals import WindowedSignal
+
+Facts = dict[str, list[Any]]
+
+
+def bundled_source(name: str) -> Source:
+    """One of ilpmine's own files in background/."""
+    text = (resource_dir("background") / name).read_text(encoding="utf-8")
+    return Source(name, text, trusted=True)
+
+
+def shape_sources(n_signals: int) -> list[Source]:
+    """The modes and wording of `speed` and `diff_span`. The head's one argument is `+segment`."""
+    shapes = "one_signal.pl" if n_signals == 1 else "several_signals.pl"
+    return [bundled_source("wording.pl"), bundled_source(shapes)]
+
+
+def example_names(n_windows: int) -> list[str]:
+    """The atoms that stand for windows: s1, s2 and so on."""
+    return [f"s{number}" for number in range(1, n_windows + 1)]
+
+
+def columns(rows: Sequence[tuple[Any, ...]], arity: int) -> list[Any]:
+    """A few facts given as rows, in the column form that a problem takes."""
+    return [[row[position] for row in rows] for position in range(arity)]
+
+
+@dataclass(frozen=True, eq=False)
+class ShapeTable:
+    """Every signal's corners under fitted bins. A point's name in Prolog is its row here."""
+
+    signals: list[str]
+    signal: Ints
+    window: Ints
+    time: Floats
+    value: Floats
+    level: np.ndarray
+    arrival: Ints
+    change: np.ndarray
+    span: np.ndarray
+
+    @classmethod
+    def encode(
+        cls, signals: Mapping[str, WindowedSignal], bins: Mapping[str, ShapeBins], rows: Ints
+    ) -> Self:
+        """Compress and bin the windows `rows` of each signal."""
+        found = [
+            (Corners.find(signal, rows, bins[name].tolerance), bins[name])
+            for name, signal in signals.items()
+        ]
+        return cls(
+            list(signals),
+            np.repeat(np.arange(len(found)), [len(corners.window) for corners, _ in found]),
+            np.concatenate([corners.window for corners, _ in found]),
+            np.concatenate([corners.time for corners, _ in found]),
+            np.concatenate([corners.value for corners, _ in found]),
+            np.concatenate([fitted.level.label(corners.value) for corners, fitted in found]),
+            np.flatnonzero(np.concatenate([corners.joined for corners, _ in found])),
+            np.concatenate([fitted.name_changes(corners.change) for corners, fitted in found]),
+            np.concatenate([fitted.span.label(corners.span) for corners, fitted in found]),
+        )
+
+    def facts(self, names: Sequence[str]) -> Facts:
+        """`speed` and `diff_span`, with windows called by `names`."""
+        points, to = np.arange(len(self.window)), self.arrival
+        return {
+            "speed": [*self._owner(points, names), points, self.level],
+            "diff_span": [*self._owner(to, names), to - 1, to, self.change, self.span],
+        }
+
+    def raw_facts(self, names: Sequence[str]) -> Facts:
+        """`point`, which only a researcher's own predicates need."""
+        points = np.arange(len(self.window))
+        return {"point": [*self._owner(points, names), points, self.time.round(6), self.value]}
+
+    def _owner(self, points: Ints, names: Sequence[str]) -> list[Coded]:
+        window = Coded(self.window[points], names)
+        several = len(self.signals) > 1
+        return [window, Coded(self.signal[points], self.signals)] if several else [window]
