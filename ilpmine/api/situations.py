@@ -1,0 +1,311 @@
+"""Recognise, discover and forecast situations in wearable streams.
+
+A folder is `signals/NAME.csv` with `labels.csv`. Wherever one is asked for, a mapping from names
+to DataFrames will do, with `labels` as another DataFrame.
+"""
+
+from collections.abc import Mapping, Sequence
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from ilpmine.core.errors import InputError
+from ilpmine.core.progress import warn
+from ilpmine.io.durations import parse_duration
+from ilpmine.io.output import (
+    FORMAT_VERSION,
+    check_output_folder,
+    output_file,
+    output_folder,
+    write_csv,
+    write_json,
+)
+from ilpmine.io.problems import listed
+from ilpmine.io.signals import Signal, SignalSource, read_signal
+from ilpmine.io.table import TableSource
+from ilpmine.situations.activation import SituationChanges, changes_in
+from ilpmine.situations.activity_log import read_log
+from ilpmine.situations.clustering import DEFAULT_CLUSTERS, cluster_model
+from ilpmine.situations.evaluation import ALL_SENSORS, hold_out, sensor_groups
+from ilpmine.situations.examples import sampled_examples
+from ilpmine.situations.folder import FolderSource, SignalFolder, open_folder, read_map
+from ilpmine.situations.forecasting import Forecast, forecast_log
+from ilpmine.situations.gathering import POOL_WINDOWS, gather_labelled, gather_pool
+from ilpmine.situations.labelling import label_folder
+from ilpmine.situations.model import SituationModel, check_model_path
+from ilpmine.situations.overwriting import refuse_foreign_file
+from ilpmine.situations.results import Clustering, Evaluation, Labelling
+from ilpmine.situations.spreading import spread_model, unlabelled_situations
+from ilpmine.situations.stream import Layout, to_stream
+from ilpmine.situations.training import DEFAULT_STATES, MAX_SITUATIONS, Recipe, train_model
+
+Duration = str | float
+ModelSource = SituationModel | Path | str
+
+MAX_STATES = 32
+UNKNOWN = "unknown"
+
+
+def train(
+    folder: FolderSource,
+    labels: TableSource | None = None,
+    *,
+    map: TableSource | None = None,
+    window: Duration | None = None,
+    states: int = DEFAULT_STATES,
+    out: Path | str | None = None,
+    jobs: int | None = None,
+) -> SituationModel:
+    """Fit and calibrate an HMM for each labelled situation.
+
+    Args:
+        folder: The signals.
+        labels: Intervals with `signal`, `participant`, `start`, `end` and `label`, in place of
+            the folder's `labels.csv`.
+        map: Allowed moves, with `from`, `to` and optionally `weight`. By default the map is
+            learned from the labels.
+        window: The duration that an HMM sees at once: 2 s, or ten rows of a slower signal.
+        states: The most hidden states of one HMM.
+        out: Where to save the model.
+        jobs: Processes that read files; -1 is every core.
+    """
+    if out is not None:
+        check_model_path(Path(out))
+    data = open_folder(folder, labels)
+    recipe = _recipe(data, map, window, states)
+    examples = gather_labelled(data, recipe.layout, jobs)
+    if unlabelled := unlabelled_situations(recipe, examples):
+        warn(f"The map has {listed(unlabelled)}, without labels; `cluster` can place them.")
+    model = train_model(examples, data.labels, recipe)
+    if few := [each.name for each in model.situations if each.acceptance is None]:
+        warn(f"Too little of {listed(few)} is labelled to calibrate its score. Label more of it.")
+    if out is not None:
+        model.save(out)
+    return model
+
+
+def load_model(path: Path | str) -> SituationModel:
+    """Open a model that `train` or `cluster` saved."""
+    return SituationModel.load(path)
+
+
+def label(
+    model: ModelSource,
+    signals: SignalSource | FolderSource,
+    *,
+    reject: bool = False,
+    out: Path | str | None = None,
+    jobs: int | None = None,
+) -> Labelling:
+    """Label one signal, or a folder of them file by file.
+
+    Args:
+        model: A model or its path.
+        signals: A file, DataFrame, folder, or mapping from names to signals.
+        reject: Call a segment `unknown` if its score is under 0.5, and not just mark it.
+        out: A CSV file for the segments.
+        jobs: Processes that label files; -1 is every core.
+    """
+    trained = _model(model)
+    source = signals if isinstance(signals, Path | str | Mapping) else {"signal": signals}
+    if out is not None:
+        refuse_foreign_file(
+            Path(out), "a table of segments", "signal,start,end,label,score,accepted"
+        )
+    labelling = _labelling(trained, open_folder(source, ignore_labels=True), jobs)
+    if reject:
+        labelling.in_seconds.loc[~labelling.in_seconds["accepted"], "label"] = UNKNOWN
+    if out is not None:
+        with output_file(Path(out)) as staging:
+            write_csv(labelling.segments, staging)
+    return labelling
+
+
+def cluster(
+    folder: FolderSource,
+    labels: TableSource | None = None,
+    *,
+    clusters: int | None = None,
+    map: TableSource | None = None,
+    ignore_labels: bool = False,
+    window: Duration | None = None,
+    out: Path | str | None = None,
+    seed: int = 0,
+    jobs: int | None = None,
+) -> Clustering:
+    """Cluster the signals with HMMs as centroids, and spread whatever labels there are.
+
+    Args:
+        folder: The signals.
+        labels: A few labelled intervals, in place of the folder's `labels.csv`.
+        clusters: How many to look for: three a situation, or twelve without labels.
+        map: Allowed moves, as for `train`. It may name situations that have no label.
+        ignore_labels: Report the clusters themselves although there are labels.
+        window: As for `train`.
+        out: A folder for `segments.csv`, `model.json` and `clusters.json`.
+        seed: Seeds the first clusters.
+        jobs: Processes that work on files; -1 is every core.
+    """
+    if clusters is not None and not 2 <= clusters <= MAX_SITUATIONS:
+        raise InputError(f"clusters is {clusters}. Give a number from 2 to {MAX_SITUATIONS}.")
+    if out is not None:
+        check_output_folder(Path(out))
+    data = open_folder(folder, labels, require_labels=False, ignore_labels=ignore_labels)
+    if data.labels.empty and map is not None:
+        raise InputError("A map needs labels to start from. Label two situations, or drop the map.")
+    recipe = _recipe(data, map, window, DEFAULT_STATES)
+    model, table = _discover(data, recipe, clusters, seed, jobs)
+    result = Clustering(model, _labelling(model, data, jobs), table)
+    if out is not None:
+        with output_folder(Path(out)) as staging:
+            model.save(staging / "model.json")
+            write_csv(result.labelling.segments, staging / "segments.csv")
+            stored = {key: value for key, value in result.to_json().items() if key != "segments"}
+            write_json({"format_version": FORMAT_VERSION} | stored, staging / "clusters.json")
+    return result
+
+
+def _discover(
+    data: SignalFolder, recipe: Recipe, clusters: int | None, seed: int, jobs: int | None
+) -> tuple[SituationModel, pd.DataFrame | None]:
+    pool = gather_pool(data, recipe.layout, jobs)
+    if data.labels.empty:
+        model = cluster_model(pool, recipe.layout, clusters or DEFAULT_CLUSTERS, seed)
+        if model is None:
+            raise InputError(f"{data.name}: all windows are alike, so there is nothing to cluster.")
+        return model, None
+    seeds = gather_labelled(data, recipe.layout, jobs)
+    if unlabelled := unlabelled_situations(recipe, seeds):
+        warn(f"Only the map says where {listed(unlabelled)} lies. Check it, or label some of it.")
+    return spread_model(data, seeds, pool, recipe, clusters, seed, jobs)
+
+
+def generalized_changes(
+    signal: SignalSource | Signal,
+    model: ModelSource | None = None,
+    *,
+    window: Duration | None = None,
+    seed: int = 0,
+) -> SituationChanges:
+    """Find where the mix of models that explain a signal changes.
+
+    Args:
+        signal: A file, DataFrame, Series or array.
+        model: A model or its path. By default the signal's own clusters are the models.
+        window: As for `train`; a model has its own.
+        seed: Seeds the first clusters.
+    """
+    if model is not None and window is not None:
+        raise InputError("A model has its own window. Give a model or a window, not both.")
+    data = read_signal(signal)
+    trained = None if model is None else _model(model)
+    layout = trained.layout if trained else _layout(data, window)
+    stream = to_stream(data, layout)
+    if trained is None:
+        pool = sampled_examples(stream, data.name, POOL_WINDOWS)
+        trained = cluster_model(pool, layout, DEFAULT_CLUSTERS, seed)
+    if trained is None:
+        nowhere = np.empty(0, dtype=np.int64)
+        return SituationChanges(nowhere, np.zeros(len(data.time)), layout.window / data.time_unit_s)
+    return changes_in(trained, data, stream)
+
+
+def evaluate(
+    folder: FolderSource,
+    labels: TableSource | None = None,
+    *,
+    map: TableSource | None = None,
+    groups: Mapping[str, Sequence[str]] | None = None,
+    folds: int = 5,
+    window: Duration | None = None,
+    states: int = DEFAULT_STATES,
+    out: Path | str | None = None,
+    seed: int = 0,
+    jobs: int | None = None,
+) -> Evaluation:
+    """Measure recognition and change detection on participants that training never saw.
+
+    Args:
+        folder: The signals.
+        labels: As for `train`.
+        map: As for `train`. A learned map is learned anew in each fold.
+        groups: Sensor groups, each a list of column names or patterns such as `audio_*`. By
+            default columns are grouped by their first word; `{}` gives no groups.
+        folds: How many groups of participants are left out in turn.
+        window: As for `train`.
+        states: As for `train`.
+        out: A folder for the tables, the ROC figure and `report.html`.
+        seed: Seeds the folds and the clusters.
+        jobs: Processes that work on folds and files; -1 is every core.
+    """
+    if folds < 2:
+        raise InputError(f"folds is {folds}. Give at least 2.")
+    if out is not None:
+        check_output_folder(Path(out))
+    data = open_folder(folder, labels)
+    recipe = _recipe(data, map, window, states)
+    chosen = _groups(recipe.layout.columns, groups)
+    examples = gather_labelled(data, recipe.layout, jobs)
+    held_out = hold_out(data, examples, recipe, chosen, folds, seed, jobs)
+    result = Evaluation(data.name, "learned" if map is None else "given", held_out)
+    if out is not None:
+        from ilpmine.report.situations_page import write_evaluation
+
+        with output_folder(Path(out)) as staging:
+            write_evaluation(result, staging)
+    return result
+
+
+def forecast(log: TableSource, *, warm_up: Duration | None = None) -> Forecast:
+    """Forecast the next situation and its start, and score such forecasts forward in time.
+
+    Args:
+        log: One person's `start`, `end` and `label` (or `activity`), as a file or DataFrame.
+        warm_up: How much of the log is only learned from: a week, or half of a shorter log.
+    """
+    visits = read_log(log)
+    unit_s = visits.time_unit_s
+    if warm_up is None:
+        return forecast_log(visits, None)
+    return forecast_log(visits, parse_duration(warm_up, "warm-up", unit_s=unit_s) * unit_s)
+
+
+def _model(model: ModelSource) -> SituationModel:
+    return model if isinstance(model, SituationModel) else load_model(model)
+
+
+def _layout(signal: Signal, window: Duration | None) -> Layout:
+    seconds = None if window is None else signal.duration(window, "window") * signal.time_unit_s
+    return Layout.for_signal(signal, seconds)
+
+
+def _recipe(
+    data: SignalFolder, map: TableSource | None, window: Duration | None, states: int
+) -> Recipe:
+    if not 1 <= states <= MAX_STATES:
+        raise InputError(f"states is {states}. Give a number from 1 to {MAX_STATES}.")
+    edges = None if map is None else read_map(map, sorted(set(data.labels["label"])))
+    return Recipe(_layout(data.first, window), edges, states)
+
+
+def _groups(
+    columns: tuple[str, ...], patterns: Mapping[str, Sequence[str]] | None
+) -> dict[str, list[str]]:
+    groups = sensor_groups(columns) if patterns is None else {}
+    for name, wanted in (patterns or {}).items():
+        for pattern in [wanted] if isinstance(wanted, str) else wanted:
+            found = [each for each in columns if each == pattern or fnmatchcase(each, pattern)]
+            if not found:
+                raise InputError(
+                    f"The group {name} asks for {pattern}, which matches none of the columns "
+                    f"{listed(columns)}. Correct it."
+                )
+            groups[name] = list(dict.fromkeys([*groups.get(name, []), *found]))
+    return {name: found for name, found in groups.items() if name != ALL_SENSORS}
+
+
+def _labelling(model: SituationModel, data: SignalFolder, jobs: int | None) -> Labelling:
+    segments, no_data_s = label_folder(model, data, jobs)
+    return Labelling(segments, no_data_s, data.first.is_datetime, data.first.time_unit_s)

@@ -1,0 +1,188 @@
+"""A folder of signals with its labels and map, checked, and read one file at a time."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+import pandas as pd
+
+from ilpmine.core.errors import InputError
+from ilpmine.core.parallel import run_parallel
+from ilpmine.core.progress import warn
+from ilpmine.io.files import bare_name, table_files
+from ilpmine.io.problems import counted, listed, quoted, suggestion
+from ilpmine.io.signals import Signal, SignalSource, read_intervals, read_signal, signal_files
+from ilpmine.io.table import TableSource, read_table
+
+FolderSource = Path | str | Mapping[str, SignalSource]
+LABEL_NAMES = ("situation", "activity", "location", "class")
+
+Outcome = TypeVar("Outcome")
+_PROBLEMS_NAMED = 10
+
+
+@dataclass(frozen=True, eq=False)
+class SignalFolder:
+    """Signals by name, and their labels in seconds. `first` sets the columns and the rate."""
+
+    name: str
+    sources: dict[str, SignalSource | Signal]
+    labels: pd.DataFrame
+    first: Signal
+
+    def each(
+        self,
+        work: Callable[[Signal, pd.DataFrame], Outcome],
+        label: str,
+        jobs: int | None = None,
+        labels: pd.DataFrame | None = None,
+    ) -> list[Outcome]:
+        """Call `work` on each signal and its labels; given `labels`, only on those it names."""
+        table = self.labels if labels is None else labels
+        by_signal = dict(iter(table.groupby("signal")))
+        names = [name for name in self.sources if labels is None or name in by_signal]
+        items = [(name, self.sources[name], by_signal.get(name, table[:0])) for name in names]
+        clock = (self.first.name, self.first.is_datetime, self.first.time_unit_s)
+        return run_parallel(partial(_read_and_work, work, clock), items, jobs, label)
+
+
+def _read_and_work(
+    work: Callable[[Signal, pd.DataFrame], Outcome],
+    clock: tuple[str, bool, float],
+    item: tuple[str, Any, pd.DataFrame],
+) -> Outcome:
+    name, source, labels = item
+    signal = read_signal(source, name)
+    if (signal.is_datetime, signal.time_unit_s) != clock[1:]:
+        raise InputError(
+            f"The signals {name} and {clock[0]} write time differently. "
+            "Use date-times in all of them, or numbers in one unit."
+        )
+    return work(signal, labels)
+
+
+def open_folder(
+    source: FolderSource,
+    labels: TableSource | None = None,
+    *,
+    require_labels: bool = True,
+    ignore_labels: bool = False,
+) -> SignalFolder:
+    """Open a folder, a single file, or signals by name. `labels` overrides `labels.csv`."""
+    sources: dict[str, SignalSource | Signal]
+    if isinstance(source, Mapping):
+        name, sources = "signals", {str(key): value for key, value in source.items()}
+    elif Path(source).is_file():
+        name, sources = bare_name(Path(source)), {bare_name(Path(source)): Path(source)}
+    else:
+        name, sources = Path(source).resolve().name, dict(signal_files(source))
+        tables = {key.casefold(): path for key, path in table_files(Path(source)).items()}
+        labels = tables.get("labels") if labels is None else labels
+        if not (Path(source) / "signals").is_dir():
+            sources = {key: path for key, path in sources.items() if key.casefold() != "map"}
+    if not sources:
+        raise InputError("There are no signals. Give at least one.")
+    if ignore_labels:
+        labels, require_labels = None, False
+    if labels is None and require_labels:
+        raise InputError(
+            f"{name if isinstance(source, Mapping) else source}: there is no labels.csv. "
+            "Add one with the columns signal, participant, start, end and label."
+        )
+    first_name = next(iter(sources))
+    first = sources[first_name] = read_signal(sources[first_name], first_name)
+    table = no_labels() if labels is None else _read_labels(labels, list(sources), first)
+    if require_labels and table.empty:
+        raise InputError(
+            f"{table.attrs['source']}: there are no labels under the header. Add some."
+        )
+    return SignalFolder(name, sources, table, first)
+
+
+def no_labels() -> pd.DataFrame:
+    """An empty table of labels."""
+    kinds = {"signal": str, "participant": str, "start": float, "end": float, "label": str}
+    return pd.DataFrame({name: pd.Series(dtype=kind) for name, kind in kinds.items()})
+
+
+def _read_labels(source: TableSource, names: list[str], first: Signal) -> pd.DataFrame:
+    required = ["label", "signal"] if len(names) > 1 else ["label"]
+    optional = ["participant"] if len(names) > 1 else ["participant", "signal"]
+    aliases = {"label": LABEL_NAMES, "participant": ("subject",), "signal": ("file", "recording")}
+    labels = read_intervals(source, required, optional=optional, aliases=aliases, name="the labels")
+    where = labels.attrs["source"]
+    if len(labels) and labels.attrs["is_datetime"] != first.is_datetime:
+        raise InputError(
+            f"{where}: its times and those of the signal {first.name} are not of one kind. "
+            "Use date-times in both, or numbers in both."
+        )
+    labels[["start", "end"]] *= labels.attrs["time_unit_s"] or first.time_unit_s
+    spelled = {name: name if name in names else bare_name(Path(name)) for name in labels["signal"]}
+    labels["signal"] = labels["signal"].map(spelled | {"": names[0]}).astype(str)
+    labels["participant"] = _participants(labels, where)
+    labels = labels.drop_duplicates(["signal", "start", "end", "label"])
+    labels = labels.sort_values(["signal", "start"]).reset_index(drop=True)
+    if problems := [*_unknown_signals(labels, names), *_overlaps(labels, 1e-6)]:
+        raise InputError(*(f"{where}, {problem}" for problem in problems[:_PROBLEMS_NAMED]))
+    for _, spellings in labels.groupby(labels["label"].str.casefold())["label"]:
+        if spellings.nunique() > 1:
+            warn(f"{where}: {listed(spellings.unique())} count as different situations.")
+    return labels
+
+
+def _participants(labels: pd.DataFrame, where: str) -> pd.Series:
+    """An empty cell takes its signal's participant; with none at all, each signal is one."""
+    given = labels["participant"].replace("", np.nan)
+    filled = given.fillna(given.groupby(labels["signal"]).transform("first"))
+    if filled.notna().any() and filled.isna().any():
+        row = labels["row"][filled.isna()].iloc[0]
+        raise InputError(f"{where}, row {row}, column participant: the cell is empty. Fill it in.")
+    return filled.fillna(labels["signal"]).astype(str)
+
+
+def _unknown_signals(labels: pd.DataFrame, names: list[str]) -> list[str]:
+    unknown = labels[~labels["signal"].isin(names)].drop_duplicates("signal")
+    return [
+        f"row {row}, column signal: there is no signal {quoted(name)}.{suggestion(name, names)} "
+        "Correct the name or add the file."
+        for row, name in zip(unknown["row"], unknown["signal"], strict=True)
+    ]
+
+
+def _overlaps(labels: pd.DataFrame, slack: float) -> list[str]:
+    latest_end = labels.groupby("signal")["end"].cummax()
+    holder = labels[["row", "label"]].where(labels["end"] == latest_end).ffill().shift()
+    overlaps = labels["start"] < latest_end.groupby(labels["signal"]).shift() - slack
+    return [
+        f"row {labels['row'][at]}: {quoted(labels['label'][at])} starts before "
+        f"{quoted(holder['label'][at])} of row {holder['row'][at]:.0f} ends. "
+        "One situation holds at a time: correct either row."
+        for at in labels.index[overlaps & (labels["label"] != holder["label"])]
+    ]
+
+
+def read_map(source: TableSource, labelled: list[str]) -> pd.DataFrame:
+    """Read allowed moves (`from`, `to`, `weight`); every `labelled` situation must be there."""
+    table = read_table(source, ("from", "to"), name="the map")
+    edges = pd.DataFrame({end: table.text(end, required=True) for end in ("from", "to")}, dtype=str)
+    edges["weight"] = 1.0
+    if weight := table.find("weight", "probability", "count"):
+        edges["weight"] = table.numbers(weight, required=True)
+        table.refuse(edges["weight"].to_numpy() < 0, weight, "is negative. Use 0 to forbid a move.")
+    mapped = sorted({*edges["from"], *edges["to"]})
+    if absent := [name for name in labelled if name not in mapped]:
+        raise InputError(
+            f"{table.name}: the labels have {listed(absent)}, which no row of the map names."
+            f"{suggestion(absent[0], mapped)} Add the moves into and out of each."
+        )
+    edges = edges[(edges["weight"] > 0) & (edges["from"] != edges["to"])]
+    for end, verb in (("from", "left"), ("to", "entered")):
+        if stuck := [name for name in mapped if name not in set(edges[end])]:
+            warn(
+                f"{table.name}: {counted(len(stuck), 'situation')} can never be {verb}: "
+                f"{listed(stuck)}. Each row allows one direction; add a row for the way back."
+            )
+    return edges

@@ -1,0 +1,125 @@
+"""Decode a stream into segments under the map."""
+
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from ilpmine.core.errors import InputError
+from ilpmine.core.progress import warn
+from ilpmine.core.types import Floats, Ints
+from ilpmine.core.windows import Windows
+from ilpmine.io.problems import listed
+from ilpmine.io.signals import Signal
+from ilpmine.situations.calibration import log_posteriors
+from ilpmine.situations.folder import SignalFolder
+from ilpmine.situations.kernels import best_path
+from ilpmine.situations.model import SituationModel
+from ilpmine.situations.stream import Stream, to_stream
+from ilpmine.situations.transitions import SituationMap
+
+THRESHOLD = 0.5
+
+_DOUBTFUL_SHARE_TO_MENTION = 0.2
+# No single window may rule a situation out: a knock on the sensor would force a change.
+_LEAST_POSTERIOR = 1e-4
+# Finite, so that labels which contradict the map still leave a path.
+_AGAINST_A_KNOWN_LABEL = -1e3
+
+
+def evidence_from(log_likelihoods: Floats, temperature: float) -> Floats:
+    """What each window says for each situation, as a bounded log probability."""
+    evidence = log_posteriors(log_likelihoods, temperature)
+    return np.maximum(evidence, np.log(_LEAST_POSTERIOR), out=evidence)
+
+
+def decode(stream: Stream, evidence: Floats, situation_map: SituationMap) -> Ints:
+    """The most likely situation at each step. A visit lasts at least a window.
+
+    Each unbroken run is decoded afresh, since anything may have happened in a gap.
+    """
+    overlap = stream.layout.steps_per_window
+    stay, move = situation_map.log_weights(overlap)
+    path = np.empty(len(evidence), dtype=np.int64)
+    for run in stream.step_runs.slices():
+        path[run] = best_path(evidence[run] / overlap, stay, move, overlap)
+    return path
+
+
+def visits(stream: Stream, path: Ints) -> Windows:
+    """The steps of each unbroken visit to one situation."""
+    first = np.union1d(np.flatnonzero(np.diff(path)) + 1, stream.step_runs.start)
+    return Windows.packed(np.diff(first, append=len(path)))
+
+
+def segments_from(stream: Stream, path: Ints, names: list[str], scores: Floats) -> pd.DataFrame:
+    """One row a visit: `start`, `end`, `label`, its mean `score`, and whether it is `accepted`."""
+    spans, (start, end) = visits(stream, path), stream.step_times
+    totals = np.concatenate([[0], np.cumsum(scores[np.arange(len(path)), path])])
+    score = (totals[spans.stop] - totals[spans.start]) / spans.lengths
+    return pd.DataFrame(
+        {
+            "start": start[spans.start].round(6),
+            "end": end[spans.stop - 1].round(6),
+            "label": np.array(names)[path[spans.start]],
+            "score": score.round(4),
+            "accepted": score >= THRESHOLD,
+        }
+    )
+
+
+def label_stream(
+    model: SituationModel, stream: Stream, known: pd.DataFrame | None = None
+) -> pd.DataFrame:
+    """The segments of one stream. The path keeps to the `known` labels, where there are any."""
+    evidence = evidence_from(model.log_likelihoods(stream), model.temperature)
+    if known is not None:
+        known = known[known["label"].isin(model.names)]
+        middles = np.mean(stream.step_times, axis=0)
+        spans = Windows.from_intervals(middles, known["start"], known["end"])
+        codes = np.repeat(pd.Index(model.names).get_indexer(known["label"]), spans.lengths)
+        evidence[spans.rows()] = _AGAINST_A_KNOWN_LABEL * (1 - np.eye(len(model.names))[codes])
+    path = decode(stream, evidence, model.map)
+    return segments_from(stream, path, model.names, model.scores(stream, path))
+
+
+def label_folder(
+    model: SituationModel, folder: SignalFolder, jobs: int | None
+) -> tuple[pd.DataFrame, float]:
+    """The segments of every signal, and the seconds that had no data. Doubts become warnings."""
+    parts = folder.each(partial(_label_signal, model), "Labelling", jobs)
+    segments = pd.concat([part for part, _, _ in parts], ignore_index=True)
+    if empty := [name for name, part in zip(folder.sources, parts, strict=True) if part[0].empty]:
+        problem = (
+            f"{listed(empty)}: no stretch of data fills a window of {model.layout.window:g} s."
+        )
+        if segments.empty:
+            raise InputError(f"{problem} Give a longer recording.")
+        warn(problem)
+    no_data_s, partial_s = (sum(part[index] for part in parts) for index in (1, 2))
+    if partial_s:
+        warn(f"For {partial_s:,.1f} s some columns are missing; labels there rest on the others.")
+    seconds = segments["end"] - segments["start"]
+    doubtful = seconds[~segments["accepted"]].sum() / seconds.sum()
+    if doubtful > _DOUBTFUL_SHARE_TO_MENTION:
+        warn(
+            f"{doubtful:.0%} of the time scores under {THRESHOLD} for its label. It may show "
+            "situations that were never labelled, or sensors that were worn differently."
+        )
+    return segments, no_data_s
+
+
+def _label_signal(
+    model: SituationModel, signal: Signal, known: pd.DataFrame
+) -> tuple[pd.DataFrame, float, float]:
+    """The segments, the seconds without data, and the seconds with only some columns."""
+    stream = to_stream(signal, model.layout)
+    segments = label_stream(model, stream, known)
+    segments.insert(0, "signal", signal.name)
+    n_frames = round((stream.time[-1] - stream.time[0]) * model.layout.rate) + 1
+    incomplete = np.isnan(stream.frames.sum(axis=1))[stream.runs.rows()]
+    return (
+        segments,
+        (n_frames - len(incomplete)) / model.layout.rate,
+        incomplete.sum() / model.layout.rate,
+    )

@@ -1,0 +1,162 @@
+"""A trained recogniser, and its file."""
+
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from ilpmine.core.errors import InputError
+from ilpmine.core.types import Floats, Ints
+from ilpmine.core.windows import Windows
+from ilpmine.io.output import FORMAT_VERSION, output_file, read_stored, write_json
+from ilpmine.situations.calibration import ScoreMap
+from ilpmine.situations.hmm import Hmm, score_windows
+from ilpmine.situations.overwriting import refuse_foreign_file
+from ilpmine.situations.scaling import Scaler
+from ilpmine.situations.stream import Layout, Stream
+from ilpmine.situations.transitions import SituationMap
+
+KIND = "situations model"
+
+
+@dataclass(frozen=True, eq=False)
+class Situation:
+    """One situation's HMM and score map.
+
+    `windows` is how many it was fitted to. `acceptance` and `rejection` are the shares of
+    held-out windows, inside and outside it, that fell on the right side of 0.5; they are None
+    where no window could be held out.
+    """
+
+    name: str
+    hmm: Hmm
+    score_map: ScoreMap
+    windows: int
+    acceptance: float | None
+    rejection: float | None
+
+
+@dataclass(frozen=True, eq=False)
+class SituationModel:
+    """Everything that labelling needs.
+
+    Where situations compete, their HMMs are widened by the covariance `drift`, and likelihoods
+    are divided by `temperature`. A score judges one situation alone, by its HMM as fitted.
+    """
+
+    layout: Layout
+    scaler: Scaler
+    situations: list[Situation]
+    drift: Floats
+    temperature: float
+    map: SituationMap
+
+    @property
+    def names(self) -> list[str]:
+        """The situations' names, in the order of every array."""
+        return [situation.name for situation in self.situations]
+
+    @cached_property
+    def _rivals(self) -> list[Hmm]:
+        return [situation.hmm.widened(self.drift) for situation in self.situations]
+
+    def log_likelihoods(self, stream: Stream) -> Floats:
+        """Log likelihood (steps, situations) of every window of `stream`, for comparing them."""
+        frames = self.scaler(stream.frames)
+        return score_windows(self._rivals, frames, stream.starts, self.layout.length)
+
+    def scores(self, stream: Stream, path: Ints | None = None) -> Floats:
+        """The score (steps, situations) of every window; given a path, only those on it.
+
+        The log likelihood of a partly missing window is scaled up to that of a whole one.
+        """
+        frames, length = self.scaler(stream.frames), self.layout.length
+        observed = np.concatenate([[0], np.cumsum(1 - np.isnan(stream.frames).mean(axis=1))])
+        share = (observed[stream.starts + length] - observed[stream.starts]) / length
+        scores = np.zeros((len(stream.starts), len(self.situations)))
+        for code, situation in enumerate(self.situations):
+            steps = np.arange(len(scores)) if path is None else np.flatnonzero(path == code)
+            starts = stream.starts[steps]
+            needed = Windows(
+                starts, np.minimum(starts + length, np.append(starts[1:], len(frames)))
+            )
+            packed = Windows.packed(needed.lengths).start
+            values = score_windows([situation.hmm], frames[needed.rows()], packed, length)[:, 0]
+            scores[steps, code] = situation.score_map(values / share[steps])
+        return scores
+
+    def summary(self) -> pd.DataFrame:
+        """One row a situation: windows, states, and held-out acceptance and rejection."""
+        rows = [
+            (each.name, each.windows, len(each.hmm.initial), each.acceptance, each.rejection)
+            for each in self.situations
+        ]
+        return pd.DataFrame(rows, columns=["label", "windows", "states", "acceptance", "rejection"])
+
+    def save(self, path: Path | str) -> None:
+        """Write the model as one JSON file. Any other file at `path` is refused, not replaced."""
+        check_model_path(Path(path))
+        situations = [
+            vars(each) | {"hmm": each.hmm.to_json(), "score_map": each.score_map.to_json()}
+            for each in self.situations
+        ]
+        stored = {
+            "format_version": FORMAT_VERSION,
+            "kind": KIND,
+            "layout": asdict(self.layout),
+            "scaler": self.scaler.to_json(),
+            "drift": self.drift,
+            "temperature": self.temperature,
+            "map": self.map.to_json(),
+            "situations": situations,
+        }
+        with output_file(Path(path)) as staging:
+            write_json(stored, staging)
+
+    @classmethod
+    def load(cls, path: Path | str) -> Self:
+        """Open a saved model, or the one in a folder that `cluster` wrote."""
+        file = Path(path, "model.json") if Path(path).is_dir() else Path(path)
+        stored = read_stored(file, KIND)
+        try:
+            model = cls(
+                Layout(**stored["layout"] | {"columns": tuple(stored["layout"]["columns"])}),
+                Scaler.from_json(stored["scaler"]),
+                [_situation_from_json(each) for each in stored["situations"]],
+                np.array(stored["drift"], dtype=float),
+                float(stored["temperature"]),
+                SituationMap.from_json(stored["map"]),
+            )
+            model._check()
+        except (KeyError, TypeError, ValueError) as error:
+            raise InputError(f"{file} is damaged ({error}). Train the model again.") from None
+        return model
+
+    def _check(self) -> None:
+        """The compiled loops trust these sizes."""
+        count = len(self.situations)
+        widths: set[float] = {len(self.layout.features_of(list(self.layout.columns)))}
+        widths |= {len(array) for array in vars(self.scaler).values()}
+        widths |= {hmm.means.shape[1] / 2 for hmm in self._rivals}
+        if len(widths) > 1 or (*self.map.moves.shape, *self.map.stays.shape) != (count,) * 3:
+            raise ValueError("its parts disagree in size")
+        sizes = [self.temperature, self.layout.rate, self.layout.length, *self.scaler.spread]
+        numbers = [*self.scaler.centre, *self.map.moves.ravel(), *self.map.stays]
+        if not (count and np.all(np.array(sizes) > 0) and np.isfinite(numbers).all()):
+            raise ValueError("it holds impossible values")
+
+
+def check_model_path(path: Path) -> None:
+    """Refuse a path that holds anything but an earlier model."""
+    refuse_foreign_file(path, f"a {KIND}", f'"kind": "{KIND}"')
+
+
+def _situation_from_json(stored: dict[str, Any]) -> Situation:
+    parts = {
+        "hmm": Hmm.from_json(stored["hmm"]),
+        "score_map": ScoreMap.from_json(stored["score_map"]),
+    }
+    return Situation(**stored | parts)

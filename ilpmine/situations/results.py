@@ -1,0 +1,187 @@
+"""What labelling, clustering and evaluation return."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ilpmine.core.types import Floats
+from ilpmine.evidence.metrics import auc, roc_curve
+from ilpmine.io.signals import time_label
+from ilpmine.situations.evaluation import ALL_SENSORS, CHANGE_METHODS, METHODS, HeldOut
+from ilpmine.situations.model import SituationModel
+
+_BOOTSTRAP_DRAWS = 2000
+_FEWEST_FOR_AN_INTERVAL = 5
+
+
+@dataclass(frozen=True, eq=False)
+class Labelling:
+    """Segments (`signal`, `start`, `end`, `label`, `score`, `accepted`), timed in seconds.
+
+    `no_data_s` is the time without a label, for lack of data. `time_unit_s` and `is_datetime`
+    describe the signals' own clock, on which `segments` gives its times.
+    """
+
+    in_seconds: pd.DataFrame
+    no_data_s: float
+    is_datetime: bool
+    time_unit_s: float
+
+    @cached_property
+    def segments(self) -> pd.DataFrame:
+        """The segments, with times written as the signals write them."""
+        times = {name: self.in_seconds[name] / self.time_unit_s for name in ("start", "end")}
+        if self.is_datetime:
+            times = {
+                name: pd.to_datetime((t * 1e3).round(), unit="ms") for name, t in times.items()
+            }
+        return self.in_seconds.assign(**times)
+
+    def totals(self) -> pd.DataFrame:
+        """One row a situation: `visits`, `seconds`, and `doubtful_seconds` scored under 0.5."""
+        seconds = self.in_seconds["end"] - self.in_seconds["start"]
+        doubtful = seconds.where(~self.in_seconds["accepted"], 0.0)
+        table = pd.DataFrame({"visits": 1, "seconds": seconds, "doubtful_seconds": doubtful})
+        totals = table.groupby(self.in_seconds["label"]).sum().round(3)
+        return totals.sort_values("seconds", ascending=False, kind="stable").reset_index()
+
+    def to_json(self) -> dict[str, Any]:
+        """The segments and totals as plain values."""
+        times = {
+            name: [
+                time_label(round(time / self.time_unit_s, 6), self.is_datetime)
+                for time in self.in_seconds[name]
+            ]
+            for name in ("start", "end")
+        }
+        return {
+            "segments": self.in_seconds.assign(**times).to_dict("records"),
+            "situations": self.totals().to_dict("records"),
+            "no_data_seconds": round(self.no_data_s, 3),
+        }
+
+
+@dataclass(frozen=True, eq=False)
+class Clustering:
+    """A folder's labelling by its own clusters, and the model that made it.
+
+    After one-shot labelling, `clusters` says which label each cluster took; otherwise it is None.
+    """
+
+    model: SituationModel
+    labelling: Labelling
+    clusters: pd.DataFrame | None
+
+    def to_json(self) -> dict[str, Any]:
+        """The labelling and the clusters as plain values."""
+        table = (
+            self.model.summary()[["label", "windows"]] if self.clusters is None else self.clusters
+        )
+        head = {"one_shot": self.clusters is not None, "clusters": table.to_dict("records")}
+        return head | self.labelling.to_json()
+
+
+@dataclass(frozen=True, eq=False)
+class Evaluation:
+    """Held-out recognition and change detection. Every share is a share of labelled time."""
+
+    name: str
+    map_source: str
+    held_out: HeldOut
+
+    def _decisions(self, method: str, group: str = ALL_SENSORS) -> pd.DataFrame:
+        table = self.held_out.decisions
+        return table[(table["method"] == method) & (table["group"] == group)]
+
+    @property
+    def groups(self) -> list[str]:
+        """The sensor groups, ending with all sensors together."""
+        return list(self.held_out.decisions["group"].unique())
+
+    def confusion(self, method: str = "map", group: str = ALL_SENSORS) -> pd.DataFrame:
+        """Seconds by true situation (rows) and given situation (columns)."""
+        names = sorted(self.held_out.decisions["truth"].unique())
+        seconds = self._decisions(method, group).groupby(["truth", "predicted"])["seconds"].sum()
+        return seconds.unstack(fill_value=0.0).reindex(index=names, columns=names, fill_value=0.0)
+
+    def accuracy(
+        self, method: str = "map", group: str = ALL_SENSORS, among: list[str] | None = None
+    ) -> float:
+        """The share of the time in the situations `among` (default: all) labelled correctly."""
+        confusion = self.confusion(method, group)
+        names = list(confusion.index) if among is None else among
+        return float(np.trace(confusion.loc[names, names]) / confusion.loc[names].to_numpy().sum())
+
+    @cached_property
+    def acceptance(self) -> pd.DataFrame:
+        """The paper's table: correct acceptance and rejection by situation and sensor group."""
+        tables = []
+        for group in self.groups:
+            seconds = self.confusion("map", group).sum(axis=1)
+            table = pd.DataFrame({"group": group, "seconds": seconds.round(3)})
+            for suffix, method in (("", "threshold"), ("_with_map", "map")):
+                accepted = self.confusion(method, group)
+                wrongly = accepted.sum() - np.diag(accepted)
+                table[f"acceptance{suffix}"] = np.diag(accepted) / seconds
+                table[f"rejection{suffix}"] = 1 - wrongly / (seconds.sum() - seconds)
+            tables.append(table)
+        return pd.concat(tables).rename_axis("label").reset_index()
+
+    @cached_property
+    def participants(self) -> pd.DataFrame:
+        """One row a participant: labelled `seconds`, and `accuracy` with the map."""
+        table = self._decisions("map")
+        right = table["seconds"].where(table["truth"] == table["predicted"], 0.0)
+        seconds, right = (
+            each.groupby(table["participant"]).sum() for each in (table["seconds"], right)
+        )
+        return pd.DataFrame(
+            {"seconds": seconds.round(3), "accuracy": right / seconds}
+        ).reset_index()
+
+    @cached_property
+    def interval(self) -> tuple[float, float] | None:
+        """A 95% interval for the accuracy, by resampling participants; None with too few."""
+        seconds, accuracy = self.participants[["seconds", "accuracy"]].to_numpy().T
+        if len(seconds) < _FEWEST_FOR_AN_INTERVAL:
+            return None
+        draws = np.random.default_rng(0).integers(
+            len(seconds), size=(_BOOTSTRAP_DRAWS, len(seconds))
+        )
+        pooled = np.average(accuracy[draws], weights=seconds[draws], axis=1)
+        low, high = np.quantile(pooled, [0.025, 0.975])
+        return float(low), float(high)
+
+    @cached_property
+    def change_auc(self) -> dict[str, float]:
+        """The area under each change detector's ROC; NaN if no two labels meet."""
+        trials = self.held_out.changes
+        return {method: auc(trials["is_change"], trials[method]) for method in CHANGE_METHODS}
+
+    def change_roc(self, method: str) -> tuple[Floats, Floats]:
+        """False and correct acceptance of one change detector at every threshold."""
+        return roc_curve(self.held_out.changes["is_change"], self.held_out.changes[method])
+
+    def to_json(self) -> dict[str, Any]:
+        """Every figure as plain values."""
+        return {
+            "left_out": self.held_out.unit,
+            "folds": self.held_out.folds,
+            "map": self.map_source,
+            "accuracy": self.accuracy(),
+            "accuracy_interval": self.interval,
+            "accuracy_by_group": {
+                group: {method: self.accuracy(method, group) for method in METHODS}
+                for group in self.groups
+            },
+            "situations": self.acceptance.to_dict("records"),
+            "participants": self.participants.to_dict("records"),
+            "confusion_seconds": self.confusion().round(3).to_dict("index"),
+            "changes": {
+                "count": int(self.held_out.changes["is_change"].sum()),
+                "auc": self.change_auc,
+            },
+        }

@@ -1,0 +1,104 @@
+"""One-shot labelling: a few labels spread to their clusters, and the map settles the rest."""
+
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from ilpmine.core.types import Ints
+from ilpmine.io.signals import Signal
+from ilpmine.situations.clustering import CLUSTERS_PER_SITUATION, cluster_windows
+from ilpmine.situations.examples import Examples, labelled_examples
+from ilpmine.situations.fitting import fit_hmm
+from ilpmine.situations.folder import SignalFolder
+from ilpmine.situations.labelling import label_stream
+from ilpmine.situations.model import SituationModel
+from ilpmine.situations.stream import to_stream
+from ilpmine.situations.training import Recipe, train_model
+
+_AGREEMENT = 0.75
+_ROUNDS = 2
+_SETTLED_WINDOWS = 6000
+
+
+def spread_model(
+    folder: SignalFolder,
+    seeds: Examples,
+    pool: Examples,
+    recipe: Recipe,
+    n_clusters: int | None,
+    seed: int,
+    jobs: int | None,
+) -> tuple[SituationModel, pd.DataFrame]:
+    """Train on `seeds` and on the part of `pool` that they can speak for.
+
+    Returns the model, and one row a cluster: its `windows`, `labelled` windows and `label`.
+    """
+    unlabelled = unlabelled_situations(recipe, seeds)
+    wanted = CLUSTERS_PER_SITUATION * (len(set(seeds.label)) + len(unlabelled))
+    both = np.concatenate([seeds.windows, pool.windows])
+    assigned = cluster_windows(both, n_clusters or wanted, seed)
+    clusters = _claim_clusters(assigned, seeds.label)
+    spread = pool.labelled(clusters["label"].to_numpy(dtype=str)[assigned[len(seeds) :]])
+    examples = Examples.join([seeds, spread[spread.label != ""]])
+    model = _first_model(examples, pool, unlabelled, folder.labels, recipe)
+    for _ in range(_ROUNDS):
+        settle = partial(_settled_examples, model, _SETTLED_WINDOWS / len(folder.sources))
+        settled = Examples.join(folder.each(settle, "Spreading labels", jobs))
+        lost = ~np.isin(seeds.label, settled.label)
+        model = train_model(Examples.join([seeds[lost], settled]), folder.labels, recipe)
+    return model, clusters
+
+
+def unlabelled_situations(recipe: Recipe, seeds: Examples) -> list[str]:
+    """The situations that are on the map and have no labelled window."""
+    mapped = set() if recipe.edges is None else {*recipe.edges["from"], *recipe.edges["to"]}
+    return sorted(mapped - set(seeds.label))
+
+
+def _claim_clusters(assigned: Ints, seed_labels: np.ndarray) -> pd.DataFrame:
+    """A cluster takes a label if its labelled windows agree; the others are left to the map."""
+    votes = pd.crosstab(assigned[: len(seed_labels)], seed_labels)
+    votes = votes.reindex(range(assigned.max() + 1), fill_value=0)
+    labelled = votes.sum(axis=1)
+    agreed = (labelled > 0) & (votes.max(axis=1) >= _AGREEMENT * labelled)
+    return pd.DataFrame(
+        {
+            "cluster": votes.index + 1,
+            "windows": np.bincount(assigned),
+            "labelled": labelled.to_numpy(),
+            "label": np.where(agreed, votes.idxmax(axis=1), ""),
+        }
+    )
+
+
+def _first_model(
+    examples: Examples, pool: Examples, unlabelled: list[str], labels: pd.DataFrame, recipe: Recipe
+) -> SituationModel:
+    """A situation without labels starts as one broad Gaussian over everything.
+
+    It then wins where no labelled situation fits, and the map says which of them it is.
+    """
+    some = pool[np.arange(0, len(pool), len(pool) // 100 + 1)]
+    stand_ins = [some.labelled(np.full(len(some), name)) for name in unlabelled]
+    model = train_model(Examples.join([examples, *stand_ins]), labels, recipe)
+    if not unlabelled:
+        return model
+    broad = fit_hmm(model.scaler(pool.windows), 1)
+    situations = [replace(s, hmm=broad) if s.name in unlabelled else s for s in model.situations]
+    return replace(model, situations=situations)
+
+
+def _settled_examples(
+    model: SituationModel, at_most: float, signal: Signal, labels: pd.DataFrame
+) -> Examples:
+    """Windows of the signal as the model now labels it, evenly over the situations."""
+    stream = to_stream(signal, model.layout)
+    segments = label_stream(model, stream, labels).assign(
+        signal=signal.name, participant=signal.name
+    )
+    examples, _ = labelled_examples(stream, segments.assign(share=1.0))
+    by_label = pd.Series(examples.label).groupby(examples.label)
+    stride = np.ceil(by_label.transform("size") * len(model.names) / at_most)
+    return examples[(by_label.cumcount() % stride == 0).to_numpy()]
