@@ -1,0 +1,111 @@
+"""Finding users' files and getting their bytes or text."""
+
+import gzip
+import re
+import unicodedata
+import zlib
+from pathlib import Path
+
+from charset_normalizer import from_bytes
+
+from ilpmine.core.errors import InputError
+from ilpmine.io import limits
+
+WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+PARQUET_SUFFIXES = (".parquet", ".pq")
+TABLE_SUFFIXES = (".csv", ".tsv", ".tab", ".txt", *WORKBOOK_SUFFIXES, *PARQUET_SUFFIXES)
+
+# Tables hold too little prose to tell all the world's code pages apart.
+_ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_32", "cp932", "euc_jp", "cp1252"]
+
+
+def format_suffix(path: Path) -> str:
+    """Return the suffix that tells the format, in lower case and ignoring `.gz`."""
+    return Path(path.name.lower().removesuffix(".gz")).suffix
+
+
+def bare_name(path: Path) -> str:
+    """Return the file's name without its format suffix and `.gz`."""
+    name = re.sub(r"(?i)\.gz$", "", path.name)
+    # macOS stores accents and Japanese voicing marks apart from their letters.
+    return unicodedata.normalize("NFC", Path(name).stem)
+
+
+def is_litter(path: Path) -> bool:
+    """Tell hidden files and the lock files of office programs from data."""
+    return path.name.startswith((".", "~$")) or path.name == "__MACOSX"
+
+
+def table_files(folder: Path) -> dict[str, Path]:
+    """Return the tables in a folder by bare name, refusing two with the same name."""
+    found: dict[str, Path] = {}
+    for path in _entries(folder):
+        if format_suffix(path) in TABLE_SUFFIXES:
+            first = found.setdefault(bare_name(path), path)
+            if first != path:
+                raise InputError(same_name_problem(first, path))
+    return found
+
+
+def find_table(folder: Path, name: str) -> Path | None:
+    """Return the table called `name` in any format and letter case, if the folder has it."""
+    found = [
+        path
+        for path in _entries(folder)
+        if format_suffix(path) in TABLE_SUFFIXES and bare_name(path).casefold() == name.casefold()
+    ]
+    if len(found) > 1:
+        raise InputError(same_name_problem(*found[:2]))
+    return found[0] if found else None
+
+
+def same_name_problem(first: Path, second: Path) -> str:
+    """Word the problem of two files that stand for the same thing."""
+    return f"{first} and {second} stand for the same data. Move the one not to be used elsewhere."
+
+
+def read_bytes(path: Path) -> bytes:
+    """Return a file's content, unpacked if it is `.gz`, within the size limit."""
+    try:
+        require_size(path, path.stat().st_size)
+        if path.suffix.lower() != ".gz":
+            return path.read_bytes()
+        with gzip.open(path) as packed:
+            blocks, size = [], 0
+            while block := packed.read(1 << 22):
+                size += len(block)
+                require_size(path, size)
+                blocks.append(block)
+        return b"".join(blocks)
+    except FileNotFoundError:
+        raise InputError(f"{path}: there is no such file. Check the path.") from None
+    except IsADirectoryError:
+        raise InputError(f"{path}: this is a folder. Give the path of a file.") from None
+    except (OSError, EOFError, zlib.error) as error:
+        raise InputError(f"{path}: cannot be read ({error}). Copy or export it again.") from None
+
+
+def read_text(path: Path, encoding: str | None = None) -> str:
+    """Return a file's text, in the given encoding or else the one that fits it."""
+    match = from_bytes(read_bytes(path), cp_isolation=[encoding] if encoding else _ENCODINGS).best()
+    if match is None:
+        raise InputError(f"{path}: this is not text in a known encoding. Save it as UTF-8.")
+    return str(match)
+
+
+def require_size(path: Path, n_bytes: int) -> None:
+    """Refuse a file that is, or unpacks to, more than the limit."""
+    if n_bytes > limits.MAX_FILE_BYTES:
+        raise InputError(
+            f"{path}: holds more than the limit of {limits.MAX_FILE_BYTES / 2**20:,.0f} MB. "
+            "Split it, or drop the columns that are not needed."
+        )
+
+
+def _entries(folder: Path) -> list[Path]:
+    try:
+        return sorted(path for path in folder.iterdir() if not is_litter(path))
+    except OSError as error:
+        raise InputError(
+            f"{folder}: cannot be opened as a folder ({error.strerror}). Check the path."
+        ) from None

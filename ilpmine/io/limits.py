@@ -1,0 +1,18 @@
+"""Limits on input, set well above real use so that a mistake is refused before it fills memory."""
+
+MAX_FILE_BYTES = 1 << 30
+"""Of one file, after unpacking."""
+
+MAX_COLUMNS = 20_000
+
+MAX_CELLS = 200_000_000
+"""Of one table."""
+
+MAX_SESSION_SAMPLES = 10_000_000
+"""Of one session on its regular clock: 27 hours at 100 Hz."""
+
+MAX_STUDY_SAMPLES = 300_000_000
+"""Of all sessions on their regular clocks."""
+
+MAX_MAGNITUDE = 1e100
+"""Of any number; the square of a much larger one overflows."""
