@@ -10,19 +10,17 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
-Mask = NDArray[np.bool_]
+from ilpmine.core.types import Bools, Floats
 
-MISSING = frozenset(
-    "|na|n/a|#n/a|n.a.|<na>|nan|-nan|-nan(ind)|nat|null|none|nil|missing|-|--|–|—|.|?|\\n".split(
-        "|"
-    )
+_MISSING_WORDS = (
+    r"na n/a #n/a n.a. <na> nan -nan -nan(ind) nat null none nil missing - -- – — . ? \n"
 )
+_YES = "yes y true t ja j wahr oui vrai si sí verdadero はい あり 有"
+_NO = "no n false f nein falsch non faux falso いいえ なし 無"
+
+MISSING = frozenset(["", *_MISSING_WORDS.split()])
 _INFINITE = frozenset({"inf", "-inf", "+inf", "infinity", "-infinity", "∞", "-∞"})
-_FLAGS = {
-    **dict.fromkeys("yes y true t ja j wahr oui vrai si sí verdadero はい あり 有".split(), 1.0),
-    **dict.fromkeys("no n false f nein falsch non faux falso いいえ なし 無".split(), 0.0),
-}
+_FLAGS = dict.fromkeys(_YES.split(), 1.0) | dict.fromkeys(_NO.split(), 0.0)
 
 _PLAIN = r"^[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?$"
 _GROUPED = {mark: rf"^[-+]?[1-9]\d{{0,2}}([{mark}]\d{{3}})+" for mark in ",."}
@@ -33,7 +31,7 @@ _OTHER_MARK = {",": ".", ".": ","}
 class CellError(Exception):
     """Some cells of a column cannot be read. The table adds the file, row and column."""
 
-    def __init__(self, where: Mask, cause: str) -> None:
+    def __init__(self, where: Bools, cause: str) -> None:
         super().__init__(cause)
         self.where = where
         self.cause = cause
@@ -54,13 +52,15 @@ def as_strings(column: pa.Array) -> pa.Array:
     return pc.utf8_trim_whitespace(column.fill_null(""))
 
 
+def plain_text(word: str) -> str:
+    """Return text without the invisible differences that would split one name in two."""
+    return unicodedata.normalize("NFC", word).replace("\xa0", " ").strip().strip("\ufeff\u200b")
+
+
 def as_text(column: pa.Array) -> NDArray[np.object_]:
     """Return a column as Python strings, each written in one way."""
     coded = as_strings(column).dictionary_encode()
-    words = [
-        unicodedata.normalize("NFC", word).replace("\xa0", " ").strip("\ufeff\u200b ")
-        for word in coded.dictionary.to_pylist()
-    ]
+    words = [plain_text(word) for word in coded.dictionary.to_pylist()]
     return np.array(words, dtype=object)[coded.indices.to_numpy()]
 
 
@@ -73,12 +73,12 @@ def folded(column: pa.Array) -> pa.Array:
     return pc.utf8_lower(pc.utf8_trim(text, "'\" \ufeff\u200b"))
 
 
-def matches(text: pa.Array, pattern: str) -> Mask:
+def matches(text: pa.Array, pattern: str) -> Bools:
     """Return where a regular expression matches."""
     return np.asarray(pc.match_substring_regex(text, pattern), dtype=bool)
 
 
-def among(text: pa.Array, words: Collection[str]) -> Mask:
+def among(text: pa.Array, words: Collection[str]) -> Bools:
     """Return where a cell is one of the words."""
     return np.asarray(pc.is_in(text, pa.array(sorted(words), text.type)), dtype=bool)
 
@@ -97,7 +97,7 @@ def decimal_mark(sample: Sequence[Sequence[str]], delimiter: str) -> str | None:
     return "," if delimiter == ";" and is_number else None
 
 
-def _shows_decimal(text: pa.Array, mark: str) -> Mask:
+def _shows_decimal(text: pa.Array, mark: str) -> Bools:
     """Return where `mark` can only be a decimal mark: in 0,123 and 1,5 but not in 1,234."""
     could = matches(text, rf"^[-+]?[\d{_OTHER_MARK[mark]}]*[{mark}]\d+([eE][-+]?\d+)?$")
     return could & ~matches(text, _GROUPED[mark] + "$")
@@ -163,6 +163,7 @@ def as_flags(column: pa.Array, missing: Collection[str] = ()) -> Floats:
     coded = folded(column).dictionary_encode()
     # In a column of errors, "none" may well mean no error, so it is not taken for missing.
     empty = (MISSING - {"none", "nil", "-", "–", "—"}) | {marker.lower() for marker in missing}
+    empty = {word for word in empty if _flag(word) < 0}
     meanings = [np.nan if word in empty else _flag(word) for word in coded.dictionary.to_pylist()]
     values = np.array(meanings, dtype=np.float64)[coded.indices.to_numpy()]
     if (bad := values < 0).any():

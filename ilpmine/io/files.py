@@ -39,7 +39,7 @@ def is_litter(path: Path) -> bool:
 def table_files(folder: Path) -> dict[str, Path]:
     """Return the tables in a folder by bare name, refusing two with the same name."""
     found: dict[str, Path] = {}
-    for path in _entries(folder):
+    for path in entries(folder):
         if format_suffix(path) in TABLE_SUFFIXES:
             first = found.setdefault(bare_name(path), path)
             if first != path:
@@ -51,7 +51,7 @@ def find_table(folder: Path, name: str) -> Path | None:
     """Return the table called `name` in any format and letter case, if the folder has it."""
     found = [
         path
-        for path in _entries(folder)
+        for path in entries(folder)
         if format_suffix(path) in TABLE_SUFFIXES and bare_name(path).casefold() == name.casefold()
     ]
     if len(found) > 1:
@@ -102,7 +102,8 @@ def require_size(path: Path, n_bytes: int) -> None:
         )
 
 
-def _entries(folder: Path) -> list[Path]:
+def entries(folder: Path) -> list[Path]:
+    """Return what a folder holds, in order and without litter."""
     try:
         return sorted(path for path in folder.iterdir() if not is_litter(path))
     except OSError as error:

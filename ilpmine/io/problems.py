@@ -6,6 +6,8 @@ from contextlib import contextmanager
 
 from ilpmine.core.errors import InputError
 
+_NAMED_OF_A_KIND = 20
+
 
 class Problems:
     """Collects problems, so that a user can fix them all after one run."""
@@ -16,6 +18,13 @@ class Problems:
     def add(self, *problems: str) -> None:
         """Note problems and carry on."""
         self.found.extend(problems)
+
+    def add_rows(self, problems: Iterable[str]) -> None:
+        """Note problems of one kind: the first few in full, and the number of the rest."""
+        found = list(problems)
+        self.add(*found[:_NAMED_OF_A_KIND])
+        if len(found) > _NAMED_OF_A_KIND:
+            self.found[-1] += f" There are {len(found) - _NAMED_OF_A_KIND:,} more like this."
 
     @contextmanager
     def gather(self) -> Iterator[None]:

@@ -1,44 +1,89 @@
-"""Dataclasses to plain JSON values and back, guided by their type annotations."""
+"""What a study is once it has been read."""
 
-import dataclasses
-import types
-import typing
-from functools import cache
-from typing import Any, TypeVar
+from dataclasses import dataclass, field
+from pathlib import Path
 
-import numpy as np
+import pandas as pd
 
-Record = TypeVar("Record")
-
-_hints = cache(typing.get_type_hints)
+from ilpmine.core.resample import Resampled, resample
+from ilpmine.core.types import Floats
+from ilpmine.io.settings import SignalSettings, StudySettings
 
 
-def to_plain(record: Any) -> Any:
-    """A dataclass, or a list of them, as nested dicts and lists."""
-    if isinstance(record, list):
-        return [to_plain(item) for item in record]
-    return dataclasses.asdict(record) if dataclasses.is_dataclass(record) else record  # type: ignore[arg-type]
+@dataclass(frozen=True, eq=False)
+class Trace:
+    """One session's tracking.
+
+    Attributes:
+        time: Seconds, strictly increasing.
+        positions: Rows by 2 or 3 axes for each tracked point, NaN where tracking was lost.
+            A single point is called `hand`.
+        sensors: The further columns that study.toml names.
+    """
+
+    time: Floats
+    positions: dict[str, Floats]
+    sensors: dict[str, Floats] = field(default_factory=dict)
+
+    def resampled(
+        self, values: Floats, settings: SignalSettings, rate: float | None = None
+    ) -> Resampled:
+        """Put one of this trace's signals on a regular clock, as the study's settings say."""
+        rate = rate or settings.rate
+        return resample(self.time, values, rate, settings.max_gap, settings.missing_rows)
 
 
-def from_plain(kind: type[Record], stored: Any) -> Record:
-    """Rebuild what `to_plain` gave. JSON's null is NaN wherever a number is expected."""
-    return typing.cast(Record, _rebuild(kind, stored))
+@dataclass(frozen=True)
+class Exclusion:
+    """Something left out: `count` of `what` (rows, samples, segments or events), and why."""
+
+    what: str
+    why: str
+    count: int
+    seconds: float = 0.0
 
 
-def _rebuild(kind: Any, stored: Any) -> Any:
-    origin, arguments = typing.get_origin(kind) or kind, typing.get_args(kind)
-    if origin in (types.UnionType, typing.Union):
-        return None if stored is None else _rebuild(arguments[0], stored)
-    if isinstance(kind, type) and dataclasses.is_dataclass(kind):
-        hints = _hints(kind)
-        names = [field.name for field in dataclasses.fields(kind) if field.name in stored]
-        return kind(**{name: _rebuild(hints[name], stored[name]) for name in names})
-    if origin is np.ndarray:
-        return np.array(stored, dtype=float)
-    if origin is dict:
-        return {key: _rebuild(arguments[1], item) for key, item in stored.items()}
-    if origin in (list, tuple):
-        same = origin is list or arguments[-1] is Ellipsis
-        kinds = arguments[:1] * len(stored) if same else arguments
-        return origin(_rebuild(each, item) for each, item in zip(kinds, stored, strict=True))
-    return np.nan if kind is float and stored is None else stored
+@dataclass(frozen=True)
+class SessionSummary:
+    """How one session was tracked. Gaps are longer than `max_gap`, and are lost or still."""
+
+    session: str
+    source: str
+    rows: int
+    rate_hz: float
+    duration_s: float
+    gaps: int
+    lost_s: float
+    still_s: float
+    columns: list[str]
+
+
+@dataclass(frozen=True, eq=False)
+class Study:
+    """A study that has passed every check.
+
+    Attributes:
+        segments: One row a subtask, by session and start: `participant`, `session`, `subtask`,
+            `start` and `end` in seconds on the trace's clock, `micro_error` (1, 0, or NaN if not
+            coded or too little tracked), then the input's other columns as text.
+        traces: By session.
+        background: The text of the study's own background.pl.
+        ratings: With several raters, one row a segment and one column a rater; NaN is not coded.
+        video_offsets: By session, the seconds to add to a trace time to get the video time.
+        time_unit_s: Seconds in the time unit that study.toml gives for the traces.
+        ignored_columns: Columns of the traces that nothing reads.
+    """
+
+    name: str
+    segments: pd.DataFrame
+    traces: dict[str, Trace]
+    settings: StudySettings = field(default_factory=StudySettings)
+    background: str | None = None
+    background_path: Path | None = None
+    exclusions: list[Exclusion] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    ratings: pd.DataFrame | None = None
+    video_offsets: dict[str, float] = field(default_factory=dict)
+    time_unit_s: float = 1.0
+    sessions: list[SessionSummary] = field(default_factory=list)
+    ignored_columns: list[str] = field(default_factory=list)

@@ -9,7 +9,7 @@ import pandas as pd
 
 from ilpmine.core.errors import InputError
 from ilpmine.core.progress import warn
-from ilpmine.io.cells import Floats
+from ilpmine.core.types import Floats
 from ilpmine.io.durations import parse_duration
 from ilpmine.io.files import bare_name, table_files
 from ilpmine.io.problems import Problems, counted, listed

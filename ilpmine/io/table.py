@@ -12,8 +12,9 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from ilpmine.core.errors import InputError
+from ilpmine.core.types import Bools, Floats
 from ilpmine.io import cells, files, grids
-from ilpmine.io.cells import CellError, Floats, Mask
+from ilpmine.io.cells import CellError
 from ilpmine.io.durations import SECONDS_IN
 from ilpmine.io.headers import key_of, parse_header
 from ilpmine.io.limits import MAX_MAGNITUDE
@@ -65,7 +66,7 @@ class Table:
     def __len__(self) -> int:
         return len(self.rows)
 
-    def keep(self, wanted: Mask) -> None:
+    def keep(self, wanted: Bools) -> None:
         """Drop the other rows."""
         if not wanted.all():
             self._cells = [column.filter(wanted) for column in self._cells]
@@ -96,7 +97,8 @@ class Table:
         if found is None:
             raise InputError(
                 f"{self.name}: there is no column {quoted(names[0])}; the header has "
-                f"{listed(filter(None, self.columns))}.{suggestion(names[0], self.columns)} {remedy}"
+                f"{listed(filter(None, self.columns))}."
+                f"{suggestion(names[0], self.columns)} {remedy}"
             )
         return found
 
@@ -149,7 +151,7 @@ class Table:
         numeric = cells.matches(text, r"^[-+]?[\d.,' ]*\d[.,]?(e[-+]?\d+)?( ?[^\d:/-]{1,4})?$")
         return bool(numeric.sum() >= 0.2 * filled.sum())
 
-    def refuse(self, where: Mask, column: str | int, cause: str) -> None:
+    def refuse(self, where: Bools, column: str | int, cause: str) -> None:
         """Raise an `InputError` that names the first rows in `where`, if there are any."""
         found = np.flatnonzero(where)
         if not len(found):
@@ -221,7 +223,7 @@ def read_table(
     return Table(str(path), grid, spelling)
 
 
-def _filler_rows(header: list[str], columns: list[pa.Array], n_rows: int) -> Mask:
+def _filler_rows(header: list[str], columns: list[pa.Array], n_rows: int) -> Bools:
     """Find empty rows, comment lines, and the header again where two files were joined."""
     if not columns or not all(map(cells.is_text, columns)):
         return np.zeros(n_rows, dtype=bool)

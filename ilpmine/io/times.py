@@ -10,7 +10,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ilpmine.io.cells import MISSING, CellError, Floats, Mask, among, as_numbers, folded, matches
+from ilpmine.core.types import Bools, Floats
+from ilpmine.io.cells import MISSING, CellError, among, as_numbers, folded, matches
 
 _CLOCK = r"^(?P<sign>-?)(?:(?P<h>\d+):)?(?P<m>\d+):(?P<s>\d+(?:\.\d*)?) ?(?P<half>[ap]m)?$"
 _DAY_OR_MONTH_FIRST = r"^(\d{1,2})[-/.](\d{1,2})[-/.](\d{4}|\d{2})\b"
@@ -53,7 +54,7 @@ def _seconds(column: pa.Array, microseconds: pa.DataType) -> Floats:
     return np.asarray(ticks.to_numpy(zero_copy_only=False), dtype=np.float64) / 1e6
 
 
-def _clock_times(text: pa.Array, empty: Mask) -> Floats:
+def _clock_times(text: pa.Array, empty: Bools) -> Floats:
     text = pc.replace_substring_regex(pc.replace_substring(text, ",", "."), "^0 days ", "")
     if (bad := ~matches(text, _CLOCK)).any():
         raise CellError(bad, _NOT_A_TIME)
@@ -74,7 +75,7 @@ def _clock_times(text: pa.Array, empty: Mask) -> Floats:
     return np.where(empty, np.nan, np.where(sign == "-", -total, total))
 
 
-def _datetimes(text: pa.Array, empty: Mask) -> Floats:
+def _datetimes(text: pa.Array, empty: Bools) -> Floats:
     text = pc.utf8_upper(text)
     for zone in (None, "UTC"):
         with suppress(pa.ArrowException):
@@ -109,7 +110,7 @@ def _year_first(text: pa.Array) -> pa.Array:
     return pc.replace_substring_regex(text, _DAY_OR_MONTH_FIRST, order)
 
 
-def _parse_dates(text: pa.Array, empty: Mask) -> Floats:
+def _parse_dates(text: pa.Array, empty: Bools) -> Floats:
     # Without a year, the parser would fill in today's.
     dated = ~empty & matches(text, r"\d{4}|\d[- ][A-Z]{3}[- ]\d\d")
     series = text.to_pandas().where(dated)

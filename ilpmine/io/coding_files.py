@@ -1,0 +1,78 @@
+"""Telling the kinds of coding file apart, and reading the plain event table."""
+
+from pathlib import Path
+
+import numpy as np
+
+from ilpmine.io import boris, elan
+from ilpmine.io.events import CodingFile, Event
+from ilpmine.io.files import TABLE_SUFFIXES, format_suffix
+from ilpmine.io.signals import END_NAMES, START_NAMES
+from ilpmine.io.subtasks import NAMES
+from ilpmine.io.table import Spelling, Table, read_table
+
+CODING_SUFFIXES = (".eaf", *TABLE_SUFFIXES)
+
+_TIME = (*START_NAMES, "time", "timestamp", "video time", "event time")
+_TEXT = {
+    "tier": ("tier", "category"),
+    "label": (
+        "event",
+        "label",
+        "error_type",
+        "behavior",
+        "behaviour",
+        "annotation",
+        "code",
+        "type",
+    ),
+    "session": NAMES["session"],
+    "participant": NAMES["participant"],
+    "rater": ("rater", "coder", "annotator", "observer"),
+}
+_EXPECTED = (*_TIME, *END_NAMES, *boris.HEADERS, *elan.EXPORT_HEADERS, "session", "event", "rater")
+
+
+def read_coding_file(
+    path: Path, spelling: Spelling | None = None, unit_s: float = 1.0
+) -> CodingFile:
+    """Read an ELAN file or export, a BORIS export or an event table, whichever it is.
+
+    `unit_s` is the time unit of an event table; the other kinds state their own.
+    """
+    if format_suffix(path) == ".eaf":
+        return elan.read_eaf(path)
+    table = read_table(path, _EXPECTED, spelling=spelling)
+    if elan.has_export_header(table):
+        return elan.read_export_by_column(path, table)
+    if boris.is_boris(table):
+        return boris.read_boris(path, table)
+    is_data = any(header[:1].isdigit() for header in table.columns)
+    if not is_data and table.find(*_TIME):
+        return _read_event_table(path, table, unit_s)
+    return elan.read_export_by_row(path, read_table(path, spelling=spelling, has_header=False))
+
+
+def _read_event_table(path: Path, table: Table, unit_s: float) -> CodingFile:
+    start_header, end_header = table.require(*_TIME), table.find(*END_NAMES)
+    start = end = table.seconds(start_header, unit_s).values
+    if end_header:
+        end = table.seconds(end_header, unit_s).values
+        table.refuse(np.isnan(start) & ~np.isnan(end), start_header, "Give the event's start.")
+        table.refuse(end < start, end_header, "is before the start. Correct it.")
+        end = np.where(np.isnan(end), start, end)
+    text = {}
+    for column, names in _TEXT.items():
+        found = table.find(*names)
+        required = column in ("session", "rater")
+        text[column] = table.text(found, required=required) if found else [""] * len(table)
+    events = [
+        Event(
+            start=start[index],
+            end=end[index],
+            place=f"{path}, row {row}",
+            **{column: values[index] for column, values in text.items()},
+        )
+        for index, row in enumerate(table.rows)
+    ]
+    return CodingFile(path, "event table", events)
