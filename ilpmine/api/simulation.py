@@ -9,6 +9,8 @@ from ilpmine.core.errors import InputError
 from ilpmine.io.output import check_output_folder, output_folder
 from ilpmine.simulate.kitchen import Cohort, KitchenOptions, simulate_kitchen, write_cohort
 
+KIND = "simulated study"
+
 
 def simulate_study(
     folder: str | Path | None = None, participants: int = 13, seed: int = 0, **options: Any
@@ -33,10 +35,10 @@ def simulate_study(
     except ValidationError as error:
         raise InputError(*(_describe(problem) for problem in error.errors())) from None
     if folder is not None:
-        check_output_folder(Path(folder))
+        check_output_folder(Path(folder), KIND)
     cohort = simulate_kitchen(checked)
     if folder is not None:
-        with output_folder(Path(folder)) as staging:
+        with output_folder(Path(folder), KIND) as staging:
             write_cohort(cohort, staging)
     return cohort
 

@@ -8,21 +8,16 @@ from numpy.typing import ArrayLike
 from ilpmine.core.errors import InputError
 from ilpmine.core.progress import stage
 from ilpmine.core.types import Bools, Floats, Ints
-from ilpmine.evidence.baseline import Confounders
-from ilpmine.evidence.design import Coverage, Design, codes, covered_by
+from ilpmine.evidence.design import Coverage, Design, covered_by
 from ilpmine.evidence.effects import Effect, effect_size
-from ilpmine.evidence.permutation import ALPHA, SearchTest
-from ilpmine.evidence.swaps import Groups, Swaps
+from ilpmine.evidence.permutation import ALPHA
+from ilpmine.evidence.selection import WEAKEST_LISTED, Selection
+from ilpmine.evidence.swaps import Swaps
 
 MOST_PERMUTATIONS = 1_000_000
 FEWEST_ERRORS = 10
 MOST_SUBTASK_FINDINGS = 3
 MOST_EXPLORATORY = 3
-# Below this statistic a rule would not stand out even if it had been the only one tried.
-WEAKEST_LISTED = 1.5
-# A rule about subtasks alone that is this strong joins the baseline.
-CONTEXT_STATISTIC = 2.5
-MOST_CONTEXT_RULES = 5
 
 
 @dataclass(frozen=True)
@@ -74,7 +69,9 @@ class Assessment:
         if not self.permutations:
             return "No rule was tested, since permutations were off, so none is a finding."
         if self.too_small:
-            return f"No rule is supported, but this is too small to tell: {self.too_small_reason}"
+            return (
+                f"No rule is supported, but the study is too small to tell: {self.too_small_reason}"
+            )
         if associated := verdicts.count("associated"):
             subject = "one is" if associated == 1 else f"{associated} are"
             return (
@@ -106,7 +103,7 @@ def assess(
             "999 is enough for most studies."
         )
     n_rules = len(coverage.indptr) - 1
-    search = _Search(
+    selection = Selection(
         coverage,
         np.asarray(labels).astype(bool),
         design,
@@ -115,20 +112,23 @@ def assess(
         permutations,
         seed,
     )
+    findings: list[Finding] = []
     with stage("Testing rules against the whole search", max_rules + 2) as advance:
-        null_adjusted = search.adjusted.null_maxima()
+        null_adjusted = selection.adjusted.null_maxima()
         advance()
-        null_search = search.plain.null_maxima()
+        null_search = selection.plain.null_maxima()
         advance()
-        reason = _why_too_small(search.adjusted.swaps, null_adjusted)
-        subtask_findings = search.subtask_findings()
-        while len(search.findings) < max_rules and search.add_finding():
+        reason = _why_too_small(selection.adjusted.swaps, null_adjusted)
+        subtask_findings = _subtask_findings(selection)
+        while len(findings) < max_rules and (finding := _next_finding(selection, findings)):
+            findings.append(finding)
+            selection.set_aside(finding.rule)
             advance()
-    if search.findings and search.findings[0].verdict == "supported":
+    if findings and findings[0].verdict == "supported":
         reason = None
     within = "participant and subtask" if design.repeating().any() else "participant"
     return Assessment(
-        findings=search.findings,
+        findings=findings,
         subtask_findings=subtask_findings,
         null_search=null_search,
         null_adjusted=null_adjusted,
@@ -140,120 +140,65 @@ def assess(
     )
 
 
-def best_rule(coverage: Coverage, labels: Bools, design: Design, among: Bools) -> int | None:
-    """Return the rule with the largest conditional statistic, without testing it."""
-    confounders = Confounders.of(design, int(labels.sum()))
-    swaps = confounders.swaps(Groups.find(design.swap_groups(), labels))
-    statistics = np.where(among, SearchTest(coverage, swaps, 0, ()).statistics, 0)
-    return int(statistics.argmax()) if statistics.any() else None
+def _next_finding(selection: Selection, earlier: list[Finding]) -> Finding | None:
+    exploratory = sum(finding.verdict == "exploratory" for finding in earlier)
+    if exploratory == MOST_EXPLORATORY:
+        return None
+    rule = selection.next_rule(selection.adjusted)
+    p_values = _p_values(selection, rule, earlier)
+    if _verdict(*p_values) == "exploratory" and not exploratory:
+        # Show what an analysis without adjustment would have reported, if anything.
+        unadjusted = selection.next_rule(selection.plain)
+        if _verdict(*(others := _p_values(selection, unadjusted, earlier))) == "associated":
+            rule, p_values = unadjusted, others
+    return None if rule is None else _finding(selection, rule, selection.left, *p_values)
 
 
-@dataclass
-class _Search:
-    """The findings so far, and both tests on the segments that they leave."""
+def _p_values(
+    selection: Selection, rule: int | None, earlier: list[Finding]
+) -> tuple[float | None, float | None]:
+    """Both p-values, never below the previous rule's: after a failure, nothing passes."""
+    if not selection.permutations:
+        return None, None
+    floors = (earlier[-1].p_search, earlier[-1].p_adjusted) if earlier else (0.0, 0.0)
+    p_search, p_adjusted = (
+        1.0 if rule is None or floor == 1 else max(floor or 0.0, test.p_value(rule))
+        for test, floor in zip((selection.plain, selection.adjusted), floors, strict=True)
+    )
+    return p_search, p_adjusted
 
-    coverage: Coverage
-    labels: Bools
-    design: Design
-    subtask_only: Bools
-    lengths: Ints
-    permutations: int
-    seed: int
 
-    def __post_init__(self) -> None:
-        self.findings: list[Finding] = []
-        self._left = np.ones(len(self.labels), dtype=bool)
-        self._person, self._group = codes(self.design.participant), self.design.swap_groups()
-        self._confounders = Confounders.of(self.design, int(self.labels.sum()))
-        self._refit()
-
-    def _refit(self) -> None:
-        people = Groups.find(self._person, self.labels, self._left)
-        self.plain = self._test(Swaps(people, np.zeros(len(people.rows))), 0)
-        groups = Groups.find(self._group, self.labels, self._left)
-        self.adjusted = self._test(self._confounders.swaps(groups), 1)
-        # Otherwise "after a task switch" plus any common movement could pass as a movement rule.
-        for _ in range(MOST_CONTEXT_RULES):
-            rule = self._best(self.adjusted, self.subtask_only, CONTEXT_STATISTIC)
-            if rule is None:
-                break
-            self._confounders = self._confounders.plus(covered_by(self.coverage, rule))
-            self.adjusted = self._test(self._confounders.swaps(groups), 1)
-
-    def _test(self, swaps: Swaps, stream: int) -> SearchTest:
-        seed = (self.seed, stream, len(self.findings))
-        return SearchTest(self.coverage, swaps, self.permutations, seed)
-
-    def _best(self, test: SearchTest, among: Bools, at_least: float) -> int | None:
-        top = test.statistics.max(where=among, initial=-np.inf)
-        if top < at_least:
-            return None
-        tied = np.flatnonzero(among & (test.statistics >= top - 1e-5))
-        return int(tied[np.argmin(self.lengths[tied])])
-
-    def add_finding(self) -> bool:
-        """Select and test the next rule, if any is worth listing."""
-        if sum(finding.verdict == "exploratory" for finding in self.findings) == MOST_EXPLORATORY:
-            return False
-        if self.findings:
-            self._refit()
-        weakest = WEAKEST_LISTED if self.findings else 1e-6
-        rule = self._best(self.adjusted, ~self.subtask_only, weakest)
-        p_search, p_adjusted = self._p_values(rule)
-        earlier = self.findings[-1].verdict if self.findings else "supported"
-        if _verdict(p_search, p_adjusted) == "exploratory" and earlier != "exploratory":
-            # Show what an analysis without adjustment would have reported, if anything.
-            unadjusted = self._best(self.plain, ~self.subtask_only, weakest)
-            if _verdict(*(p_values := self._p_values(unadjusted))) == "associated":
-                rule, (p_search, p_adjusted) = unadjusted, p_values
+def _subtask_findings(selection: Selection) -> list[Finding]:
+    """The strongest rules about subtasks alone that are mostly about different errors."""
+    findings: list[Finding] = []
+    among, left = selection.subtask_only.copy(), selection.left.copy()
+    while len(findings) < MOST_SUBTASK_FINDINGS:
+        rule = selection.strongest(selection.plain, among, WEAKEST_LISTED)
         if rule is None:
-            return False
-        self.findings.append(self._finding(rule, self._left, p_search, p_adjusted))
-        self._left &= ~covered_by(self.coverage, rule)
-        return True
+            break
+        among[rule], covered = False, covered_by(selection.coverage, rule)
+        if left[covered & selection.labels].mean() > 0.5:
+            p_search = selection.plain.p_value(rule) if selection.permutations else None
+            findings.append(_finding(selection, rule, left, p_search, None))
+            left &= ~covered
+    return findings
 
-    def _p_values(self, rule: int | None) -> tuple[float | None, float | None]:
-        """Both p-values, never below the previous rule's: after a failure, nothing passes."""
-        if not self.permutations:
-            return None, None
-        search = max((finding.p_search or 0 for finding in self.findings), default=0.0)
-        adjusted = max((finding.p_adjusted or 0 for finding in self.findings), default=0.0)
-        p_search, p_adjusted = (
-            1.0 if rule is None or earlier == 1 else max(earlier, test.p_value(rule))
-            for test, earlier in ((self.plain, search), (self.adjusted, adjusted))
-        )
-        return p_search, p_adjusted
 
-    def subtask_findings(self) -> list[Finding]:
-        """The strongest rules about subtasks alone that are mostly about different segments."""
-        findings: list[Finding] = []
-        among, left = self.subtask_only.copy(), self._left.copy()
-        while len(findings) < MOST_SUBTASK_FINDINGS:
-            rule = self._best(self.plain, among, WEAKEST_LISTED)
-            if rule is None:
-                break
-            among[rule], covered = False, covered_by(self.coverage, rule)
-            if 2 * (covered & left & self.labels).sum() > (covered & self.labels).sum():
-                p_search = self.plain.p_value(rule) if self.permutations else None
-                findings.append(self._finding(rule, left, p_search, None))
-                left &= ~covered
-        return findings
-
-    def _finding(
-        self, rule: int, left: Bools, p_search: float | None, p_adjusted: float | None
-    ) -> Finding:
-        covered = covered_by(self.coverage, rule)
-        return Finding(
-            rule=rule,
-            statistic=float(self.adjusted.statistics[rule]),
-            statistic_search=float(self.plain.statistics[rule]),
-            p_search=p_search,
-            p_adjusted=p_adjusted,
-            verdict=_verdict(p_search, p_adjusted),
-            new_errors=int((covered & left & self.labels).sum()),
-            new_segments=int((covered & left).sum()),
-            effect=effect_size(covered, self.labels, self.design, not self.subtask_only[rule]),
-        )
+def _finding(
+    selection: Selection, rule: int, left: Bools, p_search: float | None, p_adjusted: float | None
+) -> Finding:
+    covered, labels = covered_by(selection.coverage, rule), selection.labels
+    return Finding(
+        rule=rule,
+        statistic=float(selection.adjusted.statistics[rule]),
+        statistic_search=float(selection.plain.statistics[rule]),
+        p_search=p_search,
+        p_adjusted=p_adjusted,
+        verdict=_verdict(p_search, p_adjusted),
+        new_errors=int((covered & left & labels).sum()),
+        new_segments=int((covered & left).sum()),
+        effect=effect_size(covered, labels, selection.design, not selection.subtask_only[rule]),
+    )
 
 
 def _verdict(p_search: float | None, p_adjusted: float | None) -> str:

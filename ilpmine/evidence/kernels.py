@@ -124,9 +124,9 @@ def raise_maxima(
     """
     block, lowest = np.uint64(BLOCK), np.float32(-np.inf)
     for rule in range(len(indptr) - 1):
-        if ceiling[rule] <= lowest:
-            continue
         k, stop = indptr[rule], indptr[rule + 1]
+        if ceiling[rule] <= lowest or k == stop:
+            continue
         small = stop - k <= _ROWS_BEFORE_OVERFLOW
         while k < stop:
             end = min(stop, k + _ROWS_BEFORE_OVERFLOW)

@@ -9,13 +9,13 @@ import numpy as np
 
 from ilpmine.core.parallel import run_parallel
 from ilpmine.core.types import Bools, Floats, Ints
-from ilpmine.evidence.assessment import best_rule
 from ilpmine.evidence.design import Design, covered_by
 from ilpmine.evidence.folds import Fold, grouped_folds
 from ilpmine.evidence.forest import Forest, ForestSettings
 from ilpmine.evidence.intervals import Estimate
 from ilpmine.evidence.model import RuleModel, fit_baseline_model, fit_model
 from ilpmine.evidence.performance import Performance, auc_gain, measure_performance
+from ilpmine.evidence.selection import Selection
 from ilpmine.io.settings import StudySettings
 from ilpmine.logic.clauses import Clause
 from ilpmine.mining.fitting import Coding, open_miner
@@ -75,7 +75,9 @@ class Validator:
             bins, space = miner.fit(self.rows[fold.train], self.settings)
             most = self.settings.search.max_rules
             model = fit_model(space, labels, design, lengths=space.lengths, max_rules=most)
-            best = best_rule(space, labels, design, ~space.uses_only(SUBTASK_PREDICATES))
+            subtask_only = space.uses_only(SUBTASK_PREDICATES)
+            selection = Selection(space, labels, design, subtask_only, space.lengths)
+            best = selection.next_rule(selection.adjusted)
             chosen = model.rules + ([] if best is None else [best])
             clauses = [space.clause(rule) for rule in chosen]
             miner.load(bins, self.rows[fold.test])

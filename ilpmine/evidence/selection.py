@@ -1,0 +1,82 @@
+"""Pick rules one by one, with both tests refitted to the segments that the earlier ones leave."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ilpmine.core.types import Bools, Ints
+from ilpmine.evidence.baseline import Confounders
+from ilpmine.evidence.design import Coverage, Design, codes, covered_by
+from ilpmine.evidence.permutation import SearchTest
+from ilpmine.evidence.swaps import Groups, Swaps
+
+# Below this statistic a rule would not stand out even if it had been the only one tried.
+WEAKEST_LISTED = 1.5
+# A rule about subtasks alone that is this strong joins the baseline.
+CONTEXT_STATISTIC = 2.5
+MOST_CONTEXT_RULES = 5
+
+
+@dataclass
+class Selection:
+    """The state of the search for findings. Each test is set up when it is first asked for."""
+
+    coverage: Coverage
+    labels: Bools
+    design: Design
+    subtask_only: Bools
+    lengths: Ints
+    permutations: int = 0
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        self.left = np.ones(len(self.labels), dtype=bool)
+        self._step = 0
+        self._person, self._group = codes(self.design.participant), self.design.swap_groups()
+        self._confounders = Confounders.of(self.design, int(self.labels.sum()))
+        self._plain: SearchTest | None = None
+        self._adjusted: SearchTest | None = None
+
+    @property
+    def plain(self) -> SearchTest:
+        """The test that shuffles labels within participants."""
+        if self._plain is None:
+            people = Groups.find(self._person, self.labels, self.left)
+            self._plain = self._test(Swaps(people, np.zeros(len(people.rows))), stream=0)
+        return self._plain
+
+    @property
+    def adjusted(self) -> SearchTest:
+        """The test that swaps labels with the odds of the baseline."""
+        if self._adjusted is None:
+            groups = Groups.find(self._group, self.labels, self.left)
+            test = self._test(self._confounders.swaps(groups), stream=1)
+            # Otherwise "after a task switch" plus any common movement would pass as a finding.
+            for _ in range(MOST_CONTEXT_RULES):
+                rule = self.strongest(test, self.subtask_only, CONTEXT_STATISTIC)
+                if rule is None:
+                    break
+                self._confounders = self._confounders.plus(covered_by(self.coverage, rule))
+                test = self._test(self._confounders.swaps(groups), stream=1)
+            self._adjusted = test
+        return self._adjusted
+
+    def next_rule(self, test: SearchTest) -> int | None:
+        """Return the movement rule that a test ranks first, if it is worth listing."""
+        return self.strongest(test, ~self.subtask_only, WEAKEST_LISTED if self._step else 1e-3)
+
+    def strongest(self, test: SearchTest, among: Bools, at_least: float) -> int | None:
+        """Return the marked rule with the largest statistic; of equals, the shortest."""
+        top = test.statistics.max(where=among, initial=-np.inf)
+        if top < at_least:
+            return None
+        tied = np.flatnonzero(among & (test.statistics >= top - 1e-5))
+        return int(tied[np.argmin(self.lengths[tied])])
+
+    def set_aside(self, rule: int) -> None:
+        """Leave a rule's segments out of every later test."""
+        self.left = self.left & ~covered_by(self.coverage, rule)
+        self._step, self._plain, self._adjusted = self._step + 1, None, None
+
+    def _test(self, swaps: Swaps, stream: int) -> SearchTest:
+        return SearchTest(self.coverage, swaps, self.permutations, (self.seed, stream, self._step))

@@ -1,0 +1,36 @@
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from ilpmine.core.errors import InputError
+from ilpmine.evidence.forest import Forest, ForestSettings
+
+STORED = Path(__file__).parents[1] / "stored" / "v1" / "forest" / "forest.npz"
+
+
+def test_a_saved_forest_grows_again_the_same(tmp_path):
+    features = np.random.default_rng(0).normal(size=(80, 3))
+    features[::7, 1], features[3, 2] = np.nan, np.inf
+    forest = Forest(features, features[:, 0] > 0, ForestSettings(trees=10, balanced=True), seed=4)
+    forest.save(tmp_path / "forest.npz")
+    again = Forest.load(tmp_path / "forest.npz")
+    np.testing.assert_array_equal(again.score(features), forest.score(features))
+    assert forest.importances().argmax() == 0
+
+
+def test_the_first_stored_format_opens_whole():
+    forest = Forest.load(STORED)
+    assert (forest.settings, forest.seed) == (ForestSettings(trees=5, min_leaf=1), 7)
+    assert forest.features.ravel().tolist() == list(range(20))
+    assert forest.score([[0], [19]]).tolist() == [0, 1]
+
+
+def test_a_forest_that_saw_no_errors_scores_zero():
+    assert Forest([[1], [2]], [0, 0], ForestSettings(trees=2)).score([[3]]).tolist() == [0]
+
+
+def test_a_damaged_file_is_named(tmp_path):
+    (tmp_path / "forest.npz").write_bytes(STORED.read_bytes()[:200])
+    with pytest.raises(InputError, match=r"forest\.npz is missing or damaged"):
+        Forest.load(tmp_path / "forest.npz")
