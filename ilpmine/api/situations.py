@@ -258,18 +258,19 @@ def evaluate(
     return result
 
 
-def forecast(log: TableSource, *, warm_up: Duration | None = None) -> Forecast:
+def forecast(log: TableSource, *, warm_up: Duration | None = None, seed: int = 0) -> Forecast:
     """Forecast the next situation and its start, and score such forecasts forward in time.
 
     Args:
         log: One person's `start`, `end` and `label` (or `activity`), as a file or DataFrame.
         warm_up: How much of the log is only learned from: a week, or half of a shorter log.
+        seed: Seeds the trees.
     """
     visits = read_log(log)
     unit_s = visits.time_unit_s
     if warm_up is None:
-        return forecast_log(visits, None)
-    return forecast_log(visits, parse_duration(warm_up, "warm-up", unit_s=unit_s) * unit_s)
+        return forecast_log(visits, None, seed)
+    return forecast_log(visits, parse_duration(warm_up, "warm-up", unit_s=unit_s) * unit_s, seed)
 
 
 def _model(model: ModelSource) -> SituationModel:

@@ -13,8 +13,9 @@ from ilpmine.io.signals import read_intervals
 from ilpmine.io.table import TableSource
 from ilpmine.situations.folder import LABEL_NAMES
 
+DAY_S = 86400.0
 FEWEST_VISITS = 10
-MAX_VISITS = 500_000
+MAX_VISITS = 200_000
 MAX_NAMES = 200
 _ROWS_NAMED = 10
 

@@ -8,14 +8,16 @@ import pandas as pd
 
 from ilpmine.core.errors import InputError
 from ilpmine.core.progress import stage
+from ilpmine.core.types import Floats
 from ilpmine.io.signals import time_label
-from ilpmine.situations.activity_log import ActivityLog
-from ilpmine.situations.predictors import DAY_S, Markov, NextSituation, Wait
+from ilpmine.situations.activity_log import DAY_S, ActivityLog
+from ilpmine.situations.next_situation import markov_guesses, next_chances
+from ilpmine.situations.waits import Waits
 
-METHODS = ("forecast", "markov_2", "markov_1", "most_frequent")
 WARM_UP_S = 7 * DAY_S
 
-_REMEMBERED = 3
+_MARKOV_ORDERS = {"markov_2": 2, "markov_1": 1, "most_frequent": 0}
+METHODS = ("forecast", *_MARKOV_ORDERS)
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,13 +28,13 @@ class Forecast:
         log: The visits, and the faulty rows.
         chances: The chance of each situation coming next, highest first.
         next_start: The 10%, 50% and 90% points of when it starts, in seconds on the log's clock.
-        trials: One row a scored forecast: when it was made (`time`), the `current` situation,
+        trials: One row a scored visit: when it began (`time`), the `current` situation,
             the `actual` next one, each method's guess, and the actual and expected waits.
     """
 
     log: ActivityLog
     chances: pd.Series
-    next_start: tuple[float, float, float]
+    next_start: Floats
     trials: pd.DataFrame
 
     def accuracy(self, method: str = "forecast") -> float:
@@ -62,10 +64,8 @@ class Forecast:
             "within_80_interval": wait.between(self.trials["low_s"], self.trials["high_s"]).mean(),
         }
 
-    def time_label(self, seconds: float) -> float | str | None:
-        """A time as the log writes it; None if it is unknown."""
-        if np.isnan(seconds):
-            return None
+    def time_label(self, seconds: float) -> float | str:
+        """A time as the log writes it."""
         time = round(seconds) if self.log.is_datetime else round(seconds / self.log.time_unit_s, 3)
         return time_label(time, self.log.is_datetime)
 
@@ -86,35 +86,41 @@ class Forecast:
         }
 
 
-def forecast_log(log: ActivityLog, warm_up_s: float | None) -> Forecast:
-    """Replay the log. Each forecast is made as a visit begins, from what came before alone."""
-    count, codes, start = len(log.names), log.codes.tolist(), log.start.tolist()
-    first_scored = _first_scored(log, warm_up_s)
-    ours, wait, usual = NextSituation(count, log.is_datetime), Wait(log.is_datetime), Wait(False)
-    guessers = [ours, Markov(count, 2), Markov(count, 1), Markov(count, 0)]
-    rows = []
-    with stage("Replaying the log", len(codes) - 1) as advance:
-        for at in range(len(codes) - 1):
-            history, now = tuple(codes[max(at + 1 - _REMEMBERED, 0) : at + 1]), start[at]
-            current, actual, wait_s = codes[at], codes[at + 1], start[at + 1] - now
-            if at >= first_scored:
-                guesses = [each.chances(history, now).argmax() for each in guessers]
-                names = [log.names[code] for code in (current, actual, *guesses)]
-                waits = [*wait.quantiles(current, now), usual.quantiles(current, now)[1]]
-                rows.append([now, *names, wait_s, *waits])
-            for guesser in guessers:
-                guesser.learn(history, now, actual)
-            for timer in (wait, usual):
-                timer.learn(current, now, wait_s)
-            advance()
-    waits = ["wait_s", "low_s", "expected_s", "high_s", "usual_s"]
-    trials = pd.DataFrame(rows, columns=["time", "current", "actual", *METHODS, *waits])
-    chances = pd.Series(ours.chances(tuple(codes[-_REMEMBERED:]), start[-1]), index=log.names)
-    ranked = chances.drop(log.names[codes[-1]]).sort_values(ascending=False, kind="stable")
-    early, expected, late = start[-1] + wait.quantiles(
-        codes[-1], start[-1], log.end[-1] - start[-1]
+def forecast_log(log: ActivityLog, warm_up_s: float | None, seed: int) -> Forecast:
+    """Replay the log: as a visit begins, forecast when the next will; as it ends, what it is."""
+    first, names = _first_scored(log, warm_up_s), np.array(log.names)
+    chances = next_chances(log, first, seed)
+    waits, next_start = _replay_waits(log, first)
+    trials = pd.DataFrame(
+        {
+            "time": log.start[first:-1],
+            "current": names[log.codes[first:-1]],
+            "actual": names[log.codes[first + 1 :]],
+            "forecast": names[chances[:-1].argmax(axis=1)],
+        }
     )
-    return Forecast(log, ranked, (early, expected, late), trials)
+    for method, order in _MARKOV_ORDERS.items():
+        trials[method] = names[markov_guesses(log.codes, order)[first:-1]]
+    last = pd.Series(chances[-1], index=log.names).drop(log.names[log.codes[-1]])
+    ranked = last.sort_values(ascending=False, kind="stable")
+    return Forecast(log, ranked, next_start, trials.join(waits))
+
+
+def _replay_waits(log: ActivityLog, first: int) -> tuple[pd.DataFrame, Floats]:
+    """Each wait from `first` on beside its forecasts, and the forecast of the next start."""
+    ours, usual = Waits(len(log.names), log.is_datetime), Waits(len(log.names), False)
+    rows = []
+    with stage("Timing visits", len(log.codes) - 1) as advance:
+        for at, wait_s in enumerate(np.diff(log.start).tolist()):
+            visit = int(log.codes[at]), float(log.start[at])
+            if at >= first:
+                rows.append([wait_s, *ours.quantiles(*visit), usual.quantiles(*visit)[1]])
+            ours.learn(*visit, wait_s)
+            usual.learn(*visit, wait_s)
+            advance()
+    table = pd.DataFrame(rows, columns=["wait_s", "low_s", "expected_s", "high_s", "usual_s"])
+    began = log.start[-1]
+    return table, began + ours.quantiles(log.codes[-1], began, log.end[-1] - began)
 
 
 def _first_scored(log: ActivityLog, warm_up_s: float | None) -> int:
