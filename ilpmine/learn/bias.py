@@ -1,0 +1,111 @@
+"""The complete search's bias: its limits from `background/bias.pl`, and each mode's part."""
+
+import re
+from dataclasses import dataclass
+
+from ilpmine.core.errors import InputError
+from ilpmine.core.resources import resource_dir
+from ilpmine.logic.modes import CONSTANT, INPUT, OUTPUT, Mode
+from ilpmine.logic.problem import Problem, Source
+from ilpmine.logic.terms import Term
+
+_FILE = "bias.pl"
+_LIMITS = ("max_steps", "max_conditions_with_chain", "max_conditions_alone")
+
+
+@dataclass(frozen=True)
+class Move:
+    """A use of a mode: from the point in slot `source` (or the example) to those in `targets`."""
+
+    mode: Mode
+    source: int | None
+    targets: tuple[int, ...]
+
+    @property
+    def literal(self) -> tuple[str, tuple[str, ...]]:
+        """What two uses of the same literal share, whichever points they are given."""
+        slots = self.mode.slots
+        return self.mode.goal, tuple(CONSTANT if s.kind == CONSTANT else s.type for s in slots)
+
+
+@dataclass(frozen=True)
+class Bias:
+    """The limits on a rule, and the literals that can play each part in it."""
+
+    max_steps: int
+    max_conditions_with_chain: int
+    max_conditions_alone: int
+    conditions: list[Move]
+    starts: list[Move]
+    properties: list[Move]
+    steps: list[Move]
+
+
+def bias_source(max_steps: int | None = None) -> Source:
+    """Return the bundled bias, with another limit on steps if one is given."""
+    text = (resource_dir("background") / _FILE).read_text(encoding="utf-8")
+    if max_steps is not None:
+        text = re.sub(r"(?m)^max_steps\(\d+\)", f"max_steps({max_steps})", text)
+    return Source(_FILE, text, trusted=True)
+
+
+def read_bias(problem: Problem) -> Bias:
+    """Read the limits of a problem whose sources include the bias, and sort its modes."""
+    example_type = _example_type(problem.head)
+    steps, with_chain, alone = _read_limits(problem)
+    moves: dict[object, Move] = {}
+    for mode in sorted(problem.modes, key=lambda mode: mode.name):
+        for move in [] if mode.is_head else _moves(mode, example_type):
+            moves.setdefault((move.literal, move.source, move.targets), move)
+
+    def select(from_point: bool, to_point: bool) -> list[Move]:
+        wanted = (from_point, to_point)
+        return [m for m in moves.values() if (m.source is not None, bool(m.targets)) == wanted]
+
+    parts = select(False, False), select(False, True), select(True, False), select(True, True)
+    return Bias(steps, with_chain, alone, *parts)
+
+
+def aleph_settings(problem: Problem) -> dict[str, Term]:
+    """Return the values of `i` and `clauselength` that let Aleph reach the same rules."""
+    bias = read_bias(problem)
+    points = bias.max_steps + 1
+    extra_start = len({move.mode.name for move in bias.properties}) > 1
+    chain = bias.max_steps + points * bool(bias.properties) + extra_start
+    longest = max(chain + bias.max_conditions_with_chain, bias.max_conditions_alone)
+    return {"i": points, "clauselength": longest + 1}
+
+
+def _read_limits(problem: Problem) -> list[int]:
+    for name in (*_LIMITS, "prune"):
+        if problem.value("clause_count", f"{name}(_)") != 1:
+            raise InputError(
+                f"{name}/1 belongs to {_FILE} and cannot be extended. Remove it from your "
+                "background; `[search] max_steps` and `without` narrow the search."
+            )
+    return [int(str(problem.query(f"{name}(Limit)")[0]["Limit"])) for name in _LIMITS]
+
+
+def _example_type(head: Mode) -> str:
+    if head.arity != 1 or [slot.kind for slot in head.slots] != [INPUT]:
+        raise InputError(f"{head.place}: the head must have one argument, as in name(+segment).")
+    return head.slots[0].type
+
+
+def _moves(mode: Mode, example_type: str) -> list[Move]:
+    inputs = [k for k in mode.positions(INPUT) if mode.slots[k].type != example_type]
+    outputs = mode.positions(OUTPUT)
+    if (
+        len(inputs) > 1
+        or len(inputs) + len(outputs) > 2
+        or any(mode.slots[k].type == example_type for k in outputs)
+    ):
+        raise InputError(
+            f"{mode.place}: {mode.text} does not fit a rule. Besides +{example_type} and "
+            "#constants, a mode may have +point, -point, +point and -point, or two -point."
+        )
+    if inputs:
+        return [Move(mode, inputs[0], outputs)]
+    # As in Aleph, an output may also be a point that the rule has already.
+    given_a_point = [Move(mode, outputs[0], outputs[1:])] if outputs else []
+    return [Move(mode, None, outputs), *given_a_point]

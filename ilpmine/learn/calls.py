@@ -1,0 +1,82 @@
+"""The index from a literal call to its answers: an open hash table that compiled code can read.
+
+A call is known by a 64-bit fingerprint. A collision is far rarer than a hardware fault, and
+Prolog's proof of the final rules would still catch it.
+"""
+
+import numpy as np
+from numba import njit
+
+KEY, START, COUNT = 0, 1, 2
+
+
+@njit(cache=True, inline="always")
+def mix(fingerprint: int, value: int) -> int:
+    """Fold one more number into a fingerprint, which is never 0."""
+    mixed = (np.uint64(fingerprint) + np.uint64(value) + np.uint64(1)) * np.uint64(
+        0x9E3779B97F4A7C15
+    )
+    mixed = (mixed ^ (mixed >> np.uint64(32))) * np.uint64(0xD6E8FEB86659FD93)
+    return np.int64((mixed ^ (mixed >> np.uint64(29))) | np.uint64(1 << 63))  # type: ignore
+
+
+@njit(cache=True, inline="always")
+def probe(entries: np.ndarray, fingerprint: int) -> int:
+    """Return the row that holds a fingerprint, or the empty row where it belongs."""
+    last = len(entries) - 1
+    row = fingerprint & last
+    while entries[row, KEY] != fingerprint and entries[row, KEY] != 0:
+        row = (row + 1) & last
+    return row
+
+
+@njit(cache=True)
+def _fingerprint_rows(table: int, keys: np.ndarray, fingerprints: np.ndarray) -> None:
+    for row in range(len(keys)):
+        fingerprint = mix(0, table)
+        for column in range(keys.shape[1]):
+            fingerprint = mix(fingerprint, keys[row, column])
+        fingerprints[row] = fingerprint
+
+
+@njit(cache=True)
+def _locate(entries: np.ndarray, fingerprints: np.ndarray, claim: bool, rows: np.ndarray) -> None:
+    for number in range(len(fingerprints)):
+        rows[number] = probe(entries, fingerprints[number])
+        if claim:
+            entries[rows[number], KEY] = fingerprints[number]
+
+
+def fingerprints_of(table: int, keys: np.ndarray) -> np.ndarray:
+    """Return the fingerprint of each row of keys in one table."""
+    fingerprints = np.empty(len(keys), dtype=np.int64)
+    _fingerprint_rows(table, np.ascontiguousarray(keys, dtype=np.int32), fingerprints)
+    return fingerprints
+
+
+class FingerprintIndex:
+    """Maps fingerprints to a start and a count. An unknown one gives a row of zeros."""
+
+    def __init__(self) -> None:
+        self.entries = np.zeros((1024, 3), dtype=np.int64)
+        self._size = 0
+
+    def find(self, fingerprints: np.ndarray) -> np.ndarray:
+        """Return the entry of each fingerprint."""
+        return self.entries.take(self._rows(fingerprints, claim=False), axis=0)
+
+    def add(self, fingerprints: np.ndarray, starts: np.ndarray, counts: np.ndarray | int) -> None:
+        """Add fingerprints that are distinct and new."""
+        self._size += len(fingerprints)
+        if 2 * self._size > len(self.entries):
+            known = self.entries[self.entries[:, KEY] != 0]
+            self.entries = np.zeros((1 << (3 * self._size).bit_length(), 3), dtype=np.int64)
+            self.entries[self._rows(known[:, KEY], claim=True)] = known
+        rows = self._rows(fingerprints, claim=True)
+        self.entries[rows, START] = starts
+        self.entries[rows, COUNT] = counts
+
+    def _rows(self, fingerprints: np.ndarray, claim: bool) -> np.ndarray:
+        rows = np.empty(len(fingerprints), dtype=np.int64)
+        _locate(self.entries, np.ascontiguousarray(fingerprints), claim, rows)
+        return rows

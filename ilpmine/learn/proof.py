@@ -1,0 +1,24 @@
+"""Check the search against Prolog's own proof."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ilpmine.core.errors import InternalError
+from ilpmine.logic.clauses import Clause
+from ilpmine.logic.problem import Problem
+from ilpmine.logic.terms import Term
+
+
+def prove(
+    problem: Problem, clause: Clause, examples: Sequence[Term], expected: np.ndarray
+) -> np.ndarray:
+    """Return a mask of the examples that Prolog proves, which must be those at `expected`."""
+    covered = problem.covers(clause, examples)
+    if not np.array_equal(np.flatnonzero(covered), expected):
+        raise InternalError(
+            f"Prolog proves `{clause}` for {covered.sum()} examples, but the search found "
+            f"{len(expected)} or other ones. A background predicate that draws random numbers or "
+            "keeps state between calls can cause this."
+        )
+    return covered

@@ -1,0 +1,124 @@
+"""Literal tables: Prolog's answers as integers, each distinct call asked once."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ilpmine.learn.arrays import Growing, first_of_each, offsets, run_starts
+from ilpmine.learn.calls import COUNT, KEY, START, FingerprintIndex, fingerprints_of
+from ilpmine.logic.modes import Mode, slot_list
+from ilpmine.logic.problem import Problem
+from ilpmine.logic.terms import split_list
+
+_BATCH_CALLS = 5_000
+
+
+class TermIds(dict[str, int]):
+    """Numbers ground terms by their canonical text."""
+
+    def __init__(self) -> None:
+        self.texts: list[str] = []
+
+    def __missing__(self, text: str) -> int:
+        self[text] = number = len(self.texts)
+        self.texts.append(text)
+        return number
+
+    def encode(self, texts: Iterable[str]) -> np.ndarray:
+        """Return the number of each term."""
+        return np.fromiter(map(self.__getitem__, texts), dtype=np.int32)
+
+
+@dataclass(frozen=True)
+class Table:
+    """One way to call a literal: values for the `bound` slots give rows of the `free` ones."""
+
+    number: int
+    mode: Mode
+    bound: tuple[int, ...]
+    free: tuple[int, ...]
+    is_complete: bool  # It holds every answer, so a call that it lacks fails.
+
+
+class LiteralTables:
+    """Every answer that Prolog has given for one problem's present facts."""
+
+    def __init__(self, problem: Problem) -> None:
+        self.problem = problem
+        self.terms = TermIds()
+        self.index = FingerprintIndex()
+        self.cells = Growing(np.int32)
+        self.tables: list[Table] = []
+        self._by_call: dict[tuple[str, tuple[int, ...]], Table] = {}
+        self._kinds: dict[str, str] = {}
+        self._facts: dict[str, np.ndarray] = {}
+
+    def kind(self, mode: Mode) -> str:
+        """Return `undefined`, `facts`, `relation` or `procedure`; see `prolog/answers.pl`."""
+        if mode.goal not in self._kinds:
+            self._kinds[mode.goal] = self.problem.ask("literal_kind", mode.goal)
+        return self._kinds[mode.goal]
+
+    def table(self, mode: Mode, bound: Sequence[int]) -> Table:
+        """Return the table for calls of a mode's literal with these slots bound."""
+        call = (mode.goal, tuple(bound))
+        if call not in self._by_call:
+            free = tuple(k for k in range(len(mode.slots)) if k not in bound)
+            is_complete = self.kind(mode) == "facts" and bool(mode.slots)
+            table = Table(len(self.tables), mode, tuple(bound), free, is_complete)
+            self.tables.append(table)
+            self._by_call[call] = table
+            if is_complete:
+                self._index_facts(table)
+        return self._by_call[call]
+
+    def answers(self, table: Table, keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Return the answers to these calls: which key each belongs to, and its free values."""
+        self.fill(table, keys)
+        found = self.index.find(fingerprints_of(table.number, keys))
+        width = len(table.free)
+        owners = np.repeat(np.arange(len(keys)), found[:, COUNT])
+        shifts = found[:, START] - width * offsets(found[:, COUNT])[:-1]
+        firsts = shifts[owners] + width * np.arange(len(owners))
+        return owners, self.cells.data[firsts[:, None] + np.arange(width)]
+
+    def fill(self, table: Table, keys: np.ndarray) -> None:
+        """Ask Prolog those of these calls that it has not answered yet."""
+        if table.is_complete:
+            return
+        fingerprints = fingerprints_of(table.number, keys)
+        new = np.flatnonzero(self.index.find(fingerprints)[:, KEY] == 0)
+        new = new[first_of_each(fingerprints[new])]
+        for start in range(0, len(new), _BATCH_CALLS):
+            batch = new[start : start + _BATCH_CALLS]
+            self._store(table, fingerprints[batch], *self._ask(table, keys[batch]))
+
+    def _ask(self, table: Table, keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        text_of = self.terms.texts.__getitem__
+        columns = (map(text_of, column) for column in keys.T.tolist())
+        calls = f"[[{'],['.join(map(','.join, zip(*columns, strict=True)))}]]"
+        counts, cells = self.problem.ask(
+            "answers", table.mode.goal, slot_list(table.bound), slot_list(table.free), calls
+        ).split("\n", 1)
+        return np.fromstring(counts[1:-1], np.int64, sep=","), self.terms.encode(split_list(cells))
+
+    def _index_facts(self, table: Table) -> None:
+        mode = table.mode
+        if mode.goal not in self._facts:
+            cells = self.problem.ask("sweep", mode.goal, slot_list(range(len(mode.slots))))
+            self._facts[mode.goal] = self.terms.encode(split_list(cells)).reshape(
+                -1, len(mode.slots)
+            )
+        facts = self._facts[mode.goal]
+        fingerprints = fingerprints_of(table.number, facts[:, table.bound])
+        order = np.argsort(fingerprints, kind="stable")
+        starts = np.flatnonzero(run_starts(fingerprints[order]))
+        counts = np.diff(starts, append=len(order))
+        self._store(table, fingerprints[order[starts]], counts, facts[order][:, table.free])
+
+    def _store(
+        self, table: Table, fingerprints: np.ndarray, counts: np.ndarray, cells: np.ndarray
+    ) -> None:
+        first = self.cells.append(cells.ravel())
+        self.index.add(fingerprints, first + len(table.free) * offsets(counts)[:-1], counts)

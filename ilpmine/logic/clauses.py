@@ -1,0 +1,111 @@
+"""Clauses and their text."""
+
+from collections import Counter
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import count
+
+from ilpmine.core.errors import InputError
+from ilpmine.logic import gateway
+from ilpmine.logic.terms import (
+    Compound,
+    Term,
+    Var,
+    read_term,
+    string_text,
+    substitute,
+    subterms,
+    term_text,
+)
+
+_INFIX = frozenset({"=", "\\=", "==", "\\==", "<", ">", "=<", ">=", "=:=", "=\\=", "is"})
+
+
+def variable(number: int) -> Var:
+    """Return A, B, ... Z, A1, B1, ... by number."""
+    round_, letter = divmod(number, 26)
+    return Var(chr(ord("A") + letter) + (str(round_) if round_ else ""))
+
+
+def literal_text(literal: Compound) -> str:
+    """Write a literal, with comparisons between their arguments."""
+    if literal.name in _INFIX and len(literal.args) == 2:
+        left, right = map(term_text, literal.args)
+        return f"{left} {literal.name} {right}"
+    return term_text(literal)
+
+
+def as_literal(term: Term) -> Compound:
+    """Return a callable term as a literal."""
+    if isinstance(term, Compound):
+        return term
+    if isinstance(term, str):
+        return Compound(term, ())
+    raise InputError(f"Expected a literal such as name(A), found {term_text(term)}.")
+
+
+@dataclass(frozen=True)
+class Clause:
+    """A definite clause whose variables are named A, B, C ... in order of appearance."""
+
+    head: Compound
+    body: tuple[Compound, ...]
+
+    @classmethod
+    def of(cls, head: Term, body: tuple[Term, ...]) -> "Clause":
+        """Build a clause, giving its variables their standard names."""
+        used = dict.fromkeys(part for part in subterms((head, *body)) if isinstance(part, Var))
+        names = {old: variable(number) for number, old in enumerate(used)}
+        first, *rest = (as_literal(substitute(term, names)) for term in (head, *body))
+        return cls(first, tuple(rest))
+
+    @classmethod
+    def parse(cls, text: str) -> "Clause":
+        """Read a clause from its text."""
+        try:
+            term = _name_anonymous(read_term(gateway.ask(f"parse(ilpmine,{string_text(text)})")))
+        except InputError as error:
+            gateway.start().started.result()  # A missing Prolog is not the text's fault.
+            raise InputError(f"Cannot read the clause {text!r}. {error}") from None
+        if not (isinstance(term, Compound) and term.name == ":-" and len(term.args) == 2):
+            return cls.of(term, ())
+        head, rest = term.args
+        body = []
+        while isinstance(rest, Compound) and rest.name == "," and len(rest.args) == 2:
+            literal, rest = rest.args
+            body.append(literal)
+        return cls.of(head, (*body, rest))
+
+    @cached_property
+    def _uses(self) -> Counter[Var]:
+        return Counter(part for part in subterms((self.head, *self.body)) if isinstance(part, Var))
+
+    @property
+    def variables(self) -> tuple[Var, ...]:
+        """The variables, in order of appearance."""
+        return tuple(self._uses)
+
+    @cached_property
+    def text(self) -> str:
+        """The clause on one line. A variable that is used once is `_`, so it loads silently."""
+        blanks = {name: Var("_") for name, uses in self._uses.items() if uses == 1}
+        head, *body = (
+            literal_text(as_literal(substitute(literal, blanks)))
+            for literal in (self.head, *self.body)
+        )
+        return f"{head} :- {', '.join(body)}." if body else f"{head}."
+
+    def __str__(self) -> str:
+        return self.text
+
+
+def _name_anonymous(term: Term, numbers: "count[int] | None" = None) -> Term:
+    numbers = numbers or count()
+    match term:
+        case Var("_"):
+            return Var(f"_ {next(numbers)}")
+        case Compound(name, args):
+            return Compound(name, tuple(_name_anonymous(arg, numbers) for arg in args))
+        case tuple():
+            return tuple(_name_anonymous(item, numbers) for item in term)
+    return term

@@ -1,0 +1,61 @@
+"""Columns of data as the text of Prolog facts."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ilpmine.logic.terms import float_text, quote, term_text
+
+_BATCH_ROWS = 50_000
+
+
+@dataclass(frozen=True)
+class Coded:
+    """A column of atoms, given as positions in a list of names."""
+
+    codes: np.ndarray
+    names: Sequence[str]
+
+    def __len__(self) -> int:
+        return len(self.codes)
+
+
+Column = Coded | np.ndarray | Sequence[Any]
+
+
+def fact_batches(name: str, columns: Sequence[Column]) -> Iterator[str]:
+    """Yield the facts as Prolog lists of bounded size: at least one, which may be empty."""
+    n_rows = len(columns[0])
+    if any(len(column) != n_rows for column in columns):
+        raise ValueError(f"The columns of {name} differ in length.")
+    cells = [_cell_source(column) for column in columns]
+    opening = quote(name) + "("
+    for start in range(0, max(n_rows, 1), _BATCH_ROWS):
+        texts = [_texts(column[start : start + _BATCH_ROWS]) for column in cells]
+        rows = f"),{opening}".join(map(",".join, zip(*texts, strict=True)))
+        yield f"[{opening}{rows})]" if rows else "[]"
+
+
+def _cell_source(column: Column) -> np.ndarray:
+    """Return a column as numbers, or as an object array of finished text."""
+    if isinstance(column, Coded):
+        return np.array([quote(name) for name in column.names], dtype=object)[column.codes]
+    if isinstance(column, np.ndarray) and column.dtype.kind in "iuf":
+        return column
+    quoted: dict[str, str] = {}
+    texts = [
+        quoted.get(value) or quoted.setdefault(value, quote(value))
+        if isinstance(value, str)
+        else term_text(value.item() if isinstance(value, np.generic) else value)
+        for value in column
+    ]
+    return np.array(texts, dtype=object)
+
+
+def _texts(cells: np.ndarray) -> list[str]:
+    values = cells.tolist()
+    if cells.dtype == object:
+        return values
+    return list(map(float_text if cells.dtype.kind == "f" else str, values))

@@ -1,0 +1,178 @@
+"""A loaded problem: background, modes and facts in a Prolog module of their own."""
+
+import itertools
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ilpmine.core.errors import InputError
+from ilpmine.logic import gateway
+from ilpmine.logic.clauses import Clause
+from ilpmine.logic.facts import Coded, Column, fact_batches
+from ilpmine.logic.modes import Declaration, Mode, read_modes
+from ilpmine.logic.terms import Compound, Term, quote, read_term, string_text, term_text
+
+__all__ = ["Coded", "Problem", "Source", "load_problem"]
+
+GUARDED_TIME_LIMIT_S = 120.0
+_serials = itertools.count()
+
+
+@dataclass(frozen=True)
+class Source:
+    """Prolog text, the name that messages give it, and whether it may run unchecked.
+
+    `find` returns the source that a `consult` in this one names, or None if it is loaded already.
+    """
+
+    name: str
+    text: str
+    trusted: bool = False
+    find: Callable[[str], "Source | None"] | None = None
+
+
+class Problem:
+    """Background knowledge that Prolog holds. Make one with `load_problem`."""
+
+    def __init__(self, names: Sequence[str], time_limit_s: float | None) -> None:
+        self.module = f"ilpmine_problem_{next(_serials)}"
+        self.declarations: list[Declaration] = []
+        self.modes: list[Mode] = []
+        self._names = ", ".join(names) or "The background"
+        self._time_limit_s = time_limit_s
+
+    def ask(self, predicate: str, *arguments: str) -> str:
+        """Call a predicate of `prolog/` on this problem, with arguments given as text."""
+        goal = f"{predicate}({','.join((self.module, *arguments))})"
+        try:
+            return gateway.ask(goal, self._time_limit_s)
+        except InputError as error:
+            raise InputError(str(error).replace(f"{self.module}:", "")) from None
+        except TimeoutError:
+            raise InputError(
+                f"{self._names}: Prolog was stopped after {self._time_limit_s:g} s. Look for a "
+                "loop; or pass --trust if it really needs longer."
+            ) from None
+
+    def value(self, predicate: str, *arguments: str) -> Any:
+        """Like `ask`, with the reply as Python values."""
+        return read_term(self.ask(predicate, *arguments))
+
+    @property
+    def head(self) -> Mode:
+        """The one head mode."""
+        heads = [mode for mode in self.modes if mode.is_head]
+        if not heads:
+            raise InputError(f"{self._names}: there is no modeh. Declare the target with one.")
+        if len(heads) > 1:
+            raise InputError(f"{heads[1].place}: this is a second modeh. Remove it.")
+        return heads[0]
+
+    def set_facts(self, facts: Mapping[str, Sequence[Column]]) -> None:
+        """Replace the facts of the named predicates. Each has one column an argument."""
+        for name, columns in facts.items():
+            indicator = f"({quote(name)})/{len(columns)}"
+            for number, batch in enumerate(fact_batches(name, columns)):
+                self.ask("set_facts", indicator, batch, "false" if number else "true")
+
+    def query(self, goal: str) -> list[dict[str, Term]]:
+        """Return every solution of a goal. Variables that start with `_` are left out."""
+        return [dict(pairs) for pairs in self.value("solutions", string_text(goal))]
+
+    def covers(self, clause: Clause, examples: Sequence[Term]) -> np.ndarray:
+        """Prove a clause for each example: a whole head, or the argument of a unary one."""
+        indices = self.ask("covered", *_clause_arguments(clause), _heads(clause, examples))
+        covered = np.zeros(len(examples), dtype=bool)
+        covered[np.fromstring(indices[1:-1], dtype=np.int64, sep=",")] = True
+        return covered
+
+    def bindings(
+        self, clause: Clause, examples: Sequence[Term]
+    ) -> list[tuple[int, dict[str, Term]]]:
+        """Return each distinct proof: the example's position, and the variables' values."""
+        names = [variable.name for variable in clause.variables]
+        proofs = self.value(
+            "proofs",
+            *_clause_arguments(clause),
+            term_text(clause.variables),
+            _heads(clause, examples),
+        )
+        return [(index, dict(zip(names, values, strict=True))) for index, *values in proofs]
+
+    def _load(self, source: Source) -> None:
+        stream = f"ilpmine_source_{next(_serials)}"
+        gateway.ask(f"open_source({string_text(source.text.removeprefix(chr(0xFEFF)))},{stream})")
+        try:
+            arguments = stream, quote(source.name), str(source.trusted).lower()
+            while (status := self.value("load", *arguments)) != "done":
+                files, line = status.args
+                for file in files:
+                    self._consult(file, source, f"{source.name}, line {line}")
+        finally:
+            gateway.tidy(f"close_source({stream})")
+
+    def _consult(self, file: Term, parent: Source, place: str) -> None:
+        try:
+            if isinstance(file, Compound):
+                self.ask("use_library", term_text(file.args[0]))
+                return
+            if parent.find is None:
+                raise InputError(f"{file} cannot be loaded from here. Paste its clauses in.")
+            nested = parent.find(str(file))
+        except InputError as error:
+            raise InputError(f"{place}: {error}") from None
+        if nested is not None:
+            self._load(nested)
+
+
+@contextmanager
+def load_problem(
+    sources: Sequence[Source], *, without: Collection[str] = (), time_limit_s: float | None = None
+) -> Iterator[Problem]:
+    """Load sources, in order, into a fresh module that lasts for the block.
+
+    Args:
+        sources: Ordinary Prolog, with mode declarations as directives.
+        without: Predicates whose body modes are dropped.
+        time_limit_s: The longest that one request to Prolog may take. By default there is a limit
+            only if some source is not trusted.
+    """
+    untrusted = [source.name for source in sources if not source.trusted]
+    if untrusted and time_limit_s is None:
+        time_limit_s = GUARDED_TIME_LIMIT_S
+    problem = Problem(untrusted or [source.name for source in sources], time_limit_s)
+    try:
+        problem.ask("open_problem", "true" if untrusted else "false")
+        for source in sources:
+            problem._load(source)
+        problem.declarations = [
+            Declaration(term, f"{file}, line {line}")
+            for term, file, line in problem.value("declarations")
+        ]
+        modes = read_modes(problem.declarations)
+        problem.modes = [mode for mode in modes if mode.is_head or mode.name not in without]
+        yield problem
+    finally:
+        gateway.tidy(f"close_problem({problem.module})")
+
+
+def example_texts(head: Compound, examples: Sequence[Term]) -> list[str]:
+    """Write each example as a whole head."""
+    opening = quote(head.name) + "("
+    return [
+        term_text(example)
+        if isinstance(example, Compound) and example.name == head.name
+        else f"{opening}{term_text(example)})"
+        for example in examples
+    ]
+
+
+def _heads(clause: Clause, examples: Sequence[Term]) -> str:
+    return f"[{','.join(example_texts(clause.head, examples))}]"
+
+
+def _clause_arguments(clause: Clause) -> tuple[str, str]:
+    return term_text(clause.head), term_text(clause.body)

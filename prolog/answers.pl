@@ -1,0 +1,151 @@
+% Answer the calls that the search needs, and prove its clauses.
+
+%!  literal_kind(+Module, +Literal, -Kind) is det.
+%   How a literal can be asked:
+%     undefined
+%     facts      ground facts, which can be fetched in one sweep
+%     relation   binding more arguments only filters its answers
+%     procedure  anything else, such as a threshold test: each call has to be made as it stands
+literal_kind(Module, Literal, Kind) :-
+    (   undefined(Module, Literal)
+    ->  Kind = undefined
+    ;   only_facts(Module, Literal),
+        \+ ( Module:Literal, \+ ground(Literal) )
+    ->  Kind = facts
+    ;   check_goal(Module, Literal),
+        (   relation(Literal, Module, [], _) -> Kind = relation ; Kind = procedure )
+    ).
+
+undefined(Module, Literal) :-
+    \+ predicate_property(Module:Literal, defined), !.
+undefined(Module, Literal) :-
+    predicate_property(Module:Literal, dynamic),
+    \+ only_facts(Module, Literal),
+    \+ \+ clause(Module:Literal, throw(error(_, ilpmine_stub))).
+
+only_facts(Module, Literal) :-
+    functor(Literal, Name, Arity),
+    defined(Module, Name, Arity, _),
+    predicate_property(Module:Literal, number_of_rules(0)).
+
+relation(Goal, _, _, _) :-
+    var(Goal), !,
+    fail.
+relation(Goal, Module, Seen0, Seen) :-
+    ( Goal = (First, Second) ; Goal = (First ; Second) ), !,
+    relation(First, Module, Seen0, Seen1),
+    relation(Second, Module, Seen1, Seen).
+relation(Goal, Module, Seen0, Seen) :-
+    functor(Goal, Name, Arity),
+    (   ( only_facts(Module, Goal) ; memberchk(Name/Arity, Seen0) )
+    ->  Seen = Seen0
+    ;   defined(Module, Name, Arity, _)
+    ->  functor(Head, Name, Arity),
+        \+ predicate_property(Module:Head, ssu),
+        findall(Body, clause(Module:Head, Body), Bodies),
+        foldl(relation_in(Module), Bodies, [Name/Arity|Seen0], Seen)
+    ;   % Arithmetic on an unbound argument is an error, never a different answer.
+        memberchk(Name/Arity, [true/0, (=)/2, (is)/2, (<)/2, (>)/2, (=<)/2, (>=)/2, (=:=)/2,
+                               (=\=)/2, between/3, member/2, nth0/3, nth1/3, succ/2]),
+        Seen = Seen0
+    ).
+
+relation_in(Module, Body, Seen0, Seen) :-
+    relation(Body, Module, Seen0, Seen).
+
+%!  sweep(+Module, +Literal, +Variables, -Cells) is det.
+%   The values of Variables in every fact, row after row.
+sweep(Module, Literal, Variables, Cells) :-
+    findall(Variables, Module:Literal, Rows),
+    flat_rows(Rows, Cells, []).
+
+%!  answers(+Module, +Literal, +Bound, +Free, +Keys, -Reply) is det.
+%   For each key (a list of values for Bound), the distinct values of Free. The reply has two lines:
+%   how many answers each key has, and all their cells.
+answers(Module, Literal, Bound, Free, Keys, text(Reply)) :-
+    literal_goal(Module, Literal, Goal0),
+    (   Free == [] -> Goal = once(Goal0) ; Goal = Goal0 ),
+    findall(Rows, ( member(Bound, Keys), distinct_rows(Module, Literal, Goal, Free, Rows) ), Tables),
+    flat_tables(Tables, Counts, Cells),
+    format(string(Reply), "~w~n~W", [Counts, Cells, [quoted(true), ignore_ops(true)]]).
+
+distinct_rows(Module, Literal, Goal, Free, Rows) :-
+    watched(Module, Literal, findall(Free, Goal, Found)),
+    must_be_ground(Module, Literal, Found),
+    sort(Found, Rows).
+
+must_be_ground(_, _, Answers) :-
+    ground(Answers), !.
+must_be_ground(Module, Literal, _) :-
+    goal_error(Module, Literal,
+               refused("an answer leaves a - or # argument unbound. Give it a value in every clause.")).
+
+flat_tables([], [], []).
+flat_tables([Rows|Tables], [Count|Counts], Cells) :-
+    length(Rows, Count),
+    flat_rows(Rows, Cells, Rest),
+    flat_tables(Tables, Counts, Rest).
+
+flat_rows([], Cells, Cells).
+flat_rows([Row|Rows], Cells, Rest) :-
+    flat_row(Row, Cells, Tail),
+    flat_rows(Rows, Tail, Rest).
+
+flat_row([], Tail, Tail).
+flat_row([Cell|Row], [Cell|Cells], Tail) :-
+    flat_row(Row, Cells, Tail).
+
+%!  covered(+Module, +Head, +Literals, +Examples, -Indices) is det.
+%   The positions, from 0, of the examples that the clause proves.
+covered(Module, Head, Literals, Examples, Indices) :-
+    body_goal(Module, Literals, Goal),
+    findall(Index,
+            ( nth0(Index, Examples, Head), proving(Module, Literals, Goal) ),
+            Indices).
+
+%!  proofs(+Module, +Head, +Literals, +Variables, +Examples, -Proofs) is det.
+%   [Index|Values] for each distinct way in which the clause proves an example.
+proofs(Module, Head, Literals, Variables, Examples, Proofs) :-
+    body_goal(Module, Literals, Goal),
+    findall([Index|Values],
+            ( nth0(Index, Examples, Head),
+              proving(Module, Literals, findall(Variables, Goal, Found)),
+              sort(Found, Distinct),
+              member(Values, Distinct)
+            ),
+            Proofs).
+
+% A join of facts always ends, however long it takes; only rules are watched.
+proving(Module, Literals, Goal) :-
+    (   guarded(Module),
+        member(Literal, Literals),
+        \+ only_facts(Module, Literal)
+    ->  watched(Module, Literal, Goal)
+    ;   once(Goal)
+    ).
+
+body_goal(_, [], true).
+body_goal(Module, [Literal|Literals], (Goal, Goals)) :-
+    check_goal(Module, Literal),
+    literal_goal(Module, Literal, Goal),
+    body_goal(Module, Literals, Goals).
+
+%!  solutions(+Module, +Text, -Solutions) is det.
+%   A list of [Name, Value] pairs for each solution of the goal in Text.
+solutions(Module, Text, Solutions) :-
+    term_string(Goal, Text, [module(Module), variable_names(Names)]),
+    check_goal(Module, Goal),
+    findall(Name, ( member(Name=_, Names), \+ sub_atom(Name, 0, _, _, '_') ), Shown),
+    maplist(name_value(Names), Shown, Pairs),
+    watched(Module, Goal, findall(Pairs, Module:Goal, Solutions)).
+
+name_value(Names, Name, [Name, Value]) :-
+    memberchk(Name=Value, Names).
+
+%!  canonical(+Module, +Terms, -Terms) is det.
+%   Python compares terms by the text that Prolog gives them.
+canonical(_, Terms, Terms).
+
+%!  clause_count(+Module, +Head, -Count) is det.
+clause_count(Module, Head, Count) :-
+    (   predicate_property(Module:Head, number_of_clauses(Count)) -> true ; Count = 0 ).
