@@ -1,0 +1,147 @@
+"""Learn where viewers look in long signals, and suggest where to look in new ones.
+
+`signals` is a folder with `signals/` and `marks.csv`, or a mapping from names to files, DataFrames,
+Series or arrays, together with `marks`: a table of signal, viewer, view, start and end.
+`window` is a duration such as `"2min"`, or a number in the time column's unit. `viewer` and `view`
+keep only the marks of one viewer or view; by default all are pooled.
+"""
+
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ilpmine.attention.evaluation import DEFAULT_FOLDS, Evaluation, evaluate_table
+from ilpmine.attention.habits import Habit, find_habits
+from ilpmine.attention.model import KIND, AttentionModel, fit_model
+from ilpmine.attention.suggestions import Suggestions, suggest_regions
+from ilpmine.attention.table import LabelledWindows
+from ilpmine.core.errors import InputError
+from ilpmine.io.marks import MarkedSignals, SignalsSource, read_marked
+from ilpmine.io.output import check_output_folder
+from ilpmine.io.signals import SignalSource, read_signal
+from ilpmine.io.table import TableSource
+from ilpmine.report.attention_pages import check_suffix, write_drawing
+
+if TYPE_CHECKING:
+    from ilpmine.io.marks_file import Place
+    from ilpmine.report.marking_server import MarkingServer
+
+
+def mark(folder: Path | str, *, viewer: str = "", port: int = 0) -> "MarkingServer":
+    """Return the server of a folder's marking page, which is at its `url`.
+
+    Call its `serve_forever()`, or use it in a `with` block to serve in the background. Port 0
+    takes a free one.
+    """
+    from ilpmine.report.marking import marking_server
+
+    return marking_server(Path(folder), viewer, port, partial(_suggest_from_others, Path(folder)))
+
+
+def train(
+    signals: SignalsSource,
+    window: str | float,
+    *,
+    marks: TableSource | None = None,
+    viewer: str | None = None,
+    view: str | None = None,
+    preset: str = "context",
+    rules: bool = True,
+    out: Path | str | None = None,
+    seed: int = 0,
+    jobs: int | None = None,
+) -> AttentionModel:
+    """Learn from marks, and save the model in the folder `out` if it is given.
+
+    `preset` is "context" or "paper". `rules=False` skips the sentences, which need SWI-Prolog.
+    """
+    if out is not None:
+        check_output_folder(Path(out), KIND)
+    table = LabelledWindows.cut(read_marked(signals, marks, viewer, view), window)
+    model = fit_model(table, str(window), preset, rules, seed, jobs)
+    if out is not None:
+        model.save(Path(out))
+    return model
+
+
+def evaluate(
+    signals: SignalsSource,
+    window: str | float,
+    *,
+    marks: TableSource | None = None,
+    viewer: str | None = None,
+    view: str | None = None,
+    preset: str = "context",
+    folds: int = DEFAULT_FOLDS,
+    per_viewer: bool = False,
+    plot: Path | str | None = None,
+    seed: int = 0,
+    jobs: int | None = None,
+) -> Evaluation:
+    """Cross-validate a preset beside the paper's forest, k-NN and SST.
+
+    `per_viewer` also compares each viewer's own model with the pooled one. `plot` names a page
+    (.html) or figure (.png, .svg, .pdf) for the ROC curves and feature importance.
+    """
+    if plot is not None:
+        check_suffix(Path(plot))
+    table = LabelledWindows.cut(read_marked(signals, marks, viewer, view), window)
+    result = evaluate_table(table, str(window), preset, folds, per_viewer, seed, jobs)
+    if plot is not None:
+        write_drawing(result, Path(plot))
+    return result
+
+
+def suggest(
+    model: AttentionModel | Path | str,
+    signal: SignalSource,
+    *,
+    threshold: float | None = None,
+    plot: Path | str | None = None,
+) -> Suggestions:
+    """Score every window of a signal with a model or the folder of one.
+
+    `threshold` replaces the score from which the model suggests a window. `plot` names a page
+    (.html) or figure (.png, .svg, .pdf) of the signal with its regions shaded and enlarged.
+    """
+    if plot is not None:
+        check_suffix(Path(plot))
+    trained = model if isinstance(model, AttentionModel) else load_model(model)
+    found = suggest_regions(trained, read_signal(signal), threshold)
+    if plot is not None:
+        write_drawing(found, Path(plot))
+    return found
+
+
+def explain(
+    signals: SignalsSource,
+    window: str | float,
+    *,
+    marks: TableSource | None = None,
+    viewer: str | None = None,
+    view: str | None = None,
+    seed: int = 0,
+) -> dict[str, list[Habit]]:
+    """Say, for each viewer, which shapes draw their marks more often than chance allows."""
+    table = LabelledWindows.cut(read_marked(signals, marks, viewer, view), window)
+    viewers = sorted({each.viewer for each in table.viewings})
+    return find_habits(table, {name: table.viewers == name for name in viewers}, seed)
+
+
+def load_model(folder: Path | str) -> AttentionModel:
+    """Open a model that `train` saved."""
+    return AttentionModel.load(Path(folder))
+
+
+def _suggest_from_others(folder: Path, place: "Place", window: str) -> Suggestions:
+    """Suggest regions of one signal from the same viewer's frames over the other signals."""
+    marked = read_marked(folder, viewer=place.viewer)
+    viewings = [each for each in marked.viewings if each.signal != place.signal.name]
+    if not any(len(each.starts) for each in viewings):
+        raise InputError("Draw frames over at least one other signal first, to learn from.")
+    others = MarkedSignals(
+        {each.signal: marked.signals[each.signal] for each in viewings}, viewings
+    )
+    table = LabelledWindows.cut(others, window)
+    model = fit_model(table, window, "context", rules=False, seed=0, jobs=None)
+    return suggest_regions(model, place.signal, None)

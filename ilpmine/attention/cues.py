@@ -1,0 +1,162 @@
+"""Cues: the ways in which a window can stand out from its neighbours and from its series.
+
+Each is one number a window, 0 for nothing to see, and free of the signal's unit and offset.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from ilpmine.attention.grid import Grid, interpolated
+from ilpmine.attention.prominence import split_prominence
+from ilpmine.changes.columns import as_columns, standardized
+from ilpmine.changes.fits import STEP, TWO_LINES
+from ilpmine.changes.scores import knn_score, sst_score
+from ilpmine.core.types import Floats, Ints
+
+CELLS = 16
+NEIGHBOURS = 6
+"""Windows on either side that set the local norm."""
+REACH = 256
+"""Windows on either side among which a look-alike is sought. This keeps the time linear."""
+
+DESCRIPTIONS = {
+    "high": "higher than the series",
+    "low": "lower than the series",
+    "level": "mean far from the series'",
+    "spread": "wide spread",
+    "peak": "peak above its neighbours",
+    "dip": "dip below its neighbours",
+    "extreme": "peak or dip",
+    "bump": "mean far from its neighbours'",
+    "rare": "statistics seen nowhere else",
+    "new": "statistics not seen before",
+    **{
+        f"{name}_{span}": f"{words}, {span} range"
+        for span in ("short", "long")
+        for name, words in {
+            "step": "step in level",
+            "sharp": "step against the noise",
+            "bend": "break in trend",
+            "vary": "change in spread",
+        }.items()
+    },
+    "knn": "k-NN score",
+    "sst": "SST score",
+    "main_step": "one of the series' main steps",
+    "main_bend": "one of the series' main bends",
+}
+_SIDE_WINDOWS = {"short": 1, "long": 3}
+_SUMMARY = ("max", "min", "mean", "std", "median")
+_MOST_KNN_CELLS = 8
+_NOISE_FLOOR_SHARE = 0.1
+_DECIMALS = 6  # Rounding error must not rank the windows of a constant stretch.
+
+
+def find_cues(grid: Grid) -> dict[str, Floats]:
+    """Return every cue of `DESCRIPTIONS`, at its strongest among the signal's columns."""
+    values = standardized(as_columns(grid.signal.values))
+    statistics = grid.windows.statistics(values, _SUMMARY)
+    per_window, coarse = grid.cells_per_window(CELLS), grid.cells_per_window(_MOST_KNN_CELLS)
+    cells, coarse_cells = grid.cells(per_window, values), grid.cells(coarse, values)
+    strongest = {name: np.zeros(len(grid)) for name in DESCRIPTIONS}
+    for column in range(values.shape[1]):
+        summary = {name: interpolated(table[:, column]) for name, table in statistics.items()}
+        found = _outliers(summary) | _novelty(summary)
+        for name, cue in _changes(np.ascontiguousarray(cells[:, column]), per_window):
+            found[name] = grid.peaks(cue, per_window)
+        for name, cue in change_scores(coarse_cells[:, column], coarse).items():
+            found[name] = grid.peaks(cue, coarse)
+        for name, cue in found.items():
+            strongest[name] = np.maximum(strongest[name], cue.round(_DECIMALS))
+    return strongest
+
+
+def change_scores(cells: Floats, per_window: int) -> dict[str, Floats]:
+    """The paper's two rivals, k-NN and SST, with one score a cell."""
+    length = max(per_window, 3)
+    return {"knn": knn_score(cells, length, reach=REACH * length), "sst": sst_score(cells, length)}
+
+
+def _outliers(summary: dict[str, Floats]) -> dict[str, Floats]:
+    from scipy.ndimage import median_filter
+
+    overall = {name: row - np.median(row) for name, row in summary.items()}
+    local = {
+        name: summary[name] - median_filter(summary[name], 2 * NEIGHBOURS + 1, mode="mirror")
+        for name in ("max", "min", "mean")
+    }
+    return {
+        "high": overall["max"],
+        "low": -overall["min"],
+        "level": np.abs(overall["mean"]),
+        "spread": summary["std"],
+        "peak": local["max"],
+        "dip": -local["min"],
+        "extreme": np.maximum(local["max"], -local["min"]),
+        "bump": np.abs(local["mean"]),
+    }
+
+
+def _novelty(summary: dict[str, Floats]) -> dict[str, Floats]:
+    """The distance to the most similar window: anywhere but close by, and anywhere earlier."""
+    points = standardized(np.column_stack(list(summary.values())).round(_DECIMALS)).T.copy()
+    count = points.shape[1]
+    elsewhere, earlier = np.full(count, np.inf), np.full(count, np.inf)
+    for lag in range(1, min(REACH + 1, count)):
+        difference = points[:, lag:] - points[:, :-lag]
+        squared = np.einsum("sw,sw->w", difference, difference)
+        np.minimum(earlier[lag:], squared, out=earlier[lag:])
+        if lag > 2:
+            np.minimum(elsewhere[lag:], squared, out=elsewhere[lag:])
+            np.minimum(elsewhere[:-lag], squared, out=elsewhere[:-lag])
+    seen = np.arange(count)
+    return {
+        "rare": np.sqrt(np.nan_to_num(elsewhere, posinf=0)),
+        # At the start everything is new, and that surprises nobody.
+        "new": np.sqrt(np.nan_to_num(earlier, posinf=0)) * seen / (seen + NEIGHBOURS),
+    }
+
+
+class _Lines(NamedTuple):
+    """Least-squares fits of many stretches of one series."""
+
+    count: Floats
+    mean: Floats
+    variance: Floats
+    residual: Floats
+
+
+def _fit_lines(sums: Floats, start: Ints, stop: Ints) -> _Lines:
+    count = np.maximum(stop - start, 1.0)
+    total, squares, weighted = sums[:, stop] - sums[:, start]
+    mean = total / count
+    variance = np.maximum(squares / count - mean**2, 0)
+    cross = weighted - (start + stop - 1) / 2 * total
+    explained = (count > 1) * cross**2 / np.maximum(count * (count**2 - 1) / 12, 0.5)
+    return _Lines(count, mean, variance, np.maximum(variance * count - explained, 0))
+
+
+def _changes(cells: Floats, per_window: int) -> Iterator[tuple[str, Floats]]:
+    """Compare what comes before each cell with what comes after."""
+    row = np.arange(len(cells))
+    sums = np.pad(np.cumsum([cells, cells**2, cells * row], axis=1), ((0, 0), (1, 0)))
+    for span, n_windows in _SIDE_WINDOWS.items():
+        side = n_windows * max(per_window, 2)
+        first, last = np.maximum(row - side, 0), np.minimum(row + side, len(cells))
+        before, after = _fit_lines(sums, first, row), _fit_lines(sums, row, last)
+        both = _fit_lines(sums, first, last)
+        # Near either end of the series one side is short, and so says less.
+        weight = np.sqrt(2 / (1 / before.count + 1 / after.count) / side) * (row > 0)
+        floor = _NOISE_FLOOR_SHARE * np.median(both.variance) + 1e-6
+        step = np.abs(after.mean - before.mean) * weight
+        ratio = np.log((after.variance + floor) / (before.variance + floor))
+        gain = both.residual - before.residual - after.residual
+        yield f"step_{span}", step
+        yield f"sharp_{span}", step / np.sqrt((before.variance + after.variance) / 2 + floor)
+        yield f"bend_{span}", np.sqrt(np.maximum((gain / side).round(_DECIMALS), 0))
+        is_inside = np.minimum(before.count, after.count) >= per_window
+        yield f"vary_{span}", np.abs(ratio) * weight * is_inside
+    for name, model in (("main_step", STEP), ("main_bend", TWO_LINES)):
+        yield name, split_prominence(cells, model, per_window)

@@ -1,0 +1,127 @@
+"""A trained attention model: fitting it, and keeping it as JSON and a training table."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+
+from ilpmine.attention.evaluation import Measures, grouped_importance, measure
+from ilpmine.attention.features import FeatureSet
+from ilpmine.attention.habits import Habit, find_habits
+from ilpmine.attention.scorer import Scorer, fit_scorer, held_out_scores
+from ilpmine.attention.table import LabelledWindows
+from ilpmine.core.errors import InputError
+from ilpmine.core.types import Bools, Floats
+from ilpmine.evidence.folds import grouped_folds
+from ilpmine.evidence.forest import Forest
+from ilpmine.evidence.metrics import precision_recall_curve
+from ilpmine.io.output import FORMAT_VERSION, output_folder, read_stored, write_json
+from ilpmine.io.plain import from_plain, to_plain
+from ilpmine.io.problems import counted
+
+KIND = "attention model"
+CHECK_FOLDS = 4
+
+
+@dataclass(frozen=True)
+class ModelCard:
+    """What a model learned from, and how it did on training series that were left out in turn.
+
+    A window is suggested from a score of `threshold`. `habits` is None if none were sought.
+    """
+
+    window: str
+    features: FeatureSet
+    signals: list[str]
+    viewers: list[str]
+    views: list[str]
+    windows: int
+    marked_windows: int
+    samples_per_window: float
+    threshold: float
+    held_out: Measures
+    importance: dict[str, float]
+    habits: list[Habit] | None
+
+    @property
+    def beats_chance(self) -> bool:
+        """Whether the interval of the held-out AUC lies above 0.5, on three series or more."""
+        return len(self.signals) >= 3 and self.held_out.auc.low > 0.5
+
+    def basis(self) -> str:
+        """Say how far the model's suggestions can be trusted."""
+        auc, learned = self.held_out.auc, f"Learned from {counted(len(self.signals), 'signal')}"
+        if len(self.signals) < 3 or np.isnan(auc.low):
+            return f"{learned}: too few to test it, so take its suggestions as guesses."
+        tested = f"{learned}; AUC on unseen ones {auc.value:.2f} ({auc.low:.2f} to {auc.high:.2f})"
+        if self.beats_chance:
+            return f"{tested}."
+        return f"{tested}, which may be chance. Take its suggestions as guesses."
+
+
+@dataclass(frozen=True, eq=False)
+class AttentionModel:
+    """Predicts which windows of a signal its viewers would mark."""
+
+    card: ModelCard
+    scorer: Scorer
+
+    def to_json(self) -> dict[str, Any]:
+        """Everything but the forest, as in model.json."""
+        scoring = {"odds_factor": self.scorer.odds_factor, "smoothing": self.scorer.smoothing}
+        return {"format_version": FORMAT_VERSION, "kind": KIND, **to_plain(self.card), **scoring}
+
+    def save(self, folder: Path) -> None:
+        """Write the model into a folder, whole or not at all."""
+        with output_folder(folder, KIND) as staging:
+            write_json(self.to_json(), staging / "model.json")
+            self.scorer.forest.save(staging / "forest.npz")
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        """Open a saved model, given its folder or its model.json."""
+        folder = folder.parent if folder.name == "model.json" and folder.is_file() else folder
+        stored = read_stored(folder / "model.json", KIND)
+        forest = Forest.load(folder / "forest.npz")
+        try:
+            scorer = Scorer(forest, float(stored["odds_factor"]), float(stored["smoothing"]))
+            return cls(from_plain(ModelCard, stored), scorer)
+        except (AttributeError, KeyError, TypeError, ValueError):
+            raise InputError(f"{folder / 'model.json'} is damaged. Train it again.") from None
+
+
+def fit_model(
+    table: LabelledWindows, window: str, preset: str, rules: bool, seed: int, jobs: int | None
+) -> AttentionModel:
+    """Fit to every row, after a quick cross-validation that sets the threshold."""
+    chosen, everyone = table.feature_set(preset), np.ones(len(table.labels), dtype=bool)
+    features, names = table.features(chosen, jobs)
+    folds = grouped_folds(table.series, CHECK_FOLDS, seed)
+    held_out = held_out_scores(table, features, folds, chosen.preset, seed, jobs, "Checking")
+    scorer = fit_scorer(table, features, np.flatnonzero(everyone), chosen.preset, seed)
+    card = ModelCard(
+        window=window,
+        features=chosen,
+        signals=[grid.signal.name for grid in table.grids],
+        viewers=np.unique(table.viewers).tolist(),
+        views=np.unique(table.views).tolist(),
+        windows=len(table.labels),
+        marked_windows=int(table.labels.sum()),
+        samples_per_window=float(np.median([grid.length / grid.step for grid in table.grids])),
+        threshold=_threshold(table.labels, held_out.scores),
+        held_out=measure(table, held_out.scores, seed),
+        importance=grouped_importance(names, scorer.forest.importances()),
+        habits=find_habits(table, {"all": everyone}, seed)["all"] if rules else None,
+    )
+    return AttentionModel(card, scorer)
+
+
+def _threshold(labels: Bools, scores: Floats) -> float:
+    """The score with the best held-out F1, but never one that is no better than a random pick."""
+    share = float(labels.mean())
+    if np.isnan(scores).any():
+        return (share + max(share, 0.5)) / 2
+    recall, precision = precision_recall_curve(labels, scores)
+    f1 = recall * precision / np.maximum(recall + precision, 1e-12)
+    return float(np.clip(np.unique(scores)[::-1][np.argmax(f1)], share, max(share, 0.5)))
