@@ -7,7 +7,7 @@ import pandas as pd
 
 from ilpmine.core.progress import stage
 from ilpmine.io.output import output_folder, plain
-from ilpmine.io.records import to_plain
+from ilpmine.io.plain import to_plain
 from ilpmine.mining import tables
 from ilpmine.mining.result import Result
 from ilpmine.mining.storage import result_json, write_result

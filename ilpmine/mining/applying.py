@@ -11,13 +11,13 @@ from ilpmine.evidence.performance import Performance, measure_performance
 from ilpmine.io.study import Study
 from ilpmine.logic.clauses import Clause
 from ilpmine.mining import proving
-from ilpmine.mining.examples import other_errors, untracked
+from ilpmine.mining.examples import other_errors
 from ilpmine.mining.fitting import open_miner
 from ilpmine.mining.preparation import prepare
 from ilpmine.mining.recipe import Recipe
 from ilpmine.mining.result import Result
 from ilpmine.mining.study_facts import segment_table, study_facts, versions
-from ilpmine.mining.units import refuse_other_units
+from ilpmine.mining.units import in_unit, refuse_other_units
 from ilpmine.mining.vocabulary import USERS_FILE, Vocabulary
 
 _RATE_RATIO_WORTH_A_WARNING = 1.3
@@ -27,11 +27,11 @@ def apply_result(saved: Result, study: Study, jobs: int | None, trust: bool) -> 
     """Prove the saved rules on every tracked segment of `study`, coded or not."""
     own = Recipe.for_study(study, saved.settings.recipe.preset)
     recipe = _saved_recipe(saved.settings.recipe, own, study)
-    prepared, recordings = prepare(study, recipe, jobs)
+    prepared, recordings = prepare(in_unit(study, recipe.length_unit), recipe, jobs)
     rows = np.flatnonzero(prepared.tracked)
     if not len(rows):
         raise InputError(
-            "No segment was tracked for at least half of its time, so none can be scored. "
+            "No segment was tracked for long enough to be scored. "
             "Run `ilpmine check` to see the gaps."
         )
     refuse_other_units(prepared, saved.typical_spread)
@@ -60,7 +60,7 @@ def apply_result(saved: Result, study: Study, jobs: int | None, trust: bool) -> 
     scores[rows] = saved.model.score(design, hits[:, [column[r.id] for r in saved.model_rules]])
     flagged, unseen = scores >= saved.model.threshold, saved.model.unseen_subtasks(design)
     table = segment_table(study, prepared, prepared.tracked, scores)
-    facts = study_facts(study, recordings, untracked(study.segments, prepared.tracked), 0)
+    facts = study_facts(study, recipe, recordings, [], 0)
     return replace(
         saved,
         command="apply",

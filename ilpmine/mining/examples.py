@@ -5,12 +5,7 @@ import pandas as pd
 
 from ilpmine.core.errors import InputError
 from ilpmine.core.types import Bools
-from ilpmine.mining.result import LeftOut
-
-
-def untracked(segments: pd.DataFrame, tracked: Bools) -> list[LeftOut]:
-    """The record of segments with too little tracking to judge."""
-    return _left_out(segments, ~tracked, "tracked for under half of their time")
+from ilpmine.io.study import Exclusion
 
 
 def other_errors(segments: pd.DataFrame, error_type: str | None) -> Bools:
@@ -26,8 +21,8 @@ def other_errors(segments: pd.DataFrame, error_type: str | None) -> Bools:
 
 def choose_examples(
     segments: pd.DataFrame, tracked: Bools, error_type: str | None
-) -> tuple[Bools, list[LeftOut]]:
-    """Mark the coded, tracked segments. Both errors and error-free ones must remain."""
+) -> tuple[Bools, list[Exclusion]]:
+    """Mark the coded segments. Reading has already taken the label from an untracked one."""
     coded, errors = segments["micro_error"].notna().to_numpy(), segments["micro_error"] == 1
     others = other_errors(segments, error_type)
     if error_type is not None and ("error_type" not in segments or not (errors & ~others).any()):
@@ -35,18 +30,9 @@ def choose_examples(
         known = sorted({name for cell in cells for name in _types(cell)})
         remedy = f"Choose one of: {', '.join(known)}." if known else "Add an error_type column."
         raise InputError(f"No error in this study has the error_type {error_type!r}. {remedy}")
-    used = coded & tracked & ~others
-    for kind, present in (("error", used & errors), ("error-free segment", used & ~errors)):
-        if not present.any():
-            raise InputError(
-                f"No {kind} was tracked for at least half of its time, so there is nothing to "
-                "compare. Run `ilpmine check` to see the gaps, and set [signal] max_gap or "
-                "missing_rows in study.toml if the logger writes only on movement."
-            )
-    return used, [
-        *_left_out(segments, ~coded, "not coded"),
-        *untracked(segments[coded], tracked[coded]),
-        *_left_out(segments, others & tracked, f"errors of another type than {error_type}"),
+    return coded & ~others, [
+        *_left_out(segments, tracked & ~coded, "not coded"),
+        *_left_out(segments, others, f"errors of another type than {error_type}"),
     ]
 
 
@@ -54,6 +40,6 @@ def _types(cell: str) -> list[str]:
     return [name.strip().casefold() for name in cell.split(";") if name.strip()]
 
 
-def _left_out(segments: pd.DataFrame, chosen: Bools, why: str) -> list[LeftOut]:
+def _left_out(segments: pd.DataFrame, chosen: Bools, why: str) -> list[Exclusion]:
     seconds = float((segments["end"] - segments["start"])[chosen].sum())
-    return [LeftOut("segments", why, int(chosen.sum()), seconds)] if chosen.any() else []
+    return [Exclusion("segments", why, int(chosen.sum()), seconds)] if chosen.any() else []

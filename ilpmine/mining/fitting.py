@@ -5,18 +5,20 @@ None of this sees a label, so a permutation test over the candidates covers the 
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ilpmine.core.bins import Bins
 from ilpmine.core.types import Bools, Ints
 from ilpmine.io.settings import StudySettings
+from ilpmine.io.study import Study
 from ilpmine.learn.complete import RuleSpace, complete_search
 from ilpmine.logic.clauses import Clause
 from ilpmine.logic.problem import Problem
 from ilpmine.mining import facts
-from ilpmine.mining.preparation import Prepared
+from ilpmine.mining.preparation import Prepared, prepare
+from ilpmine.mining.recipe import Recipe
 from ilpmine.mining.vocabulary import USERS_FILE, Vocabulary
 from ilpmine.rules.facts import ShapeTable
 from ilpmine.rules.shapes import ShapeBins
@@ -100,3 +102,12 @@ def open_miner(prepared: Prepared, vocabulary: Vocabulary) -> Iterator[Miner]:
     """Load the background for the length of the block."""
     with vocabulary.load() as problem:
         yield Miner(problem, prepared, USERS_FILE in vocabulary.texts)
+
+
+def check_background(study: Study, trust: bool = False) -> None:
+    """Load the study's background.pl and try its predicates on the first session."""
+    first = study.segments[study.segments["session"] == study.segments["session"].iloc[0]]
+    recipe = Recipe.for_study(study, "default")
+    prepared, _ = prepare(replace(study, segments=first), recipe)
+    with open_miner(prepared, Vocabulary.for_study(study, recipe, trust)) as miner:
+        miner.fit(np.arange(len(first)), study.settings)

@@ -80,7 +80,7 @@ def mine_study(study: Study, options: Options) -> Result:
     return Result(
         command="mine",
         summary=found.assessment.summary(),
-        study=study_facts(study, recordings, left_out, options.seed),
+        study=study_facts(study, recipe, recordings, left_out, options.seed),
         settings=Settings(
             recipe,
             limits.min_segments,

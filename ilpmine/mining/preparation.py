@@ -16,7 +16,8 @@ from ilpmine.mining.recordings import Recording
 from ilpmine.rules.facts import example_names
 from ilpmine.rules.signals import WindowedSignal
 
-MIN_TRACKED_SHARE = 0.5
+# A hand that was lost for longer has no measures in that segment.
+MIN_MEASURED_SHARE = 0.5
 CONTEXT_COLUMNS = ["participant", "session", "subtask", "start", "end", "task"]
 
 
@@ -24,7 +25,7 @@ CONTEXT_COLUMNS = ["participant", "session", "subtask", "start", "end", "task"]
 class Prepared:
     """Row `i` of each field is segment `i` of the study, which Prolog knows as `names[i]`.
 
-    `tracked` marks the segments in which some signal was tracked for at least half of the time.
+    `tracked` marks the segments that have enough tracking to be judged.
     """
 
     recipe: Recipe
@@ -39,7 +40,6 @@ class _Session(NamedTuple):
     recording: Recording
     signals: dict[str, WindowedSignal]
     measures: Floats
-    tracked: Bools
 
 
 def prepare(
@@ -61,7 +61,7 @@ def prepare(
         pd.DataFrame(
             np.vstack([s.measures for s in sessions]), columns=list(measure_columns(recipe))
         ),
-        np.concatenate([s.tracked for s in sessions]),
+        (study.segments.get("left_out", pd.Series("", segments.index)) == "").to_numpy(),
     )
     recordings = (session.recording for session in sessions)
     return prepared, dict(zip(segments["session"].unique(), recordings, strict=True))
@@ -71,7 +71,7 @@ def _prepare_session(work: tuple[Trace, Floats, Recipe]) -> _Session:
     trace, bounds, recipe = work
     recording = Recording.of(trace, recipe)
     expected_samples = (bounds[:, 1] - bounds[:, 0]) * recipe.rate_hz
-    signals, measures, tracked = {}, [], np.zeros(len(bounds), dtype=bool)
+    signals, measures = {}, []
     for name in recipe.signals:
         channel = recording.channel(name, recipe)
         windows = Windows.from_intervals(channel.time, bounds[:, 0], bounds[:, 1])
@@ -82,8 +82,7 @@ def _prepare_session(work: tuple[Trace, Floats, Recipe]) -> _Session:
             table = sensor_measures(channel, windows)
         known_before = np.append(0, np.cumsum(~np.isnan(channel.values)))
         known = known_before[windows.stop] - known_before[windows.start]
-        enough = known >= np.maximum(2, MIN_TRACKED_SHARE * expected_samples - 1e-3)
+        enough = known >= np.maximum(2, MIN_MEASURED_SHARE * expected_samples - 1e-3)
         table[~enough] = np.nan
         measures.append(table)
-        tracked |= enough
-    return _Session(recording, signals, np.hstack(measures), tracked)
+    return _Session(recording, signals, np.hstack(measures))

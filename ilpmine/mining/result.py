@@ -13,6 +13,7 @@ from ilpmine.evidence.context import ErrorContext
 from ilpmine.evidence.effects import Effect
 from ilpmine.evidence.model import RuleModel
 from ilpmine.evidence.performance import Performance
+from ilpmine.io.study import Exclusion
 from ilpmine.mining.fitting import Coding
 from ilpmine.mining.recipe import Recipe
 from ilpmine.mining.recordings import Channel, Recording
@@ -63,16 +64,6 @@ class Settings:
 
 
 @dataclass(frozen=True)
-class LeftOut:
-    """Rows, segments or time that were not used, and why."""
-
-    what: str
-    why: str
-    count: int
-    seconds: float
-
-
-@dataclass(frozen=True)
 class StudyFacts:
     """The study as it was read. `video_offsets` give video time as trace time plus the offset."""
 
@@ -81,7 +72,7 @@ class StudyFacts:
     time_unit_s: float
     still_s: float
     lost_s: float
-    left_out: list[LeftOut]
+    left_out: list[Exclusion]
     warnings: list[str]
     video_offsets: dict[str, float]
     agreement: dict[str, Any] | None

@@ -1,7 +1,6 @@
 """What a result says about the study that it came from."""
 
 import platform
-from dataclasses import asdict
 from importlib.metadata import version
 
 import pandas as pd
@@ -10,18 +9,23 @@ import ilpmine
 from ilpmine.core.types import Bools, Floats
 from ilpmine.evidence.agreement import rater_agreement
 from ilpmine.io.output import plain
-from ilpmine.io.study import Study
+from ilpmine.io.study import Exclusion, Study
 from ilpmine.logic.problem import Problem
 from ilpmine.mining.preparation import Prepared
+from ilpmine.mining.recipe import Recipe
 from ilpmine.mining.recordings import Recording
-from ilpmine.mining.result import LeftOut, StudyFacts
+from ilpmine.mining.result import StudyFacts
 
 LIBRARIES = ("numpy", "scipy", "pandas", "numba", "scikit-learn", "pyswip")
 _OWN_COLUMNS = ("duration", "used", "score", "flagged", "unseen_subtask")
 
 
 def study_facts(
-    study: Study, recordings: dict[str, Recording], left_out: list[LeftOut], seed: int
+    study: Study,
+    recipe: Recipe,
+    recordings: dict[str, Recording],
+    left_out: list[Exclusion],
+    seed: int,
 ) -> StudyFacts:
     """Gather what reading and preparing the study found."""
     agreement = None
@@ -35,11 +39,20 @@ def study_facts(
         time_unit_s=study.time_unit_s,
         still_s=sum(recording.still_s for recording in recordings.values()),
         lost_s=sum(recording.lost_s for recording in recordings.values()),
-        left_out=[*(LeftOut(**asdict(each)) for each in study.exclusions), *left_out],
-        warnings=list(study.warnings),
+        left_out=[*study.exclusions, *left_out],
+        warnings=[*study.warnings, *_short_segment_warning(study, recipe.smoothing_s)],
         video_offsets=dict(study.video_offsets),
         agreement=agreement,
     )
+
+
+def _short_segment_warning(study: Study, smoothing_s: float) -> list[str]:
+    n_short = int((study.segments["end"] - study.segments["start"] < smoothing_s).sum())
+    warning = (
+        f"Segments shorter than the smoothing window of {smoothing_s:g} s: {n_short}. They are "
+        "kept, but blur into their neighbours. Set a shorter [signal] smoothing in study.toml."
+    )
+    return [warning] if n_short else []
 
 
 def segment_table(study: Study, prepared: Prepared, used: Bools, scores: Floats) -> pd.DataFrame:

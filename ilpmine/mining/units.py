@@ -1,13 +1,33 @@
 """Whether new sessions are on the scale that the rules were mined on."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from ilpmine.core.errors import InputError
 from ilpmine.core.types import Ints
+from ilpmine.io.headers import METRES_IN
+from ilpmine.io.study import Study
 from ilpmine.mining.preparation import Prepared
 
 # Cohorts differ in speed by less than this, and neighbouring metric units by ten.
 MAX_SCALE_RATIO = 4.0
+
+
+def in_unit(study: Study, unit: str | None) -> Study:
+    """Convert the positions, where both their unit and the wanted one are known lengths."""
+    have, want = (
+        METRES_IN.get((name or "").casefold()) for name in (study.settings.length_unit, unit)
+    )
+    if not have or not want or have == want:
+        return study
+    traces = {
+        session: replace(
+            trace, positions={k: xyz * (have / want) for k, xyz in trace.positions.items()}
+        )
+        for session, trace in study.traces.items()
+    }
+    return replace(study, traces=traces)
 
 
 def typical_spread(prepared: Prepared, rows: Ints) -> dict[str, float]:

@@ -68,9 +68,12 @@ def sentence(problem: Problem, clause: Clause) -> str:
     text, subject = "", None
     for literal in clause.body:
         parts, n_points = _phrase(problem, literal), len(points_of(clause, literal))
-        joint = {0: ", and ", 1: " and "}.get(n_points, ", then ") if text else ""
         repeats = len(parts) > 1 and parts[0] == subject and n_points > 0
-        text += joint + "".join(parts[repeats:]).strip()
+        if n_points == 1:
+            joint = " until it " if repeats else ", where "
+        else:
+            joint = ", then " if n_points else ", and "
+        text += joint * bool(text) + "".join(parts[repeats:]).strip()
         subject = parts[0]
     return f"{text[:1].upper()}{text[1:]}."
 

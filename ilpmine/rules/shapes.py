@@ -22,7 +22,7 @@ _STEADY_SHARE = 1e-6
 
 @dataclass(frozen=True, eq=False)
 class Corners:
-    """The points of a compressed signal. A step arrives at each `joined` one from the one before."""
+    """The points of a compressed signal. A step arrives at each `joined` one from the last."""
 
     window: Ints
     time: Floats

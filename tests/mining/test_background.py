@@ -1,0 +1,108 @@
+"""A researcher's own Prolog and names."""
+
+import json
+import subprocess
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import ilpmine
+
+LATE_START = """
+:- modeb(1, starts_in_odd_second(+segment)).
+even_second(Time) :- floor(Time) mod 2 =:= 0.
+starts_in_odd_second(Segment) :-
+    segment(Segment, _, _, Start, _),
+    \\+ even_second(Start).
+wording(starts_in_odd_second(_), "the subtask starts in an odd second").
+"""
+
+
+def relabel(study, labels):
+    subtasks = pd.read_csv(study / "subtasks.csv").drop(columns="error_type")
+    subtasks["micro_error"] = labels(subtasks).astype(int)
+    subtasks.to_csv(study / "subtasks.csv", index=False)
+    return subtasks["micro_error"].sum()
+
+
+def test_a_predicate_with_arithmetic_and_negation_is_found_and_applied(study, examples, quick_mine):
+    n_errors = relabel(study, lambda table: np.floor(table["start"]) % 2 == 1)
+    (study / "background.pl").write_text(LATE_START)
+    result = quick_mine(study, study.parent / "result", permutations=99)
+    best = result.rules[0]
+    assert best.clause == "micro_error(A) :- starts_in_odd_second(A)."
+    assert best.sentence == "The subtask starts in an odd second."
+    assert (best.true_positives, best.false_positives, best.verdict) == (n_errors, 0, "supported")
+    assert ilpmine.apply(study.parent / "result", examples / "kitchen").rules[0].matched == n_errors
+
+
+def test_a_predicate_on_points_joins_a_chain(study, quick_mine):
+    (study / "background.pl").write_text("""
+        :- modeb(1, very_fast(+segment, +point)).
+        very_fast(Segment, Point) :- point(Segment, Point, _, Speed), Speed > 0.9.""")
+    result = quick_mine(study)
+    fast = (result.segments["peak_speed"] > 0.95) & (result.segments.index % 1 == 0)
+    relabel(study, lambda _: fast)
+    with (study / "study.toml").open("a") as settings:
+        settings.write('[search]\nwithout = ["at_least", "at_most"]\n')
+    best = quick_mine(study).rules[0]
+    assert "very_fast(A," in best.clause
+    assert "“very fast” holds" in best.sentence
+
+
+def test_deleting_a_mode_removes_its_rules(study, quick_mine):
+    assert "diff_span" in quick_mine(study).rules[0].clause
+    with (study / "study.toml").open("a") as settings:
+        settings.write('[search]\nwithout = ["diff_span"]\n')
+    rules = quick_mine(study).rules
+    assert rules
+    assert not any("diff_span" in rule.clause for rule in rules)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("fine(1).\nbroken(X :- .\n", "background.pl, line 2"),
+        (":- modeb(1, p(+segment)).\np(_) :- shell('true').\n", "--trust"),
+        (":- modeb(1, p(+segment)).\np(S) :- mispelt(S).\n", "mispelt"),
+        (":- modeb(1, undefined(+segment)).\n", "undefined"),
+    ],
+)
+def test_a_faulty_background_gets_a_message_and_nothing_is_written(study, run_cli, text, message):
+    (study / "background.pl").write_text(text)
+    run = run_cli("mine", study, "--out", study.parent / "result")
+    assert run.exit_code == 2
+    assert message in run.stderr
+    assert [path.name for path in study.parent.iterdir()] == ["study"]
+
+
+def test_a_result_from_elsewhere_is_not_trusted(mined, examples, run_cli, tmp_path):
+    result = ilpmine.load_result(mined)
+    result.background["measures.pl"] += f"\n:- open('{tmp_path}/written', write, S), close(S).\n"
+    result.save(tmp_path / "received")
+    run = run_cli("apply", tmp_path / "received", examples / "kitchen", "--out", tmp_path / "out")
+    assert run.exit_code == 2
+    assert not (tmp_path / "written").exists()
+
+
+@pytest.mark.parametrize(
+    "name", ["Open Lid", 'it\'s "hot"', "コーヒーを注ぐ", "a'). halt. %\\", "007"]
+)
+def test_names_survive_into_prolog_and_back(frames, quick_mine, tmp_path, name):
+    subtasks, traces = frames
+    subtasks["subtask"] = subtasks["subtask"].replace("add_milk", name)
+    subtasks["participant"] = subtasks["participant"].replace("P01", name)
+    subtasks["micro_error"] = (subtasks["subtask"] == name).astype(int)
+    without = ["previous_subtask", "next_subtask", "before_task_switch", "after_task_switch"]
+    settings = {"search": {"without": without}}
+    quick_mine(
+        subtasks.drop(columns="error_type"), tmp_path / "out", traces=traces, settings=settings
+    )
+    result = ilpmine.load_result(tmp_path / "out")
+    assert result.subtask_rules[0].sentence == f"The subtask is “{name}”."
+    assert name in set(result.segments["participant"])
+    goal = "segment(S,P,'P01',_,_), current_subtask(S,P), atom_codes(P,Codes), print(Codes)"
+    command = ["swipl", "-q", "-g", goal, "-t", "halt", "aleph/facts.pl", "rules.pl"]
+    done = subprocess.run(command, cwd=tmp_path / "out", capture_output=True, text=True, check=True)
+    assert ("".join(map(chr, json.loads(done.stdout))), done.stderr) == (name, "")

@@ -1,0 +1,72 @@
+"""The installed command, in processes of its own."""
+
+import os
+import signal
+import subprocess
+import sys
+import time
+
+import pytest
+
+ILPMINE = [sys.executable, "-m", "ilpmine"]
+HEAVY = {
+    "numpy",
+    "pandas",
+    "numba",
+    "scipy",
+    "sklearn",
+    "matplotlib",
+    "pyswip",
+    "rich",
+    "hmmlearn",
+    "ruptures",
+    "av",
+    "dask",
+}
+
+
+def imported_by(*arguments, cwd=None):
+    command = [sys.executable, "-X", "importtime", "-m", "ilpmine", *map(str, arguments)]
+    log = subprocess.run(command, capture_output=True, text=True, check=True, cwd=cwd).stderr
+    return HEAVY & {line.rpartition("|")[2].strip() for line in log.splitlines()}
+
+
+@pytest.mark.parametrize("command", [[], ["mine"], ["situations", "train"]])
+def test_help_imports_no_heavy_library(command):
+    assert imported_by(*command, "--help") == set()
+
+
+def test_commands_import_only_what_they_use(examples, tmp_path):
+    basic = {"numpy", "pandas", "rich"}
+    assert imported_by("check", examples / "kitchen") <= basic
+    assert imported_by("simulate", tmp_path / "study", "--participants", 1) <= basic | {"scipy"}
+
+
+def test_ctrl_c_stops_prolog_and_writes_nothing(examples, tmp_path):
+    study = tmp_path / "study"
+    study.mkdir()
+    for name in ("subtasks.csv", "traces"):
+        (study / name).symlink_to(examples / "kitchen" / name)
+    (study / "background.pl").write_text(
+        ":- modeb(1, endless(+segment)).\n"
+        "endless(_) :- open(started, write, File), close(File), repeat, fail.\n"
+    )
+    command = [*ILPMINE, "mine", "study", "--out", "result", "--trust"]
+    with subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.PIPE, text=True) as process:
+        try:
+            while not (tmp_path / "started").exists() and process.poll() is None:
+                time.sleep(0.05)
+            process.send_signal(signal.SIGINT)
+            assert process.communicate(timeout=60)[1] == "Stopped.\n"
+        finally:
+            process.kill()
+    assert process.returncode == 130
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["started", "study"]
+
+
+def test_without_swi_prolog_one_line_says_how_to_install_it(tmp_path):
+    environment = os.environ | {"PATH": str(tmp_path)}
+    run = subprocess.run([*ILPMINE, "demo"], env=environment, capture_output=True, text=True)
+    assert run.returncode == 2
+    assert len(run.stderr.splitlines()) == 1
+    assert "swi-prolog" in run.stderr
