@@ -1,3 +1,52 @@
+"""The `check` and `init` commands."""
+
+from pathlib import Path
+from typing import Annotated
+
 import typer
 
+from ilpmine.cli.common import EXIT_BAD_INPUT, Jobs, JsonFlag, Scheduler, Seed, Trust, emit, session
+
 app = typer.Typer()
+
+
+@app.command()
+def check(
+    study: Annotated[Path, typer.Argument(metavar="STUDY", help="The study's folder.")],
+    every_row: Annotated[
+        bool, typer.Option("--all", help="List every session and disagreement.")
+    ] = False,
+    uncoded: Annotated[
+        bool, typer.Option("--uncoded", help="Accept a study with no coded errors, as apply does.")
+    ] = False,
+    seed: Seed = 0,
+    jobs: Jobs = None,
+    scheduler: Scheduler = None,
+    trust: Trust = False,
+    as_json: JsonFlag = False,
+) -> None:
+    """List every problem in a study's files, and what will be used."""
+    with session(scheduler):
+        from ilpmine.api import study as api
+        from ilpmine.report.check_view import check_view
+
+        found = api.check(study, require_labels=not uncoded, seed=seed, jobs=jobs, trust=trust)
+    for problem in found.problems:
+        typer.echo(f"error: {problem}", err=True)
+    emit(as_json, found.to_json, lambda: check_view(found, every_row, problems=False))
+    if not found.ok:
+        raise typer.Exit(EXIT_BAD_INPUT)
+
+
+@app.command()
+def init(
+    folder: Annotated[Path, typer.Argument(metavar="FOLDER", help="Holds the logs and codings.")],
+    as_json: JsonFlag = False,
+) -> None:
+    """Draft a study.toml from the tracker logs and codings in a folder."""
+    with session():
+        from ilpmine.api.study import init_study
+
+        path = init_study(folder)
+    text = path.read_text(encoding="utf-8")
+    emit(as_json, lambda: {"path": str(path), "text": text}, lambda: f"{text}\nWrote {path}.")

@@ -34,7 +34,7 @@ def read_boris(path: Path, table: Table) -> CodingFile:
     else:
         start = table.times("Time", required=True).values
         end = _paired(table, start, list(zip(sessions, subjects, behaviours, strict=True)))
-    places = [f"{path}, row {row}" for row in table.rows]
+    places = table.places()
     rows = zip(categories, behaviours, start, end, places, sessions, subjects, strict=True)
     return CodingFile(path, "BORIS", [Event(*row) for row in rows if not np.isnan(row[3])])
 

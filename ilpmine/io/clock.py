@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from ilpmine.core.errors import InputError
 from ilpmine.core.types import Bools, Floats
 from ilpmine.io import limits
+from ilpmine.io.durations import SECONDS_IN
 from ilpmine.io.findings import Findings
 
 Locate = Callable[[int], str]
@@ -17,6 +18,7 @@ _LATE_ROW_S = 1.0
 _STRAY_END_S = 600.0
 _SLOWEST_HZ = 2.5
 _FASTEST_HZ = 4000.0
+_FINER_UNITS = {"ms": "milliseconds", "us": "microseconds", "ns": "nanoseconds"}
 _UNIT_REMEDY = "set time_unit under [traces] in study.toml"
 
 
@@ -79,18 +81,23 @@ def _in_order(
     return np.delete(rows, late)
 
 
+def likely_unit(rate_hz: float) -> str | None:
+    """Return the unit that the times probably have, if as seconds they give too slow a rate."""
+    if rate_hz >= _SLOWEST_HZ:
+        return None
+    return next((u for u in _FINER_UNITS if rate_hz / SECONDS_IN[u] >= _SLOWEST_HZ), "ns")
+
+
 def require_plausible_rate(source: str, rate_hz: float, stated_hz: float | None) -> None:
     """Refuse a rate that no tracker has, which shows that the times are in another unit."""
     if stated_hz and 0.2 < stated_hz / rate_hz < 5:
         return
-    if rate_hz < _SLOWEST_HZ:
-        units = (("ms", 1e3), ("us", 1e6), ("ns", 1e9))
-        unit, factor = next((u for u in units if rate_hz * u[1] >= _SLOWEST_HZ), units[-1])
+    if unit := likely_unit(rate_hz):
         raise InputError(
             f"{source}: samples are {1 / rate_hz:.3g} seconds apart, too slow for a tracker. If "
-            f"the times are in {'milliseconds' if unit == 'ms' else unit} ({rate_hz * factor:.3g} "
-            f'Hz), set time_unit = "{unit}" in study.toml. If the rate is real, set '
-            f"rate = {rate_hz:.3g} under [signal]."
+            f"the times are {_FINER_UNITS[unit]} ({rate_hz / SECONDS_IN[unit]:.3g} Hz), set "
+            f'time_unit = "{unit}" in study.toml. If the rate is real, set rate = {rate_hz:.3g} '
+            "under [signal]."
         )
     if rate_hz > _FASTEST_HZ:
         raise InputError(

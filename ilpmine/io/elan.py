@@ -134,17 +134,36 @@ def read_export_by_column(path: Path, table: Table) -> CodingFile:
         end = start + end
     others = {i: c for i, c in enumerate(table.columns) if c and i not in matches}
     file_column = table.find("file", "file name")
-    sessions = table.text(file_column) if file_column else [""] * len(table)
+    sessions = [*map(_stem, table.text(file_column))] if file_column else [""] * len(table)
     tiers = {i: c for i, c in others.items() if c not in (file_column, table.find("file path"))}
+    if (tier_column := table.find("tier")) and len(tiers) > 1:
+        # A header added to the export that has a row for each annotation.
+        tier_names, labels = table.text(tier_column), table.text(max(tiers))
+        rows = zip(tier_names, labels, start, end, table.places(), sessions, strict=True)
+        return CodingFile(path, "ELAN export", [Event(*row) for row in rows])
+    places = table.places()
     events = [
-        Event(tier, label, start[i], end[i], f"{path}, row {table.rows[i]}", _stem(sessions[i]))
+        Event(tier, label, start[row], end[row], places[row], sessions[row])
         for index, tier in tiers.items()
-        for i, label in enumerate(table.text(index))
+        for row, label in enumerate(table.text(index))
         if label
     ]
-    # An annotation is written again on the row of every annotation below it.
-    unique = {(e.tier, e.label, e.start, e.end, e.session): e for e in events}
-    return CodingFile(path, "ELAN export", list(unique.values()), list(tiers.values()))
+    return CodingFile(path, "ELAN export", _without_repeats(events), list(tiers.values()))
+
+
+def _without_repeats(events: list[Event]) -> list[Event]:
+    """ELAN can repeat an annotation on the row of each one it spans; a tier never overlaps."""
+    kept: list[Event] = []
+    for event in sorted(events, key=lambda e: (e.session, e.tier, e.start, -e.end)):
+        last = kept[-1] if kept else None
+        same = last and (last.session, last.tier, last.label) == (
+            event.session,
+            event.tier,
+            event.label,
+        )
+        if not (last and same and event.end <= last.end):
+            kept.append(event)
+    return kept
 
 
 def _stem(file_name: str) -> str:
@@ -172,7 +191,7 @@ def read_export_by_row(path: Path, table: Table) -> CodingFile:
     label = columns[timed[-1] + 1]
     participant = columns[1] if timed[0] > 1 else [""] * len(table)
     sessions = [_stem(name) for name in columns[named[0]]] if named else [""] * len(table)
-    places = [f"{path}, row {row}" for row in table.rows]
+    places = table.places()
     rows = zip(columns[0], label, start, end, places, sessions, participant, strict=True)
     return CodingFile(path, "ELAN export", [Event(*row) for row in rows])
 

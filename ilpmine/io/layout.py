@@ -70,6 +70,11 @@ def _add_labels(
         layout.segments = None  # Without offsets, they would be checked on the wrong clock.
     sessions = {part.session for part in coded.parts} if coded else set()
     layout.video_offsets = read_offsets(folder, settings, segments, sessions)
+    if coded and settings.codings.offsets is None:
+        findings.warn(
+            "No offsets are given, so the codings are taken to be on the tracker's clock. If they "
+            "come from video, set offsets under [codings] in study.toml; 0 says the clocks agree."
+        )
     if coded:
         layout.segments = coded.applied(segments, layout.video_offsets, findings)
 

@@ -20,7 +20,6 @@ from ilpmine.io.traces import SessionJob, SessionReading, TraceSource, read_sess
 _SLACK_S = 0.5
 """How far a subtask may reach past its trace: codings from video are not exact."""
 
-_USUAL_SMOOTHING_S = 0.5
 _OTHER_UNIT_RATIO = 300
 _ODD_SCALE_RATIO = 30
 
@@ -215,7 +214,6 @@ def fit_segments(
     share = settings.signal.min_tracked
     untracked = ~short & (end > start) & ((tracked < share - 1e-9) | (tracked <= 0))
     _leave_out(segments, untracked, f"tracked for less than {share:.0%} of the time", findings)
-    _warn_of_smoothing((end - start)[~short & ~untracked], settings.signal.smoothing, findings)
 
 
 def _outside(
@@ -247,13 +245,3 @@ def _leave_out(segments: pd.DataFrame, which: np.ndarray, why: str, findings: Fi
         segments.loc[which, "micro_error"] = np.nan
         segments.loc[which, "left_out"] = why
         segments["left_out"] = segments["left_out"].fillna("")
-
-
-def _warn_of_smoothing(durations: np.ndarray, smoothing: float | None, findings: Findings) -> None:
-    window = _USUAL_SMOOTHING_S if smoothing is None else smoothing
-    if count := int(((durations > 0) & (durations < window)).sum()):
-        findings.warn(
-            f"{counted(count, 'subtask')} shorter than a smoothing window of {window:g} s: "
-            "they are kept, but smoothing can blur them into their neighbours. To keep more detail, "
-            "set a shorter smoothing under [signal] in study.toml."
-        )

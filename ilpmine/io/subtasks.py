@@ -106,7 +106,7 @@ def read_subtasks(
             columns[column] = reader.ids(header) if column in FIRST_COLUMNS else table.text(header)
     columns.setdefault("session", columns["participant"])
     columns |= _other_columns(table, set(headers.values()))
-    return pd.DataFrame({**columns, PLACE: [f"{table.name}, row {row}" for row in table.rows]})
+    return pd.DataFrame({**columns, PLACE: table.places()})
 
 
 def _other_columns(table: Table, used: set[str | None]) -> dict[str, object]:

@@ -66,6 +66,10 @@ class Table:
     def __len__(self) -> int:
         return len(self.rows)
 
+    def places(self) -> list[str]:
+        """Return each row's file and number, for messages."""
+        return [f"{self.name}, row {row}" for row in self.rows]
+
     def keep(self, wanted: Bools) -> None:
         """Drop the other rows."""
         if not wanted.all():

@@ -13,7 +13,7 @@ from ilpmine.core.types import Floats
 from ilpmine.io import clock
 from ilpmine.io.findings import Findings
 from ilpmine.io.headers import METRES_IN, parse_header
-from ilpmine.io.positions import SINGLE_POINT, position_columns
+from ilpmine.io.positions import position_columns
 from ilpmine.io.problems import Problems
 from ilpmine.io.records import SessionSummary, Trace
 from ilpmine.io.settings import StudySettings
@@ -22,7 +22,7 @@ from ilpmine.io.table import Table, read_table
 from ilpmine.io.tracking import mark_lost
 
 TraceSource = Path | pd.DataFrame | dict[str, list[Path]]
-"""One table, or for each tracked point its files in order of time."""
+"""One table, or for each tracked point its files."""
 
 # Unity's float.MaxValue and its like stand for "no position".
 _NO_POSITION = 1e30
@@ -115,9 +115,10 @@ def _logs(job: SessionJob, findings: Findings) -> list[list[_Log]]:
     settings = job.settings.model_copy(update={"traces": traces})
     groups = []
     for point, paths in job.source.items():
-        groups.append([_samples(open_log(path, settings), settings, findings) for path in paths])
-        for log in groups[-1]:
-            log.positions = {point: log.positions.get(SINGLE_POINT, np.empty((len(log.time), 0)))}
+        logs = [_samples(open_log(path, settings), settings, findings) for path in paths]
+        for log in logs:
+            log.positions = {point: next(iter(log.positions.values()))}
+        groups.append(sorted(logs, key=lambda log: np.fmin.reduce(log.time[:3], initial=np.inf)))
     return groups
 
 

@@ -39,7 +39,7 @@ def read_uxf_session(
     table = open_subtasks(path, settings)
     named = settings.subtasks.subtask or table.find("subtask")
     section = settings.subtasks.model_copy(update={"subtask": named or "trial_num"})
-    session = _session_name(table, settings)
+    _, session = session_ids(table, settings)
     settings = settings.model_copy(update={"subtasks": section})
     segments = read_subtasks(table, settings, findings, {"session": session})
     if not named:
@@ -56,10 +56,12 @@ def read_uxf_session(
     return segments.drop(columns=[c for c in segments if _LOCATION.fullmatch(str(c))]), logs
 
 
-def _session_name(table: Table, settings: StudySettings) -> str:
+def session_ids(table: Table, settings: StudySettings) -> tuple[str, str]:
+    """Return the participant, and the session's name, such as `P01_S001`."""
     participant = table.text(settings.subtasks.participant or "ppid", required=True)[0]
     number = table.text(settings.subtasks.session or "session_num", required=True)[0]
-    return f"{participant}_S{number.zfill(3)}" if number.isdigit() else f"{participant}_{number}"
+    folder_name = f"S{number.zfill(3)}" if number.isdigit() else number
+    return participant, f"{participant}_{folder_name}"
 
 
 def _logs(session_folder: Path, table: Table, column: str) -> list[Path]:

@@ -1,0 +1,86 @@
+"""Check a study's files, and draft its study.toml."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from ilpmine.core.errors import InputError
+from ilpmine.evidence.agreement import rater_agreement
+from ilpmine.io.draft import draft_settings
+from ilpmine.io.output import output_file
+from ilpmine.io.problems import Problems
+from ilpmine.io.settings import SETTINGS_FILE
+from ilpmine.io.study import Study, survey_frames, survey_study
+from ilpmine.report.check_view import StudyCheck
+
+
+def check(
+    study: str | Path | Study | pd.DataFrame,
+    *,
+    traces: Mapping[str, pd.DataFrame] | None = None,
+    settings: Mapping[str, Any] | None = None,
+    background: str | None = None,
+    require_labels: bool = True,
+    seed: int = 0,
+    jobs: int | None = None,
+    trust: bool = False,
+) -> StudyCheck:
+    """List every problem in a study, and what will be used. `mine` runs the same checks.
+
+    Args:
+        study: A study folder, or the subtasks table as a DataFrame.
+        traces: With a DataFrame: each session's trace by name.
+        settings: With a DataFrame: what study.toml would hold, as nested dicts.
+        background: With a DataFrame: the text of background.pl.
+        require_labels: Whether errors must be coded. Sessions for `apply` need not be.
+        seed: Seed of the interval of the raters' kappa.
+        jobs: Processes that read sessions side by side.
+        trust: Load background.pl without the sandbox or time bounds.
+
+    Returns:
+        The findings. Problems are listed in `problems`, not raised.
+    """
+    if isinstance(study, pd.DataFrame):
+        survey = survey_frames(study, traces or {}, settings, background, require_labels)
+    elif traces is None and settings is None and background is None:
+        survey = survey_study(study, require_labels, jobs)
+    else:
+        raise InputError("traces, settings and background go with a DataFrame, not with a folder.")
+    found, problems = survey.study, Problems()
+    problems.add(*survey.problems)
+    if found.background is not None or found.settings.search.without:
+        with problems.gather():
+            _check_prolog(found, trust, run=not survey.problems)
+    agreement = None
+    if found.ratings is not None:
+        agreement = rater_agreement(found.ratings, found.segments["participant"], seed)
+    return StudyCheck(found, problems.found, agreement)
+
+
+def _check_prolog(study: Study, trust: bool, run: bool) -> None:
+    """Load background.pl, and try its predicates too if the study is fit to `run` them on."""
+    from ilpmine.mining.fitting import check_background
+    from ilpmine.mining.recipe import Recipe
+    from ilpmine.mining.vocabulary import Vocabulary
+
+    if run:
+        check_background(study, trust)
+    elif study.traces:
+        with Vocabulary.for_study(study, Recipe.for_study(study, "default"), trust).load():
+            pass
+
+
+def init_study(folder: str | Path) -> Path:
+    """Draft a study.toml from the files in a folder, and return its path.
+
+    An existing study.toml is never replaced.
+    """
+    path = Path(folder) / SETTINGS_FILE
+    if path.exists():
+        raise InputError(f"{path} exists already. Edit it, or rename it to get a new draft.")
+    text = draft_settings(Path(folder))
+    with output_file(path) as staging:
+        staging.write_text(text, encoding="utf-8", errors="replace")
+    return path
