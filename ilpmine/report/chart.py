@@ -57,6 +57,14 @@ class Line(Mark):
 
 
 @dataclass(frozen=True)
+class Dots(Mark):
+    """Points that no line joins."""
+
+    x: Numbers
+    y: Numbers
+
+
+@dataclass(frozen=True)
 class Bars(Mark):
     """A histogram: one more edge than heights."""
 

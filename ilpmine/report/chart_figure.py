@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import textwrap
 from collections.abc import Sequence
+from itertools import zip_longest
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -11,6 +12,7 @@ import numpy as np
 from ilpmine.report.chart import (
     Bars,
     Chart,
+    Dots,
     Guide,
     Line,
     Mark,
@@ -34,19 +36,20 @@ _MARGINS_PX = 85
 _CHARACTERS_A_LINE = 125
 
 
-def draw_charts(charts: Sequence[Chart], columns: int = 1, footnote: str = "") -> Figure:
-    """Draw charts as the panels of one figure, filling it row by row."""
+def draw_charts(charts: Sequence[Chart | None], columns: int = 1, footnote: str = "") -> Figure:
+    """Draw charts as the panels of one figure, row by row; None leaves a place empty."""
     rows = [charts[first : first + columns] for first in range(0, len(charts), columns)]
-    heights_px = [max(_height_px(chart) for chart in row) for row in rows]
+    heights_px = [max(_height_px(chart) for chart in row if chart) for row in rows]
     size_in = (_WIDTH_IN, (sum(heights_px) + _MARGINS_PX * len(rows)) / _PIXELS_AN_INCH)
     with figure_style():
         figure, grid = new_figure(
             len(rows), columns, size_in, squeeze=False, height_ratios=heights_px
         )
-        for axes, chart in zip(grid.flat, charts, strict=False):
-            _draw_chart(axes, chart, _CHARACTERS_A_LINE // columns)
-        for unused in grid.flat[len(charts) :]:
-            unused.set_visible(False)
+        for axes, chart in zip_longest(grid.flat, charts):
+            if chart is None:
+                axes.set_visible(False)
+            else:
+                _draw_chart(axes, chart, _CHARACTERS_A_LINE // columns)
         if footnote:
             text = textwrap.fill(footnote, _CHARACTERS_A_LINE)
             figure.supxlabel(text, x=0.005, ha="left", fontsize=7.5, color=MUTED)
@@ -87,7 +90,8 @@ def _draw_heading(axes: Axes, chart: Chart, characters: int) -> None:
         axes.legend(
             loc="lower left", bbox_to_anchor=(0, 1), ncols=columns, fontsize=7.5, borderaxespad=0
         )
-    axes.set_title(textwrap.fill(chart.title, characters * 3 // 5), pad=6 + 12 * lines, fontsize=9)
+    title = "\n".join(textwrap.fill(line, characters * 3 // 4) for line in chart.title.splitlines())
+    axes.set_title(title, pad=6 + 12 * lines, fontsize=9 if characters > 50 else 7)
 
 
 def _paint(mark: Mark) -> dict[str, Any]:
@@ -103,6 +107,8 @@ def _draw_mark(axes: Axes, mark: Mark) -> None:
             pattern = ("o" if mark.dots else "") + ("--" if mark.dashed else "-")
             width = mark.width * _POINTS_A_PIXEL
             axes.plot(mark.x, mark.y, pattern, linewidth=width, ms=1 + 1.5 * width, **_paint(mark))
+        case Dots():
+            axes.plot(mark.x, mark.y, "o", markersize=5, **_paint(mark))
         case Bars():
             axes.stairs(mark.heights, mark.edges, fill=True, **_paint(mark))
         case Spans():

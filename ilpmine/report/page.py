@@ -41,12 +41,11 @@ def _environment() -> Environment:
         source = (_HERE / "static" / name).read_text(encoding="utf-8")
         return Markup(f"<{tag}>\n{source}</{tag}>")
 
-    def json_data(element_id: str, value: Any) -> Markup:
+    def json_data(element_id: str | None, value: Any) -> Markup:
         # JSON.parse refuses NaN, so fail here and not in the reader's browser.
         text = htmlsafe_json_dumps(value, separators=(",", ":"), allow_nan=False)
-        return Markup('<script type="application/json" id="{}">{}</script>').format(
-            element_id, text
-        )
+        name = Markup(' id="{}"').format(element_id) if element_id else ""
+        return Markup('<script type="application/json"{}>{}</script>').format(name, text)
 
     environment = Environment(
         loader=FileSystemLoader(_HERE / "templates"),

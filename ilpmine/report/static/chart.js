@@ -95,7 +95,7 @@ const Charts = (() => {
   function yValues(mark) {
     if (mark.points) return mark.points.map(([, y]) => y);
     if (mark.type === "Guide") return mark.axis === "y" ? [mark.value] : [];
-    return mark.type === "Bars" ? [0, ...mark.heights] : [mark.y];
+    return mark.type === "Bars" ? [0, ...mark.heights] : [mark.y].flat();
   }
 
   function extent(values, padding) {
@@ -129,6 +129,9 @@ const Charts = (() => {
   const PAINTERS = {
     Samples: paintLine,
     Line: paintLine,
+    Dots(layer, mark, { x, y }) {
+      mark.x.forEach((across, index) => shape(layer, "circle", { cx: x(across), cy: y(mark.y[index]), r: 3.5 }));
+    },
     Bars(layer, mark, { x, y }) {
       mark.heights.forEach((height, index) => {
         block(layer, x(mark.edges[index]), x(mark.edges[index + 1]) - 1, y(height), y(0) - y(height));

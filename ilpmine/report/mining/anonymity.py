@@ -1,0 +1,60 @@
+"""Replace the ids in a result before it is shown to others."""
+
+import hashlib
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from ilpmine.mining.result import Result
+from ilpmine.report.mining.wording import count
+
+
+def anonymised(result: Result) -> Result:
+    """Return a copy for display, with new participant and session ids and no study name.
+
+    Warnings are withheld, since they quote ids and file names.
+    """
+    people, sessions = _new_ids(result)
+
+    def renamed(table: pd.DataFrame) -> pd.DataFrame:
+        return table.assign(
+            participant=table["participant"].map(people), session=table["session"].map(sessions)
+        )
+
+    # Rows are reordered too, or their order would give away that of the real ids.
+    segments = renamed(result.segments).sort_values("session", kind="stable")
+    matches = renamed(result.matches)
+    matches["segment"] = np.argsort(segments.index)[matches["segment"]]
+    study, n_warnings = result.study, len(result.study.warnings)
+    withheld = f"The full result has {count(n_warnings, 'warning')}, withheld with the ids."
+    offsets = {sessions[s]: offset for s, offset in study.video_offsets.items() if s in sessions}
+    return replace(
+        result,
+        study=replace(
+            study, name="Study", warnings=[withheld] * bool(n_warnings), video_offsets=offsets
+        ),
+        segments=segments.reset_index(drop=True),
+        matches=matches.sort_values(["rule", "segment"], kind="stable", ignore_index=True),
+        recordings={new: result.recordings[old] for old, new in sessions.items()},
+    )
+
+
+def _new_ids(result: Result) -> tuple[dict[str, str], dict[str, str]]:
+    """Number people by a hash of their exact samples, which a reader of the report lacks."""
+    pairs = result.segments[["participant", "session"]].drop_duplicates()
+    own: dict[str, list[str]] = {}
+    for person, session in pairs.itertuples(index=False):
+        own.setdefault(person, []).append(session)
+
+    def fingerprint(person: str) -> bytes:
+        samples = next(iter(result.recordings[own[person][0]].raw.values()))
+        return hashlib.sha256(samples.tobytes()).digest()
+
+    people, sessions = {}, {}
+    for rank, person in enumerate(sorted(own, key=fingerprint), 1):
+        people[person] = f"Person {rank:0{len(str(len(own)))}}"
+        for visit, session in enumerate(own[person], 1):
+            suffix = f".{visit:0{len(str(len(own[person])))}}" if len(own[person]) > 1 else ""
+            sessions[session] = people[person] + suffix
+    return people, sessions

@@ -1,0 +1,126 @@
+"""The report's figures in matplotlib, for notebooks and for print."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from itertools import zip_longest
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ilpmine.core.errors import InputError
+from ilpmine.core.progress import stage
+from ilpmine.mining.result import Result, Rule
+from ilpmine.report.chart import Chart
+from ilpmine.report.chart_figure import draw_charts
+from ilpmine.report.mining import evidence_charts, rule_charts, wording
+from ilpmine.report.mining.presentation import Presentation
+from ilpmine.report.mining.session_charts import SessionCharts, showcase_session
+from ilpmine.report.style import save_figure
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+RULE_FIGURES = ("pattern", "examples")
+SESSION_FIGURES = ("smoothing", "timeline", "fit", "matches")
+STUDY_FIGURES = ("permutations", "validation", "subtasks")
+FIGURES = RULE_FIGURES + SESSION_FIGURES + STUDY_FIGURES
+FORMATS = ("svg", "pdf")
+
+# Noise and single lines cannot be seen in a whole session, so those figures show a stretch.
+_CLOSE_UP_S = 10.0
+
+
+def figure(
+    result: Result, name: str, session: str | None = None, rule: int | None = None
+) -> Figure:
+    """Draw one of `FIGURES`, by default for the best rule and a session in which it matches."""
+    if name not in FIGURES:
+        raise InputError(f"There is no figure {name!r}. Choose among {', '.join(FIGURES)}.")
+    drawn = _draw(Presentation(result), name, session, rule)
+    if drawn is None:
+        raise InputError(
+            f"This result has nothing for the figure {name!r}: it needs "
+            f"{'a rule with matches' if name in RULE_FIGURES else 'a run of `mine` with that test'}."
+        )
+    return drawn
+
+
+def export_figures(result: Result, folder: Path, session: str | None = None) -> list[Path]:
+    """Write every figure that a result has as SVG and PDF, and return the files."""
+    shown, written = Presentation(result), []
+    wanted: dict[str, tuple[str, int | None]] = {
+        f"rule-{rule.id}-{name}": (name, rule.id) for rule in result.rules for name in RULE_FIGURES
+    }
+    wanted |= {f"session-{name}": (name, None) for name in SESSION_FIGURES}
+    wanted |= {name: (name, None) for name in STUDY_FIGURES}
+    folder.mkdir(parents=True, exist_ok=True)
+    with stage("Drawing figures", len(wanted)) as advance:
+        for stem, (name, rule_id) in wanted.items():
+            if drawn := _draw(shown, name, session, rule_id):
+                for suffix in FORMATS:
+                    written.append(folder / f"{stem}.{suffix}")
+                    save_figure(drawn, written[-1])
+                    drawn.set_layout_engine("none")  # laying out is half the cost; once is enough
+            advance()
+    return written
+
+
+def _draw(
+    shown: Presentation, name: str, session: str | None, rule_id: int | None
+) -> Figure | None:
+    rule = None if rule_id is None else shown.rule(rule_id)
+    notes = [wording.SIMULATED] * shown.result.study.simulated
+    if name in RULE_FIGURES:
+        rule = rule or next(iter(shown.result.rules), None)
+        if rule is None:
+            return None
+        charts, columns = _rule_panels(shown, name, rule)
+        notes.insert(0, f"Rule {rule.id} ({rule.verdict}). {rule.sentence}")
+    elif name in SESSION_FIGURES:
+        session = showcase_session(shown) if session is None else session
+        charts, columns = _session_panels(shown, name, session, rule_id), 1
+        notes.insert(0, f"Session {session}.")
+    else:
+        charts, columns = _study_panels(shown, name)
+    return draw_charts(charts, columns, " ".join(notes)) if any(charts) else None
+
+
+def _rule_panels(shown: Presentation, name: str, rule: Rule) -> tuple[list[Chart | None], int]:
+    if name == "pattern":
+        charts = [*rule_charts.pattern_charts(shown, rule), rule_charts.overlay_chart(shown, rule)]
+        return list(filter(None, charts)), min(2, len(charts))
+    columns = [
+        [
+            replace(chart, title=f"{group.kind}, {rank} of {group.total:,}\n{chart.title}")
+            for rank, chart in enumerate(group.charts, 1)
+        ]
+        for group in rule_charts.example_groups(shown, rule)
+        if group.charts
+    ]
+    return [chart for row in zip_longest(*columns) for chart in row], len(columns)
+
+
+def _session_panels(
+    shown: Presentation, name: str, session: str, rule_id: int | None
+) -> list[Chart | None]:
+    if session not in shown.sessions:
+        raise InputError(f"There is no session {session!r}. The first is {shown.sessions[0]!r}.")
+    panels = SessionCharts(shown, session)
+    if name == "timeline":
+        return [*panels.labelled(panels.timeline())]
+    if name == "matches":
+        return [*panels.labelled(panels.timeline() + panels.matches(rule_id))]
+    own = shown.matches[shown.matches["session"] == session]
+    own = own if rule_id is None else own[own["rule"] == rule_id]
+    focus = own["start"].iloc[0] + shown.shift(session) if len(own) else panels.span[0]
+    start = max(panels.span[0], min(focus - _CLOSE_UP_S / 2, panels.span[1] - _CLOSE_UP_S))
+    panels.span = start, min(start + _CLOSE_UP_S, panels.span[1])
+    return [*panels.labelled(panels.smoothing() if name == "smoothing" else panels.fit())]
+
+
+def _study_panels(shown: Presentation, name: str) -> tuple[list[Chart | None], int]:
+    if name == "permutations":
+        return [*evidence_charts.permutation_charts(shown.result)], 2
+    if name == "validation":
+        return [*evidence_charts.validation_charts(shown)], 2
+    return [*evidence_charts.context_charts(shown.result)], 1

@@ -1,0 +1,135 @@
+"""A result prepared for showing: each segment's outcome, the video's clock, and its signals."""
+
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from ilpmine.core.errors import InputError
+from ilpmine.core.types import Floats
+from ilpmine.mining.examples import other_errors
+from ilpmine.mining.measures import measure_columns
+from ilpmine.mining.result import Result, Rule
+from ilpmine.report.chart import clock_text
+from ilpmine.report.mining import wording
+
+ERROR, NO_ERROR, NOT_CODED, LEFT_OUT = "error", "no error", "not coded", "left out"
+
+# A clock that starts this late tells the time of day or the date, and no video shares it.
+_LATEST_OWN_START_S = 6 * 3600
+
+
+class Presentation:
+    """What the views of one result share. Methods take times on the trace's clock."""
+
+    def __init__(self, result: Result) -> None:
+        self.result, self.recipe = result, result.settings.recipe
+        self._values: dict[tuple[str, str], Floats] = {}
+
+    @cached_property
+    def segments(self) -> pd.DataFrame:
+        """The result's segments with their `outcome`, which agrees with the rules' counts."""
+        table = self.result.segments
+        label = table["micro_error"].to_numpy()
+        set_aside = ~table["used"].to_numpy() | other_errors(table, self.result.settings.error_type)
+        outcome = np.select(
+            [np.isnan(label), set_aside, label == 1], [NOT_CODED, LEFT_OUT, ERROR], NO_ERROR
+        )
+        shown = table[["participant", "session", "subtask", "start", "end", "score", "used"]]
+        return shown.assign(outcome=outcome)
+
+    @cached_property
+    def matches(self) -> pd.DataFrame:
+        """The result's matches with the `outcome` of their segments."""
+        table = self.result.matches
+        return table.assign(outcome=self.segments["outcome"].to_numpy()[table["segment"]])
+
+    @cached_property
+    def sessions(self) -> list[str]:
+        """The sessions that have segments."""
+        return self.segments["session"].unique().tolist()
+
+    def rule(self, rule_id: int) -> Rule:
+        """The rule with this number."""
+        for rule in self.result.rules:
+            if rule.id == rule_id:
+                return rule
+        known = wording.listing([str(rule.id) for rule in self.result.rules])
+        remedy = f"Choose among {known}." if known else "This result has no rules."
+        raise InputError(f"There is no rule {rule_id}. {remedy}")
+
+    def matches_of(self, rule: Rule) -> pd.DataFrame:
+        """A rule's matches, in order of session and time."""
+        return self.matches[self.matches["rule"] == rule.id]
+
+    def signal_of(self, rule: Rule) -> str:
+        """The signal on which to draw a rule."""
+        columns = measure_columns(self.recipe)
+        measured = [columns[threshold.measure][0] for threshold in rule.pattern.thresholds]
+        return rule.pattern.signal or [*measured, *self.recipe.signals][0]
+
+    def signal_label(self, signal: str) -> str:
+        """A signal as an axis label."""
+        unit = self.recipe.signal_unit(signal)
+        return f"Speed ({unit})" if unit else signal
+
+    def excerpt(self, session: str, signal: str, start: float, end: float) -> tuple[float, Floats]:
+        """The samples from `start` to `end`, and the time of the first."""
+        if (session, signal) not in self._values:
+            self._values[session, signal] = self.result.channel(session, signal).values
+        origin, rate = self.result.recordings[session].start_s, self.recipe.rate_hz
+        first, last = (max(0, round((time - origin) * rate)) for time in (start, end))
+        return origin + first / rate, self._values[session, signal][first : last + 1]
+
+    def shift(self, session: str) -> float:
+        """What to add to a session's times to get the times that are shown."""
+        if session in self.result.study.video_offsets:
+            return self.result.study.video_offsets[session]
+        start = self.result.recordings[session].start_s
+        return -start if start > _LATEST_OWN_START_S else 0.0
+
+    def clock_name(self, session: str) -> str:
+        """The clock on which a session's times are shown."""
+        if session in self.result.study.video_offsets:
+            return "Video time"
+        return "Time since the trace began" if self.shift(session) else "Trace time"
+
+    def clock_note(self) -> str:
+        """Say which clock the shown times are on."""
+        names = {self.clock_name(session) for session in self.sessions}
+        if names == {"Video time"}:
+            return "Times are minutes:seconds on the video's clock."
+        own = "on the trace's clock" if "Trace time" in names else "from the start of the trace"
+        if "Video time" in names:
+            return f"Times are on the video's clock where its offset is known, else {own}."
+        return f"Times are minutes:seconds {own}; the study gives no video offsets."
+
+    def interval_text(self, session: str, start: float, end: float) -> str:
+        """An interval as it is found on video."""
+        shift = self.shift(session)
+        return "–".join(clock_text(time + shift) for time in sorted({start, end}))
+
+    @cached_property
+    def moments(self) -> pd.DataFrame:
+        """The segments worth a look on video, with the best rule that matches and its times.
+
+        After `apply` they are the flagged ones and those of supported rules, by falling score.
+        After `mine` they are the errors and every matched segment, in order of time.
+        """
+        first = self.matches.drop_duplicates("segment").set_index("segment")
+        table = self.segments.assign(
+            first_rule=first["rule"], match_start=first["start"], match_end=first["end"]
+        )
+        table = table.fillna({"match_start": table["start"], "match_end": table["end"]})
+        if self.result.command == "mine":
+            return table[table["first_rule"].notna() | (table["outcome"] == ERROR)]
+        supported = [rule.id for rule in self.result.rules if rule.verdict == "supported"]
+        chosen = self.result.segments["flagged"] | table["first_rule"].isin(supported)
+        return table[chosen].sort_values("score", ascending=False, kind="stable")
+
+
+def evenly(table: pd.DataFrame, most: int) -> pd.DataFrame:
+    """At most `most` rows, spread over the whole table so that none is picked for its looks."""
+    if len(table) <= most:
+        return table
+    return table.iloc[(2 * np.arange(most) + 1) * len(table) // (2 * most)]

@@ -1,0 +1,143 @@
+"""One session from raw positions to matched rules: the source paper's four figures."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from ilpmine.report.chart import Chart, Guide, Line, Mark, Row, Samples, Spans
+from ilpmine.report.mining import wording
+from ilpmine.report.mining.presentation import ERROR, NO_ERROR, Presentation
+from ilpmine.report.style import BLUE, GREEN, GREY, INK, ORANGE, PURPLE, VERMILION
+
+VERDICT_COLOURS = {"supported": GREEN, "associated": ORANGE, "exploratory": GREY, "untested": GREY}
+
+_COORDINATES = {"x": BLUE, "y": ORANGE, "z": PURPLE}
+
+
+class SessionCharts:
+    """The panels of one session, all on the same stretch of its shown clock."""
+
+    def __init__(self, shown: Presentation, session: str) -> None:
+        self._shown, self._session, self._shift = shown, session, shown.shift(session)
+        self._segments = shown.segments[shown.segments["session"] == session]
+        self._channels = {
+            name: shown.result.channel(session, name) for name in shown.recipe.signals
+        }
+        self._starts, self._ends = self._segments[["start", "end"]].to_numpy().T + self._shift
+        self._outcomes = self._segments["outcome"].to_numpy()
+        self.span = float(self._starts.min()), float(self._ends.max())
+
+    def smoothing(self) -> list[Chart]:
+        """Raw against smoothed positions."""
+        charts, window_s = [], self._shown.recipe.smoothing_s
+        for signal, channel in self._channels.items():
+            is_hand = signal in self._shown.recipe.hands
+            names = _COORDINATES if is_hand else {"smoothed": BLUE}
+            raw, smoothed = (xyz.reshape(len(xyz), -1).T for xyz in (channel.raw, channel.smoothed))
+            marks = [
+                self._samples(signal, values, width=2.2, colour=GREY, label="" if index else "raw")
+                for index, values in enumerate(raw)
+            ] + [
+                self._samples(signal, values, width=1.2, colour=paint, label=name)
+                for values, (name, paint) in zip(smoothed, names.items(), strict=False)
+            ]
+            words = self._shown.recipe.signal_words(signal)
+            subject = wording.capitalised(words.replace("speed", "position") if is_hand else words)
+            unit = f"Position ({self._shown.recipe.length_unit or 'units'})" if is_hand else signal
+            title = f"{subject}, raw and smoothed over {window_s:g} s"
+            charts.append(self._chart(title, marks, unit))
+        return charts
+
+    def timeline(self) -> list[Chart]:
+        """Speed, cut by subtask, with the coded errors shaded."""
+        errors, unjudged = self._outcomes == ERROR, ~np.isin(self._outcomes, [ERROR, NO_ERROR])
+        shading = [
+            Spans(self._starts[rows], self._ends[rows], colour=paint, opacity=0.15, label=label)
+            for rows, paint, label in (
+                (errors, VERMILION, "coded error"),
+                (unjudged, GREY, "not coded or left out"),
+            )
+            if rows.any() and not unjudged.all()
+        ]
+        cuts = Spans(self._starts, self._ends, self._segments["subtask"].tolist(), colour=GREY)
+        return [
+            self._chart(
+                f"{self._subject(signal)} by subtask",
+                [*shading, self._samples(signal, channel.values, width=1.2), cuts],
+                self._shown.signal_label(signal),
+            )
+            for signal, channel in self._channels.items()
+        ]
+
+    def fit(self) -> list[Chart]:
+        """The straight lines that rules are about, and the edges between levels."""
+        charts = []
+        for signal in self._channels:
+            corners = self._shown.result.corners(self._session, signal)
+            breaks = np.flatnonzero(~corners.joined)[1:]
+            time, value = (
+                np.insert(each, breaks, np.nan) for each in (corners.time, corners.value)
+            )
+            levels = self._shown.result.bins.shapes[signal].level
+            marks = [
+                self._samples(
+                    signal, self._channels[signal].values, width=2.4, colour=GREY, label="measured"
+                ),
+                Line(time + self._shift, value, 1.1, dots=True, colour=INK, label="straight lines"),
+            ]
+            marks += [
+                Guide("y", edge, f"{name} from {wording.number(edge)}", colour=PURPLE)
+                for name, edge in zip(levels.names[1:], levels.edges, strict=True)
+            ]
+            title = f"{self._subject(signal)} as the straight lines that rules describe"
+            charts.append(self._chart(title, marks, self._shown.signal_label(signal)))
+        return charts
+
+    def matches(self, rule_id: int | None = None) -> list[Chart]:
+        """One row for each rule, or for the one with `rule_id`, marking where it matches."""
+        table = self._shown.matches
+        own = table.loc[table["session"] == self._session, ["rule", "start", "end"]].to_numpy()
+        rows = [
+            Row(
+                f"Rule {rule.id}",
+                *own[own[:, 0] == rule.id, 1:].T + self._shift,
+                colour=VERDICT_COLOURS[rule.verdict],
+                key=str(rule.id),
+            )
+            for rule in self._shown.result.rules
+            if rule_id in (None, rule.id)
+        ]
+        verdicts = {rule.verdict for rule in self._shown.result.rules if rule_id in (None, rule.id)}
+        legend = [
+            Spans([], [], colour=paint, label=verdict)
+            for verdict, paint in VERDICT_COLOURS.items()
+            if verdict in verdicts
+        ]
+        errors = self._outcomes == ERROR
+        shading = Spans(self._starts[errors], self._ends[errors], colour=VERMILION, opacity=0.15)
+        return [self._chart("Where the rules match", [shading, *rows, *legend])] if rows else []
+
+    def labelled(self, charts: list[Chart]) -> list[Chart]:
+        """Name the clock under the last of some stacked panels."""
+        label = f"{self._shown.clock_name(self._session)} (minutes:seconds)"
+        return [*charts[:-1], replace(charts[-1], x_label=label)]
+
+    def _subject(self, signal: str) -> str:
+        return wording.capitalised(self._shown.recipe.signal_words(signal))
+
+    def _samples(self, signal: str, values: Any, **paint: Any) -> Mark:
+        time = self._channels[signal].time + self._shift
+        first, stop = np.searchsorted(time, self.span)
+        first = min(first, len(time) - 1)
+        step = 1 / self._shown.recipe.rate_hz
+        return Samples(float(time[first]), step, values[first : stop + 1], **paint)
+
+    def _chart(self, title: str, marks: list[Any], y_label: str = "") -> Chart:
+        return Chart(title, marks, "", y_label, self.span, height_px=160, x_is_clock=True)
+
+
+def showcase_session(shown: Presentation) -> str:
+    """The session to show first: the one with the most matches of the best rule."""
+    best = shown.matches[shown.matches["rule"] == shown.matches["rule"].min()]
+    return str(best["session"].mode()[0]) if len(best) else shown.sessions[0]

@@ -1,0 +1,213 @@
+"""The tables that the terminal and the page share, as text."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+from ilpmine.core.bins import Bins
+from ilpmine.evidence.context import RateRow
+from ilpmine.evidence.performance import Performance
+from ilpmine.mining.result import Result
+from ilpmine.report.mining import wording
+from ilpmine.report.mining.wording import count, estimate, odds_ratio, p_value, percent
+
+MODEL, BASELINE, FOREST = "Rules + baseline", "Baseline", "Random forest"
+
+
+@dataclass(frozen=True)
+class Table:
+    """A header that starts with ">" marks a column of numbers. With no rows, `note` says why."""
+
+    title: str
+    columns: list[str]
+    rows: list[list[str]]
+    note: str = ""
+
+
+def performances(result: Result) -> dict[str, Performance]:
+    """The models that were measured on this result's own segments, by name."""
+    if result.command == "apply":
+        return {"Saved model": result.performance} if result.performance else {}
+    if validation := result.validation:
+        return {MODEL: validation.model, BASELINE: validation.baseline, FOREST: validation.forest}
+    return {}
+
+
+def validation(result: Result) -> Table | None:
+    """Held-out performance beside its rivals; after `apply`, that on the coded new sessions."""
+    rows = [
+        [
+            name,
+            estimate(each.auc),
+            estimate(each.average_precision),
+            percent(each.sensitivity),
+            percent(each.specificity),
+        ]
+        for name, each in performances(result).items()
+    ]
+    if not rows:
+        return None
+    columns = ["Model", ">AUC", ">Average precision", ">Sensitivity", ">Specificity"]
+    note = "Brackets hold 95% intervals over participants."
+    if result.command == "apply" or result.validation is None:
+        return Table("On the coded new sessions", columns, rows, note)
+    note += (
+        " The baseline knows only segment length and subtask; the forest also every measure."
+        f" Gain in AUC over the baseline {estimate(result.validation.gain_over_baseline, '+.2f')},"
+        f" over the forest {estimate(result.validation.gain_over_forest, '+.2f')}."
+    )
+    return Table(f"Validation: {result.validation.scheme}", columns, rows, note)
+
+
+def ranked_subtasks(result: Result, most: int) -> list[RateRow]:
+    """The subtasks with the highest error rates, highest first."""
+    rows = result.context.subtasks if result.context else []
+    return sorted(rows, key=lambda row: -row.rate.value)[:most]
+
+
+def subtasks(result: Result, most: int) -> Table | None:
+    """Error rates by subtask."""
+    if result.context is None:
+        return None
+    rows, p = ranked_subtasks(result, most), result.context.p_subtasks
+    notes = []
+    if len(rows) < len(result.context.subtasks):
+        notes.append(f"The {most} highest of {len(result.context.subtasks):,} subtasks.")
+    if p is not None:
+        notes.append("p asks whether a rate is raised, allowing for the number of subtasks.")
+    return _rates("Errors by subtask", "Subtask", rows, " ".join(notes))
+
+
+def switches(result: Result) -> Table | None:
+    """Error rates just after a change of task and elsewhere."""
+    context = result.context
+    if context is None:
+        return None
+    note = context.switch_note
+    if note is None:
+        test = "" if context.p_switch is None else f", {wording.p_statement(context.p_switch)}"
+        note = f"Odds ratio after a switch {odds_ratio(context.switch_odds_ratio)}{test}."
+    return _rates("Errors at task switches", "Segment", context.switches, note, with_p=False)
+
+
+def _rates(title: str, kind: str, rates: list[RateRow], note: str, with_p: bool = True) -> Table:
+    columns = [kind, ">Segments", ">Errors", ">Error rate", ">p"]
+    rows = [
+        [row.name, f"{row.segments:,}", f"{row.errors:,}", percent(row.rate), p_value(row.p)]
+        for row in rates
+    ]
+    width = 5 if with_p and any(row.p is not None for row in rates) else 4
+    return Table(title, columns[:width], [row[:width] for row in rows], note)
+
+
+def subtask_rules(result: Result) -> Table | None:
+    """Rules that say nothing about movement."""
+    if not result.subtask_rules or result.command == "apply":
+        return None
+    rows = [
+        [
+            rule.sentence,
+            rule.verdict,
+            f"{rule.true_positives:,}",
+            f"{rule.false_positives:,}",
+            p_value(rule.p_search),
+        ]
+        for rule in result.subtask_rules
+    ]
+    columns = ["Rule", "Verdict", ">With error", ">Without", ">p"]
+    note = "These say where errors fall, not how the hand moved, so they are at most associated."
+    return Table("Rules about subtasks alone", columns, rows, note)
+
+
+def model(result: Result) -> Table:
+    """The weighted rules behind each segment's score."""
+    listed = {rule.id for rule in result.rules}
+    rows = [
+        [f"Rule {rule.id}" if rule.id in listed else rule.sentence, f"{weight:+.2f}"]
+        for rule, weight in zip(result.model_rules, result.model.weights, strict=True)
+    ]
+    added = "adds these weights (log odds) to" if rows else "uses no rule, only"
+    note = (
+        f"The score {added} terms for segment length and subtask, and flags a segment from "
+        f"{result.model.threshold:.2f}. Every weight is in result.json."
+    )
+    return Table("The scoring model", ["Rule", ">Weight"], rows, note)
+
+
+def smoothing(result: Result) -> Table | None:
+    """The same rules under other smoothing windows."""
+    checks = sorted(result.smoothing_checks, key=lambda check: (check.rule, check.smoothing_s))
+    rows = [
+        [
+            str(check.rule),
+            f"{check.smoothing_s:g} s",
+            f"{check.true_positives:,}",
+            f"{check.false_positives:,}",
+            odds_ratio(check.effect.odds_ratio),
+        ]
+        for check in checks
+    ]
+    columns = ["Rule", ">Smoothing", ">With error", ">Without", ">Odds ratio"]
+    note = (
+        f"The rules were found at {result.settings.recipe.smoothing_s:g} s. Bins are refitted for "
+        "each window; an odds ratio near 1 means that the rule does not hold there."
+    )
+    return Table("Other smoothing windows", columns, rows, note) if rows else None
+
+
+def left_out(result: Result) -> Table:
+    """What was not used and why, and how gaps in the traces were read."""
+    counts: Counter[tuple[str, str]] = Counter()
+    seconds: dict[tuple[str, str], float] = {}
+    for each in result.study.left_out:
+        counts[each.what, each.why] += each.count
+        seconds[each.what, each.why] = seconds.get((each.what, each.why), 0) + each.seconds
+    rows = [
+        [*kind, f"{n:,}", wording.duration(seconds[kind]) if seconds[kind] else wording.MISSING]
+        for kind, n in counts.items()
+    ]
+    study, recipe = result.study, result.settings.recipe
+    samples = sum(len(each.raw[recipe.signals[0]]) for each in result.recordings.values())
+    note = (
+        f"Used {len(result.used):,} of {count(len(result.segments), 'segment')}. Of "
+        f"{wording.duration(samples / recipe.rate_hz)} recorded, {wording.duration(study.lost_s)} "
+        f"had no tracking, and {wording.duration(study.still_s)} without rows was read as "
+        "standing still."
+    )
+    return Table("Data quality and exclusions", ["Left out", "Why", ">Count", ">Time"], rows, note)
+
+
+def bin_range(bins: Bins, name: str, unit: str) -> str:
+    """A bin's range in words."""
+    low, high = (None if edge is None else wording.number(edge) for edge in bins.bounds(name))
+    if low and high:
+        return f"{low}–{high} {unit}".rstrip()
+    return (
+        f"{'at least' if low else 'under'} {low or high} {unit}".rstrip() if low or high else "any"
+    )
+
+
+def bins(result: Result) -> Table:
+    """What each word of a rule stands for."""
+    recipe, rows = result.settings.recipe, []
+    for signal, shape in result.bins.shapes.items():
+        unit, subject = recipe.signal_unit(signal), wording.capitalised(recipe.signal_words(signal))
+        for quantity, fitted, own_unit in (
+            ("level", shape.level, unit),
+            ("rise", shape.rise, unit),
+            ("fall", shape.fall, unit),
+            ("time between points", shape.span, "s"),
+        ):
+            ranges = [
+                f"{name.split('_')[0]}: {bin_range(fitted, name, own_unit)}"
+                for name in fitted.names
+            ]
+            rows.append([f"{subject}, {quantity}", *ranges, *[""] * (3 - len(ranges))])
+    note = "Each range held an equal share of the training study's values, as far as ties allow."
+    return Table(
+        "What the words stand for", ["Quantity", "Lowest", "Middle", "Highest"], rows, note
+    )
+
+
+def agreement(result: Result) -> Table | None:
+    """How well the raters agreed."""
+    return None

@@ -1,0 +1,150 @@
+"""A result in the terminal: the quick view, and one rule with its matches."""
+
+import numpy as np
+from rich.console import Group, RenderableType
+from rich.panel import Panel
+from rich.table import Table
+from rich.text import Text
+
+from ilpmine.mining.result import Result, Rule
+from ilpmine.report.mining import tables, wording
+from ilpmine.report.mining.presentation import ERROR, Presentation, evenly
+from ilpmine.report.terminal import ACCENT, add_row, heading, new_table, note, plain, sparkline
+
+MOST_MATCHES = 500
+MOST_MOMENTS = 20
+MOST_SUBTASKS = 16
+
+_VERDICT_STYLES = {"supported": "bold green", "associated": "bold yellow"}
+_SPARKLINE_WIDTH = 18
+
+
+def result_view(result: Result) -> RenderableType:
+    """The finding, the rules and their evidence; after `apply`, the moments to check."""
+    parts = [_opening(result)]
+    if result.command == "apply":
+        parts += _moments(Presentation(result))
+    parts.append(heading("Rules, best first"))
+    parts += [_rule(result, rule) for rule in result.rules] or [plain(wording.no_rules(result))]
+    parts += _key(result)
+    parts += _table(tables.smoothing(result))
+    parts += _table(tables.validation(result))
+    if result.command == "mine":
+        parts += [Text(), plain(wording.prediction(result)), plain(wording.uncovered(result))]
+    for table in (
+        tables.subtasks(result, MOST_SUBTASKS),
+        tables.switches(result),
+        tables.subtask_rules(result),
+        tables.agreement(result),
+        tables.left_out(result),
+    ):
+        parts += _table(table)
+    if result.study.warnings:
+        parts += [heading("Warnings"), _bullets(result.study.warnings)]
+    return Group(*parts, heading("Limits"), _bullets(wording.limits(result)))
+
+
+def rule_view(result: Result, rule_id: int) -> RenderableType:
+    """One rule, and each of its matches with a sparkline of its signal."""
+    shown = Presentation(result)
+    rule = shown.rule(rule_id)
+    parts: list[RenderableType] = [plain(text, "yellow") for text in wording.notices(result)]
+    parts += [_rule(result, rule), note(f"{rule.verdict}: {wording.VERDICTS[rule.verdict]}.")]
+    every = shown.matches_of(rule)
+    if every.empty:
+        return Group(*parts)
+    signal, sample = shown.signal_of(rule), evenly(every, MOST_MATCHES)
+    subject = shown.recipe.signal_words(signal)
+    table = new_table("Session", "Subtask", "Time", "Coded", wording.capitalised(subject))
+    table.columns[2].no_wrap = table.columns[4].no_wrap = True
+    for match in sample.itertuples():
+        # A match of a single point has no shape of its own, so it borrows its surroundings.
+        margin_s = 0.0 if match.end > match.start else 0.5
+        _, values = shown.excerpt(
+            match.session, signal, match.start - margin_s, match.end + margin_s
+        )
+        limits = (0, np.fmax.reduce(values, initial=0)) if signal in shown.recipe.hands else None
+        line = plain(sparkline(values, _SPARKLINE_WIDTH, limits), ACCENT)
+        time = shown.interval_text(match.session, match.start, match.end)
+        add_row(table, match.session, match.subtask, time, _outcome(match.outcome), line)
+    title = wording.count(len(every), "match", "matches")
+    if len(sample) < len(every):
+        title = f"An even sample of {len(sample)} of {title}; matches.csv has them all"
+    footnote = f"Each line is {subject} during the match, on its own scale. {shown.clock_note()}"
+    return Group(*parts, heading(title), table, note(footnote))
+
+
+def _opening(result: Result) -> RenderableType:
+    sizes = " · ".join(wording.count(n, noun) for noun, n in wording.cohort(result).items())
+    lines = [plain(result.summary, "bold"), plain(sizes)]
+    lines += [plain(text, "yellow") for text in wording.notices(result)]
+    title = plain(result.study.name, "bold")
+    return Panel(Group(*lines), title=title, title_align="left", border_style=ACCENT)
+
+
+def _rule(result: Result, rule: Rule) -> RenderableType:
+    title = Text.assemble(
+        (f"Rule {rule.id}", "bold"),
+        " · ",
+        (rule.verdict, _VERDICT_STYLES.get(rule.verdict, "")),
+        f" · {{T, F}} = {{{rule.true_positives}, {rule.false_positives}}}",
+    )
+    facts = [wording.coverage(rule), wording.effect(rule), wording.evidence(result, rule)]
+    body = Group(
+        plain(rule.sentence, "bold" if rule.verdict == "supported" else ""),
+        _bullets([fact for fact in facts if fact]),
+        note(rule.clause),
+    )
+    return Panel(body, title=title, title_align="left", border_style="bright_black")
+
+
+def _key(result: Result) -> list[RenderableType]:
+    lines = [f"{verdict}: {text}." for verdict, text in wording.verdict_meanings(result).items()]
+    if result.rules:
+        lines.append(f"{{T, F}}: matched segments with and without an error. {wording.SEGMENT}")
+        lines.append(f"Brackets hold 95% intervals. {wording.OPTIMISTIC}")
+    return [note(line) for line in lines]
+
+
+def _moments(shown: Presentation) -> list[RenderableType]:
+    every = shown.moments
+    if every.empty:
+        return []
+    table = new_table("Session", "Subtask", "Time", ">Score", ">Rule", "Coded")
+    table.columns[2].no_wrap = True
+    for row in every.head(MOST_MOMENTS).itertuples():
+        time = shown.interval_text(row.session, row.match_start, row.match_end)
+        rule = wording.MISSING if np.isnan(row.first_rule) else int(row.first_rule)
+        add_row(
+            table, row.session, row.subtask, time, f"{row.score:.2f}", rule, _outcome(row.outcome)
+        )
+    footnote = f"{wording.SCORE} {shown.clock_note()}"
+    if len(every) > MOST_MOMENTS:
+        footnote = f"The {MOST_MOMENTS} highest of {len(every):,}; see segments.csv. {footnote}"
+    return [heading("Moments to check on video"), table, note(footnote)]
+
+
+def _outcome(outcome: str) -> Text:
+    return plain(outcome, "bold" if outcome == ERROR else "dim")
+
+
+def _table(table: tables.Table | None) -> list[RenderableType]:
+    if table is None:
+        return []
+    drawn = new_table(*table.columns)
+    for row in table.rows:
+        add_row(drawn, *row)
+    return [
+        heading(table.title),
+        *[drawn] * bool(table.rows),
+        *[note(table.note)] * bool(table.note),
+    ]
+
+
+def _bullets(lines: list[str]) -> Table:
+    grid = Table.grid(padding=(0, 1))
+    grid.add_column()
+    grid.add_column(overflow="fold")
+    for line in lines:
+        add_row(grid, "•", line)
+    return grid

@@ -1,0 +1,223 @@
+"""The sentences and number formats that the terminal and the page share."""
+
+import math
+
+from ilpmine.evidence.intervals import Estimate
+from ilpmine.evidence.permutation import ALPHA
+from ilpmine.mining.result import Result, Rule
+
+MISSING = "–"
+SIMULATED = "Simulated data: these results say nothing about real people."
+OPTIMISTIC = "Effect sizes are optimistic, because each rule was chosen on the same data."
+SEGMENT = "A segment is one participant doing one subtask once."
+SCORE = "The score is the model's estimate of the chance that a segment holds an error."
+
+VERDICTS = {
+    "supported": "stronger than chance, even allowing for segment length and subtask",
+    "associated": "stronger than chance, but segment length or subtask may explain it",
+    "exploratory": "no stronger than the best rule found in shuffled labels; not a finding",
+    "untested": "not tested against chance; not a finding",
+}
+MEASURES = {
+    "path_ratio": "path ÷ straight distance",
+    "sparc": "smoothness (SPARC)",
+    "log_jerk": "smoothness (log jerk)",
+    "direction_changes": "changes of direction",
+    "spread": "standard deviation",
+}
+
+
+def count(number: int, noun: str, plural: str = "") -> str:
+    """Write "1 error" or "1,200 errors"."""
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def listing(items: list[str]) -> str:
+    """Join words as "a, b and c"."""
+    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
+
+
+def capitalised(text: str) -> str:
+    """Raise the first letter and, unlike `str.capitalize`, leave the others."""
+    return text[:1].upper() + text[1:]
+
+
+def number(value: float) -> str:
+    """Write three significant digits, without an exponent at everyday sizes."""
+    return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
+
+
+def duration(seconds: float) -> str:
+    """Write a length of time in the unit that suits it."""
+    if seconds < 120:
+        return f"{seconds:.3g} s"
+    return f"{seconds / 60:.3g} min" if seconds < 7200 else f"{number(seconds / 3600)} h"
+
+
+def p_value(p: float | None) -> str:
+    """Write a p-value, with more digits where three would hide which side of 0.05 it is on."""
+    if p is None:
+        return MISSING
+    if p < 0.001:
+        return "<0.001"
+    return f"{p:.5f}" if p > ALPHA >= round(p, 3) else f"{p:.3f}"
+
+
+def p_statement(p: float) -> str:
+    """Write "p = 0.012" or "p < 0.001"."""
+    return "p < 0.001" if p < 0.001 else f"p = {p_value(p)}"
+
+
+def estimate(value: Estimate | None, form: str = ".2f") -> str:
+    """Write a value and, where there is one, its 95% interval."""
+    if value is None or not math.isfinite(value.value):
+        return MISSING
+    if not math.isfinite(value.low + value.high):
+        return f"{value.value:{form}}"
+    dash = " to " if value.low < 0 or "+" in form else "–"
+    low = f"{value.low:{form}}".removesuffix("%")
+    return f"{value.value:{form}} ({low}{dash}{value.high:{form}})"
+
+
+def percent(value: Estimate | None) -> str:
+    """Write a share and its interval as whole percentages."""
+    return estimate(value, ".0%")
+
+
+def odds_ratio(value: Estimate | None) -> str:
+    """Write an odds ratio and its interval."""
+    return estimate(value, ".1f" if value and value.value >= 2 else ".2f")
+
+
+def cohort(result: Result) -> dict[str, int]:
+    """The study's size, as numbers by what they count."""
+    used = result.used
+    sizes = {
+        "participant": used["participant"].nunique(),
+        "session": used["session"].nunique(),
+        "segment": len(used),
+    }
+    if used["micro_error"].notna().any():
+        sizes["coded error"] = result.n_errors
+    if result.command == "apply":
+        sizes["flagged segment"] = int(used["flagged"].sum())
+    return sizes
+
+
+def notices(result: Result) -> list[str]:
+    """What a reader must know before any number."""
+    found = [SIMULATED] if result.study.simulated else []
+    if error_type := result.settings.error_type:
+        found.append(f"These rules are about one type of error only: {error_type}.")
+    if result.command == "apply":
+        found.append(
+            "Matches and counts are those of the new sessions. Verdicts, p-values and effect "
+            "sizes are those of the study in which the rules were found."
+        )
+    return found
+
+
+def no_rules(result: Result) -> str:
+    """Why there is no rule to show."""
+    settings = result.settings
+    return (
+        "No movement pattern went with errors among those seen in at least "
+        f"{count(settings.min_segments, 'segment')} of "
+        f"{count(settings.min_participants, 'participant')}."
+    )
+
+
+def coverage(rule: Rule) -> str:
+    """A rule's counts in words."""
+    if not rule.matched:
+        return "It matches no segment."
+    parts = [f"{rule.true_positives:,} with a coded error", f"{rule.false_positives:,} without"]
+    uncoded = rule.matched - rule.true_positives - rule.false_positives
+    start = (
+        f"It matches {count(rule.matched, 'segment')} of {count(rule.participants, 'participant')}"
+    )
+    if uncoded == rule.matched:
+        return f"{start}, none of them coded."
+    return f"{start}: {listing(parts + [f'{uncoded:,} not coded'] * bool(uncoded))}."
+
+
+def effect(rule: Rule) -> str:
+    """A rule's effect size in words, or nothing where it has none."""
+    if rule.effect is None:
+        return ""
+    return (
+        f"Error rate {percent(rule.effect.risk_covered)} where it matches, "
+        f"{percent(rule.effect.risk_uncovered)} elsewhere; "
+        f"odds ratio {odds_ratio(rule.effect.odds_ratio)}, optimistic."
+    )
+
+
+def evidence(result: Result, rule: Rule) -> str:
+    """A rule's tests and stability in words, or nothing where neither was run."""
+    parts = []
+    if rule.p_search is not None:
+        parts.append(f"Against the whole search {p_statement(rule.p_search)}")
+    if rule.p_search is not None and rule.p_adjusted is not None:
+        parts[0] += f"; allowing for length and subtask {p_statement(rule.p_adjusted)}"
+    if rule.returns is not None and result.validation:
+        parts.append(f"Found again in {rule.returns} of {result.validation.n_folds} folds")
+    return " ".join(f"{part}." for part in parts)
+
+
+def verdict_meanings(result: Result) -> dict[str, str]:
+    """The verdicts that occur in a result, with their meanings."""
+    given = {rule.verdict for rule in result.rules + result.subtask_rules}
+    return {verdict: meaning for verdict, meaning in VERDICTS.items() if verdict in given}
+
+
+def prediction(result: Result) -> str:
+    """What validation says about people whom the model has not seen."""
+    validation = result.validation
+    if validation is None:
+        return "No validation was run, so nothing here says how the rules do on other people."
+    gain = validation.gain_over_baseline
+    if not result.model_rules:
+        verdict = "No rule earned a place in the final model, which uses length and subtask alone."
+    elif gain.low > 0:
+        verdict = "The rules find errors better than segment length and subtask alone."
+    elif gain.high < 0:
+        verdict = "The rules find errors worse than segment length and subtask alone."
+    else:
+        verdict = "The rules are not clearly better than segment length and subtask alone."
+    return (
+        f"{verdict} In people left out of training, AUC was {validation.model.auc.value:.2f} "
+        f"against {validation.baseline.auc.value:.2f} (0.5 is guessing, 1 is perfect)."
+    )
+
+
+def uncovered(result: Result) -> str:
+    """How many errors no movement rule explains, or nothing after `apply`."""
+    if result.context is None:
+        return ""
+    row = result.context.uncovered
+    rules = "supported or associated" if result.settings.permutations else "listed"
+    return (
+        f"{row.errors:,} of {count(row.segments, 'error')}, {percent(row.rate)}, "
+        f"match no {rules} movement rule."
+    )
+
+
+def limits(result: Result) -> list[str]:
+    """What the result cannot say."""
+    if result.command == "apply":
+        return [
+            "A flag is a moment to check on video, not a coded error and not a diagnosis.",
+            "Scores hold only for a task, tracker and population like the training study's.",
+            "Errors that leave no trace in movement are not found.",
+        ]
+    found = [
+        "A rule shows that a movement goes with coded errors. It shows no cause, and it is not "
+        "a diagnostic test.",
+        "A rule that is not supported may still be real: rare patterns need many errors, and a "
+        "measure that tracks segment length is seldom supported even when it is the cause.",
+        "Counts and effect sizes come from the data that chose the rules. Only validation says "
+        "how they do on other people.",
+    ]
+    if sum(rule.verdict == "supported" for rule in result.rules) > 1:
+        found.append("Several supported rules may describe one behaviour.")
+    return found
