@@ -5,6 +5,7 @@ to DataFrames will do, with `labels` as another DataFrame.
 """
 
 from collections.abc import Mapping, Sequence
+from datetime import datetime
 from fnmatch import fnmatchcase
 from pathlib import Path
 
@@ -27,9 +28,11 @@ from ilpmine.io.signals import Signal, SignalSource, read_signal
 from ilpmine.io.table import TableSource
 from ilpmine.situations.activation import SituationChanges, changes_in
 from ilpmine.situations.activity_log import read_log
-from ilpmine.situations.clustering import DEFAULT_CLUSTERS, cluster_model
+from ilpmine.situations.clustering import DEFAULT_CLUSTERS, FEWEST_WINDOWS, cluster_model
 from ilpmine.situations.evaluation import ALL_SENSORS, hold_out, sensor_groups
 from ilpmine.situations.examples import sampled_examples
+from ilpmine.situations.feature_inputs import MediaSource, Sensors, plan_features
+from ilpmine.situations.features import FeatureSummary, feature_blocks, write_blocks
 from ilpmine.situations.folder import FolderSource, SignalFolder, open_folder, read_map
 from ilpmine.situations.forecasting import Forecast, forecast_log
 from ilpmine.situations.gathering import POOL_WINDOWS, gather_labelled, gather_pool
@@ -45,6 +48,7 @@ Duration = str | float
 ModelSource = SituationModel | Path | str
 
 MAX_STATES = 32
+MAX_JOURNAL_MB = 400
 UNKNOWN = "unknown"
 
 
@@ -271,6 +275,83 @@ def forecast(log: TableSource, *, warm_up: Duration | None = None, seed: int = 0
     if warm_up is None:
         return forecast_log(visits, None, seed)
     return forecast_log(visits, parse_duration(warm_up, "warm-up", unit_s=unit_s) * unit_s, seed)
+
+
+def journal(
+    folder: FolderSource,
+    labels: TableSource | None = None,
+    *,
+    model: ModelSource | None = None,
+    out: Path | str | None = None,
+    megabytes: float = 30,
+    seed: int = 0,
+    jobs: int | None = None,
+) -> str:
+    """Return the data journal as one offline HTML page.
+
+    Args:
+        folder: The signals.
+        labels: As for `train`; a journal needs none.
+        model: Labels the signals and finds their changes. By default the folder's own clusters
+            find the changes, and are shown if there are no labels.
+        out: The file to write.
+        megabytes: About how much of the page the signals may take; beyond that they are thinned.
+        seed: Seeds the first clusters.
+        jobs: Processes that work on files; -1 is every core.
+    """
+    from ilpmine.report.journal import journal_page
+
+    if not 0 < megabytes <= MAX_JOURNAL_MB:
+        raise InputError(f"megabytes is {megabytes:g}. Give more than 0, up to {MAX_JOURNAL_MB}.")
+    if out is not None:
+        refuse_foreign_file(Path(out), "a journal", " · ilpmine</title>")
+    data = open_folder(folder, labels, require_labels=False)
+    trained, shown = (None, None) if model is None else (_model(model), "the model's labels")
+    if trained is None:
+        layout = _layout(data.first, None)
+        pool = gather_pool(data, layout, jobs)
+        if len(pool) >= FEWEST_WINDOWS:
+            trained = cluster_model(pool, layout, DEFAULT_CLUSTERS, seed)
+        shown = "clusters found without labels" if trained and data.labels.empty else None
+    page = journal_page(data, trained, shown, megabytes * 1e6, jobs)
+    if out is not None:
+        with output_file(Path(out)) as staging:
+            staging.write_text(page, encoding="utf-8")
+    return page
+
+
+def features(
+    media: MediaSource,
+    sensors: Sensors = (),
+    *,
+    offsets: Mapping[str, Duration] | None = None,
+    start: str | datetime | None = None,
+) -> pd.DataFrame:
+    """Return the colour moments and auditory features of a recording at 5 Hz.
+
+    Args:
+        media: A video or sound file, or several that were recorded at the same time.
+        sensors: Signals to join by time: files, or a mapping from names to DataFrames. Their
+            numeric times count from the start of the recording.
+        offsets: By file name, how much later than its own clock says each file belongs.
+        start: When the recording began. With it, times are date-times.
+    """
+    return pd.concat(
+        feature_blocks(plan_features(media, sensors, offsets, start)), ignore_index=True
+    )
+
+
+def write_features(
+    media: MediaSource,
+    out: Path | str,
+    sensors: Sensors = (),
+    *,
+    offsets: Mapping[str, Duration] | None = None,
+    start: str | datetime | None = None,
+) -> FeatureSummary:
+    """Write what `features` returns to the CSV file `out`, holding only a minute at a time."""
+    refuse_foreign_file(Path(out), "a table of features", "time,video_y_m00", "time,audio_mel_01")
+    return write_blocks(feature_blocks(plan_features(media, sensors, offsets, start)), Path(out))
 
 
 def _model(model: ModelSource) -> SituationModel:

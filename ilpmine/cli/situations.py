@@ -1,3 +1,217 @@
+"""`ilpmine situations`: recognise, discover and forecast from wearable streams."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
 import typer
 
-app = typer.Typer()
+from ilpmine.cli.common import Jobs, JsonFlag, Scheduler, Seed, emit, session
+
+app = typer.Typer(help="Recognise, discover and forecast situations in wearable streams.")
+
+Folder = Annotated[Path, typer.Argument(help="A folder with signals/ and labels.csv, or a signal.")]
+Labels = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="Use these labels, not labels.csv.")
+]
+Map = Annotated[
+    Path | None,
+    typer.Option("--map", metavar="FILE", help="Allowed moves (from, to). Default: learn them."),
+]
+Window = Annotated[
+    str | None,
+    typer.Option(metavar="DURATION", help="Default: 2s, or ten rows of a slower signal."),
+]
+States = Annotated[int, typer.Option(help="The most hidden states of one HMM.")]
+OutFolder = Annotated[Path | None, typer.Option(metavar="DIR", help="Also write the result here.")]
+
+
+def _api() -> Any:
+    from ilpmine.api import situations
+
+    return situations
+
+
+def _show(as_json: bool, result: Any, view: str) -> None:
+    def render() -> Any:
+        from ilpmine.report import situations_view
+
+        return getattr(situations_view, view)(result)
+
+    emit(as_json, result.to_json, render)
+
+
+def _pairs(values: list[str] | None, option: str) -> list[tuple[str, str]]:
+    pairs = [(name, value) for name, _, value in (text.partition("=") for text in values or [])]
+    if not all(name and value for name, value in pairs):
+        raise typer.BadParameter("write it as NAME=VALUE.", param_hint=option)
+    return pairs
+
+
+@app.command()
+def features(
+    media: Annotated[list[Path], typer.Argument(help="Video or sound files recorded together.")],
+    out: Annotated[Path, typer.Option(metavar="FILE", help="The CSV file to write.")],
+    sensor: Annotated[
+        list[Path] | None, typer.Option(metavar="FILE", help="Join this signal; may be repeated.")
+    ] = None,
+    offset: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME=DURATION", help="Move the file NAME later, or with - earlier."),
+    ] = None,
+    start: Annotated[
+        str | None, typer.Option(metavar="DATETIME", help="When the recording began.")
+    ] = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Turn video, sound and sensor files into one signal at 5 Hz."""
+    offsets = dict(_pairs(offset, "--offset"))
+    with session():
+        summary = _api().write_features(media, out, sensor or (), offsets=offsets, start=start)
+    _show(as_json, summary, "features_view")
+
+
+@app.command()
+def train(
+    folder: Folder,
+    out: Annotated[Path, typer.Option(metavar="MODEL", help="The JSON file to write.")],
+    labels: Labels = None,
+    moves: Map = None,
+    window: Window = None,
+    states: States = 4,
+    jobs: Jobs = None,
+    scheduler: Scheduler = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Fit an HMM to each labelled situation."""
+    with session(scheduler):
+        model = _api().train(
+            folder, labels, map=moves, window=window, states=states, out=out, jobs=jobs
+        )
+    _show(as_json, model, "model_view")
+
+
+@app.command()
+def label(
+    model: Annotated[Path, typer.Argument(help="A model from train or cluster.")],
+    file: Annotated[Path, typer.Argument(help="A signal, or a folder of them.")],
+    out: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write the segments as CSV.")
+    ] = None,
+    reject: Annotated[
+        bool, typer.Option("--reject", help="Call doubtful segments unknown.")
+    ] = False,
+    jobs: Jobs = None,
+    scheduler: Scheduler = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Cut signals into labelled segments."""
+    with session(scheduler):
+        labelling = _api().label(model, file, reject=reject, out=out, jobs=jobs)
+    _show(as_json, labelling, "labelling_view")
+
+
+@app.command()
+def cluster(
+    folder: Folder,
+    out: OutFolder = None,
+    labels: Labels = None,
+    moves: Map = None,
+    clusters: Annotated[
+        int | None, typer.Option(help="Default: three a situation, or twelve without labels.")
+    ] = None,
+    ignore_labels: Annotated[
+        bool, typer.Option("--ignore-labels", help="Report the clusters themselves.")
+    ] = False,
+    window: Window = None,
+    seed: Seed = 0,
+    jobs: Jobs = None,
+    scheduler: Scheduler = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Find recurring situations, and spread a few labels to the rest."""
+    with session(scheduler):
+        clustering = _api().cluster(
+            folder,
+            labels,
+            clusters=clusters,
+            map=moves,
+            ignore_labels=ignore_labels,
+            window=window,
+            out=out,
+            seed=seed,
+            jobs=jobs,
+        )
+    _show(as_json, clustering, "clustering_view")
+
+
+@app.command()
+def evaluate(
+    folder: Folder,
+    out: OutFolder = None,
+    labels: Labels = None,
+    moves: Map = None,
+    group: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME=COLUMNS", help="A sensor group, such as sound='audio_*,noise'."),
+    ] = None,
+    folds: Annotated[int, typer.Option(help="Groups of participants to leave out in turn.")] = 5,
+    window: Window = None,
+    states: States = 4,
+    seed: Seed = 0,
+    jobs: Jobs = None,
+    scheduler: Scheduler = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Measure recognition and change detection on participants left out."""
+    groups = {name: value.split(",") for name, value in _pairs(group, "--group")} or None
+    with session(scheduler):
+        evaluation = _api().evaluate(
+            folder,
+            labels,
+            map=moves,
+            groups=groups,
+            folds=folds,
+            window=window,
+            states=states,
+            out=out,
+            seed=seed,
+            jobs=jobs,
+        )
+    _show(as_json, evaluation, "evaluation_view")
+
+
+@app.command()
+def forecast(
+    log: Annotated[Path, typer.Argument(help="One person's start, end and label.")],
+    warm_up: Annotated[
+        str | None, typer.Option(metavar="DURATION", help="Score only what follows. Default: 7d.")
+    ] = None,
+    seed: Seed = 0,
+    as_json: JsonFlag = False,
+) -> None:
+    """Forecast what comes next and when."""
+    with session():
+        result = _api().forecast(log, warm_up=warm_up, seed=seed)
+    _show(as_json, result, "forecast_view")
+
+
+@app.command()
+def journal(
+    folder: Folder,
+    out: Annotated[Path, typer.Option(metavar="FILE", help="The HTML file to write.")],
+    model: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Also show its labels.")
+    ] = None,
+    labels: Labels = None,
+    megabytes: Annotated[float, typer.Option(help="Thin the signals to about this size.")] = 30,
+    seed: Seed = 0,
+    jobs: Jobs = None,
+    scheduler: Scheduler = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Write an offline page of days by hours that zooms to the signals."""
+    with session(scheduler):
+        _api().journal(
+            folder, labels, model=model, out=out, megabytes=megabytes, seed=seed, jobs=jobs
+        )
+    emit(as_json, lambda: {"journal": str(out)}, lambda: f"Open {out} in a browser.")

@@ -94,7 +94,8 @@ def open_folder(
         )
     first_name = next(iter(sources))
     first = sources[first_name] = read_signal(sources[first_name], first_name)
-    table = no_labels() if labels is None else _read_labels(labels, list(sources), first)
+    one_file = not isinstance(source, Mapping) and Path(source).is_file()
+    table = no_labels() if labels is None else _read_labels(labels, list(sources), first, one_file)
     if require_labels and table.empty:
         raise InputError(
             f"{table.attrs['source']}: there are no labels under the header. Add some."
@@ -108,7 +109,9 @@ def no_labels() -> pd.DataFrame:
     return pd.DataFrame({name: pd.Series(dtype=kind) for name, kind in kinds.items()})
 
 
-def _read_labels(source: TableSource, names: list[str], first: Signal) -> pd.DataFrame:
+def _read_labels(
+    source: TableSource, names: list[str], first: Signal, one_file: bool
+) -> pd.DataFrame:
     required = ["label", "signal"] if len(names) > 1 else ["label"]
     optional = ["participant"] if len(names) > 1 else ["participant", "signal"]
     aliases = {"label": LABEL_NAMES, "participant": ("subject",), "signal": ("file", "recording")}
@@ -122,6 +125,8 @@ def _read_labels(source: TableSource, names: list[str], first: Signal) -> pd.Dat
     labels[["start", "end"]] *= labels.attrs["time_unit_s"] or first.time_unit_s
     spelled = {name: name if name in names else bare_name(Path(name)) for name in labels["signal"]}
     labels["signal"] = labels["signal"].map(spelled | {"": names[0]}).astype(str)
+    if one_file and (own := labels["signal"] == names[0]).any():
+        labels = labels[own].copy()
     labels["participant"] = _participants(labels, where)
     labels = labels.drop_duplicates(["signal", "start", "end", "label"])
     labels = labels.sort_values(["signal", "start"]).reset_index(drop=True)

@@ -37,6 +37,11 @@ class Forecast:
     next_start: Floats
     trials: pd.DataFrame
 
+    @property
+    def current(self) -> str:
+        """The last situation of the log."""
+        return self.log.names[self.log.codes[-1]]
+
     def accuracy(self, method: str = "forecast") -> float:
         """The share of scored forecasts that named the next situation."""
         return float((self.trials[method] == self.trials["actual"]).mean())
@@ -74,7 +79,7 @@ class Forecast:
         earliest, expected, latest = map(self.time_label, self.next_start)
         return {
             "visits": len(self.log.codes),
-            "current": self.log.names[self.log.codes[-1]],
+            "current": self.current,
             "next": [{"label": name, "chance": chance} for name, chance in self.chances.items()],
             "next_start": {"expected": expected, "earliest": earliest, "latest": latest},
             "scored": len(self.trials),

@@ -96,6 +96,16 @@ class SituationModel:
         ]
         return pd.DataFrame(rows, columns=["label", "windows", "states", "acceptance", "rejection"])
 
+    def to_json(self) -> dict[str, Any]:
+        """The summary as plain values; `save` writes the whole model."""
+        return {
+            "columns": self.layout.columns,
+            "rate_hz": self.layout.rate,
+            "window_s": self.layout.window,
+            "map": self.map.source,
+            "situations": self.summary().to_dict("records"),
+        }
+
     def save(self, path: Path | str) -> None:
         """Write the model as one JSON file. Any other file at `path` is refused, not replaced."""
         check_model_path(Path(path))

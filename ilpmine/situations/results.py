@@ -48,15 +48,15 @@ class Labelling:
         totals = table.groupby(self.in_seconds["label"]).sum().round(3)
         return totals.sort_values("seconds", ascending=False, kind="stable").reset_index()
 
+    def time_label(self, seconds: float) -> float | str:
+        """A time as the signals write it."""
+        return time_label(
+            round(seconds / self.time_unit_s, 3 if self.is_datetime else 6), self.is_datetime
+        )
+
     def to_json(self) -> dict[str, Any]:
         """The segments and totals as plain values."""
-        times = {
-            name: [
-                time_label(round(time / self.time_unit_s, 6), self.is_datetime)
-                for time in self.in_seconds[name]
-            ]
-            for name in ("start", "end")
-        }
+        times = {name: self.in_seconds[name].map(self.time_label) for name in ("start", "end")}
         return {
             "segments": self.in_seconds.assign(**times).to_dict("records"),
             "situations": self.totals().to_dict("records"),
