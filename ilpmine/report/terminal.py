@@ -8,7 +8,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 from rich import box
 from rich.console import RenderableType
-from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
@@ -25,7 +24,7 @@ def plain(value: object, style: str = "") -> Text:
 
 def heading(title: str) -> RenderableType:
     """Return a section heading with a blank line above it."""
-    return Padding(plain(title, f"bold {ACCENT}"), (1, 0, 0, 0), expand=False)
+    return plain(f"\n{title}", f"bold {ACCENT}")
 
 
 def note(text: str) -> Text:
@@ -38,9 +37,7 @@ def new_table(*columns: str) -> Table:
 
     Cells fold rather than being cut short, so that a narrow terminal loses no digit.
     """
-    table = Table(
-        box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True
-    )
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     for column in columns:
         is_number = column.startswith(">")
         table.add_column(
@@ -59,9 +56,7 @@ def add_row(table: Table, *cells: object, style: str | None = None) -> None:
     )
 
 
-def sparkline(
-    values: ArrayLike, width: int = 24, limits: tuple[float, float] | None = None
-) -> str:
+def sparkline(values: ArrayLike, width: int = 24, limits: tuple[float, float] | None = None) -> str:
     """Draw values in `width` block characters, with a space where they are missing.
 
     Each character shows the largest value under it, so that short peaks survive. `limits` are
@@ -72,7 +67,5 @@ def sparkline(
         return " " * width
     cells = np.fmax.reduceat(series, np.arange(width) * len(series) // width)
     low, high = limits or (np.nanmin(series), np.nanmax(series))
-    levels = np.clip(
-        (cells - low) / ((high - low) or 1.0) * len(_BLOCKS), 0, len(_BLOCKS) - 1
-    )
+    levels = np.clip((cells - low) / ((high - low) or 1.0) * len(_BLOCKS), 0, len(_BLOCKS) - 1)
     return "".join(" " if np.isnan(level) else _BLOCKS[int(level)] for level in levels)

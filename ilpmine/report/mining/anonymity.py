@@ -2,6 +2,7 @@
 
 import hashlib
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,7 +12,7 @@ from ilpmine.report.mining.wording import count
 
 
 def anonymised(result: Result) -> Result:
-    """Return a copy for display, with new participant and session ids and no study name.
+    """Return a copy for display, with new ids for people and sessions and no study name.
 
     Warnings are withheld, since they quote ids and file names.
     """
@@ -32,12 +33,24 @@ def anonymised(result: Result) -> Result:
     return replace(
         result,
         study=replace(
-            study, name="Study", warnings=[withheld] * bool(n_warnings), video_offsets=offsets
+            study,
+            name="Study",
+            warnings=[withheld] * bool(n_warnings),
+            video_offsets=offsets,
+            agreement=_without_rater_names(study.agreement),
         ),
         segments=segments.reset_index(drop=True),
         matches=matches.sort_values(["rule", "segment"], kind="stable", ignore_index=True),
         recordings={new: result.recordings[old] for old, new in sessions.items()},
     )
+
+
+def _without_rater_names(agreement: dict[str, Any] | None) -> dict[str, Any] | None:
+    if agreement is None:
+        return None
+    names = {name: f"Rater {rank}" for rank, name in enumerate(agreement["raters"], 1)}
+    pairs = [pair | {"raters": [names[n] for n in pair["raters"]]} for pair in agreement["pairs"]]
+    return agreement | {"raters": list(names.values()), "pairs": pairs}
 
 
 def _new_ids(result: Result) -> tuple[dict[str, str], dict[str, str]]:

@@ -38,10 +38,8 @@ def figure(
         raise InputError(f"There is no figure {name!r}. Choose among {', '.join(FIGURES)}.")
     drawn = _draw(Presentation(result), name, session, rule)
     if drawn is None:
-        raise InputError(
-            f"This result has nothing for the figure {name!r}: it needs "
-            f"{'a rule with matches' if name in RULE_FIGURES else 'a run of `mine` with that test'}."
-        )
+        needs = "a rule with matches" if name in RULE_FIGURES else "a run of `mine` with that test"
+        raise InputError(f"This result has nothing for the figure {name!r}: it needs {needs}.")
     return drawn
 
 
@@ -68,7 +66,7 @@ def export_figures(result: Result, folder: Path, session: str | None = None) -> 
 def _draw(
     shown: Presentation, name: str, session: str | None, rule_id: int | None
 ) -> Figure | None:
-    rule = None if rule_id is None else shown.rule(rule_id)
+    rule = None if rule_id is None else shown.result.rule(rule_id)
     notes = [wording.SIMULATED] * shown.result.study.simulated
     if name in RULE_FIGURES:
         rule = rule or next(iter(shown.result.rules), None)
@@ -87,8 +85,8 @@ def _draw(
 
 def _rule_panels(shown: Presentation, name: str, rule: Rule) -> tuple[list[Chart | None], int]:
     if name == "pattern":
-        charts = [*rule_charts.pattern_charts(shown, rule), rule_charts.overlay_chart(shown, rule)]
-        return list(filter(None, charts)), min(2, len(charts))
+        charts = rule_charts.overview_charts(shown, rule)
+        return [*charts], min(2, len(charts))
     columns = [
         [
             replace(chart, title=f"{group.kind}, {rank} of {group.total:,}\n{chart.title}")

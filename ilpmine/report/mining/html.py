@@ -49,10 +49,9 @@ def render_report(result: Result, anonymise: bool = False) -> str:
 
 
 def _card(shown: Presentation, rule: Rule) -> dict[str, Any]:
-    charts = [*rule_charts.pattern_charts(shown, rule), rule_charts.overlay_chart(shown, rule)]
     return {
         "rule": rule,
-        "charts": list(filter(None, charts)),
+        "charts": rule_charts.overview_charts(shown, rule),
         "examples": rule_charts.example_groups(shown, rule),
     }
 

@@ -3,7 +3,8 @@
 from ilpmine.evidence.permutation import ALPHA
 from ilpmine.mining.result import Result
 from ilpmine.mining.vocabulary import USERS_FILE
-from ilpmine.report.mining.wording import count, duration, listing, number
+from ilpmine.report.mining.wording import count, duration, listing
+from ilpmine.rules.sentences import amount
 
 # What rules may speak of, by the background file that declares it.
 _VOCABULARY = {
@@ -53,7 +54,7 @@ def _signals(result: Result) -> str:
     text = (
         f"Positions of {hands} in {recipe.dimensions} dimensions were resampled to "
         f"{recipe.rate_hz:g} Hz, {smoothing} and differentiated to give speed. "
-        f"Gaps of up to {number(recipe.max_gap_s)} s were interpolated"
+        f"Gaps of up to {duration(recipe.max_gap_s)} were interpolated"
     )
     if result.study.still_s:
         text += (
@@ -69,7 +70,7 @@ def _signals(result: Result) -> str:
 def _shapes(result: Result) -> str:
     recipe = result.settings.recipe
     tolerances = [
-        f"{number(shape.tolerance)} {recipe.signal_unit(signal)}".rstrip()
+        amount(shape.tolerance, recipe.signal_unit(signal))
         + (f" for {recipe.signal_words(signal)}" if len(recipe.signals) > 1 else "")
         for signal, shape in result.bins.shapes.items()
     ]
@@ -83,12 +84,13 @@ def _shapes(result: Result) -> str:
 def _search(result: Result) -> str:
     settings = result.settings
     topics = [words for name, words in _VOCABULARY.items() if name in result.background]
+    people = min(settings.min_participants, result.used["participant"].nunique())
     without = f" (leaving out {listing(settings.without)})" if settings.without else ""
     return (
         "Using inductive logic programming and without reference to the labels, we listed all "
         f"{count(result.assessment.n_candidates, 'distinct rule')} that matched at least "
         f"{count(settings.min_segments, 'segment')} of "
-        f"{count(min(settings.min_participants, result.used['participant'].nunique()), 'participant')}. "
+        f"{count(people, 'participant')}. "
         f"Rules could refer to {'; '.join(['sequences of these lines', *topics])}{without}."
     )
 

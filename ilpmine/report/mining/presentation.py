@@ -1,22 +1,21 @@
 """A result prepared for showing: each segment's outcome, the video's clock, and its signals."""
 
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 import pandas as pd
 
-from ilpmine.core.errors import InputError
 from ilpmine.core.types import Floats
 from ilpmine.mining.examples import other_errors
 from ilpmine.mining.measures import measure_columns
 from ilpmine.mining.result import Result, Rule
 from ilpmine.report.chart import clock_text
-from ilpmine.report.mining import wording
 
 ERROR, NO_ERROR, NOT_CODED, LEFT_OUT = "error", "no error", "not coded", "left out"
 
 # A clock that starts this late tells the time of day or the date, and no video shares it.
 _LATEST_OWN_START_S = 6 * 3600
+_SESSIONS_KEPT = 160
 
 
 class Presentation:
@@ -24,7 +23,9 @@ class Presentation:
 
     def __init__(self, result: Result) -> None:
         self.result, self.recipe = result, result.settings.recipe
-        self._values: dict[tuple[str, str], Floats] = {}
+        # Rules and sessions draw on the same few traces again and again.
+        self.channel = lru_cache(_SESSIONS_KEPT)(result.channel)
+        self.corners = lru_cache(_SESSIONS_KEPT)(result.corners)
 
     @cached_property
     def segments(self) -> pd.DataFrame:
@@ -49,15 +50,6 @@ class Presentation:
         """The sessions that have segments."""
         return self.segments["session"].unique().tolist()
 
-    def rule(self, rule_id: int) -> Rule:
-        """The rule with this number."""
-        for rule in self.result.rules:
-            if rule.id == rule_id:
-                return rule
-        known = wording.listing([str(rule.id) for rule in self.result.rules])
-        remedy = f"Choose among {known}." if known else "This result has no rules."
-        raise InputError(f"There is no rule {rule_id}. {remedy}")
-
     def matches_of(self, rule: Rule) -> pd.DataFrame:
         """A rule's matches, in order of session and time."""
         return self.matches[self.matches["rule"] == rule.id]
@@ -75,11 +67,9 @@ class Presentation:
 
     def excerpt(self, session: str, signal: str, start: float, end: float) -> tuple[float, Floats]:
         """The samples from `start` to `end`, and the time of the first."""
-        if (session, signal) not in self._values:
-            self._values[session, signal] = self.result.channel(session, signal).values
         origin, rate = self.result.recordings[session].start_s, self.recipe.rate_hz
         first, last = (max(0, round((time - origin) * rate)) for time in (start, end))
-        return origin + first / rate, self._values[session, signal][first : last + 1]
+        return origin + first / rate, self.channel(session, signal).values[first : last + 1]
 
     def shift(self, session: str) -> float:
         """What to add to a session's times to get the times that are shown."""
@@ -113,18 +103,18 @@ class Presentation:
     def moments(self) -> pd.DataFrame:
         """The segments worth a look on video, with the best rule that matches and its times.
 
-        After `apply` they are the flagged ones and those of supported rules, by falling score.
-        After `mine` they are the errors and every matched segment, in order of time.
+        After `apply` they are the flagged ones and those of supported rules. After `mine` they
+        are the errors and every matched segment. The highest score comes first.
         """
         first = self.matches.drop_duplicates("segment").set_index("segment")
         table = self.segments.assign(
             first_rule=first["rule"], match_start=first["start"], match_end=first["end"]
-        )
-        table = table.fillna({"match_start": table["start"], "match_end": table["end"]})
+        ).fillna({"match_start": self.segments["start"], "match_end": self.segments["end"]})
         if self.result.command == "mine":
-            return table[table["first_rule"].notna() | (table["outcome"] == ERROR)]
-        supported = [rule.id for rule in self.result.rules if rule.verdict == "supported"]
-        chosen = self.result.segments["flagged"] | table["first_rule"].isin(supported)
+            chosen = table["first_rule"].notna() | (table["outcome"] == ERROR)
+        else:
+            supported = [rule.id for rule in self.result.rules if rule.verdict == "supported"]
+            chosen = self.result.segments["flagged"] | table["first_rule"].isin(supported)
         return table[chosen].sort_values("score", ascending=False, kind="stable")
 
 

@@ -22,7 +22,7 @@ from ilpmine.report.mining.presentation import (
 from ilpmine.report.mining.tables import bin_range
 from ilpmine.report.style import BLUE, GREY, INK, MUTED, VERMILION, colour
 from ilpmine.rules.patterns import Step, Threshold
-from ilpmine.rules.shapes import STEADY
+from ilpmine.rules.shapes import RISES, STEADY
 
 MOST_OVERLAID = 30
 MOST_FOR_PATTERN = 9
@@ -30,7 +30,7 @@ MOST_EXAMPLES = 3
 OUTCOME_COLOURS = {ERROR: VERMILION, NO_ERROR: BLUE, NOT_CODED: MUTED, LEFT_OUT: MUTED}
 
 _CONTEXT_S = 0.3
-_HISTOGRAM_BINS = 24
+_HISTOGRAM_BINS = 16
 
 
 @dataclass(frozen=True)
@@ -43,67 +43,65 @@ class Examples:
     charts: list[Chart]
 
 
-def pattern_charts(shown: Presentation, rule: Rule) -> list[Chart]:
-    """The rule's speed pattern, if it has one, and each of its thresholds on a measure."""
-    charts = [_threshold_chart(shown, threshold) for threshold in rule.pattern.thresholds]
-    typical = _typical_match(shown, rule) if rule.pattern.levels else None
-    return charts if typical is None else [_chain_chart(shown, rule, *typical), *charts]
+def overview_charts(shown: Presentation, rule: Rule) -> list[Chart]:
+    """The rule's speed pattern if it has one, its matches overlaid, and its thresholds."""
+    matches = shown.matches_of(rule)
+    typical = _typical_match(shown, rule, matches) if rule.pattern.levels else None
+    charts = [_chain_chart(shown, rule, *typical)] if typical else []
+    charts += [_overlay_chart(shown, rule, matches)] if len(matches) else []
+    return charts + [_threshold_chart(shown, threshold) for threshold in rule.pattern.thresholds]
 
 
-def _typical_match(shown: Presentation, rule: Rule) -> tuple[Floats, Floats] | None:
-    """The corners of the real match nearest to the median one, which obeys the rule exactly."""
+def _typical_match(
+    shown: Presentation, rule: Rule, matches: pd.DataFrame
+) -> tuple[str, Floats, Floats] | None:
+    """The session and corners of the match nearest to the median, which obeys the rule exactly."""
     found, slack = [], 0.5 / shown.recipe.rate_hz
-    for match in evenly(shown.matches_of(rule), MOST_FOR_PATTERN).itertuples():
-        corners = shown.result.corners(match.session, shown.signal_of(rule))
+    for match in evenly(matches, MOST_FOR_PATTERN).itertuples():
+        corners = shown.corners(match.session, shown.signal_of(rule))
         inside = (corners.time > match.start - slack) & (corners.time < match.end + slack)
         if inside.sum() == len(rule.pattern.levels):
-            found.append([corners.time[inside] - corners.time[inside][0], corners.value[inside]])
+            found.append((match.session, corners.time[inside], corners.value[inside]))
     if not found:
         return None
-    shapes = np.array(found)
+    shapes = np.array([[time - time[0], value] for _, time, value in found])
     scale = np.abs(shapes).max(axis=(0, 2), keepdims=True) + np.finfo(float).tiny
     distance = (np.abs(shapes - np.median(shapes, axis=0)) / scale).sum(axis=(1, 2))
-    return tuple(shapes[distance.argmin()])
+    return found[distance.argmin()]
 
 
-def _chain_chart(shown: Presentation, rule: Rule, time: Floats, value: Floats) -> Chart:
-    signal, marks = shown.signal_of(rule), list[Mark]()
+def _chain_chart(
+    shown: Presentation, rule: Rule, session: str, times: Floats, value: Floats
+) -> Chart:
+    signal, time = shown.signal_of(rule), times - times[0]
+    around = max(_CONTEXT_S, time[-1] / 2)
+    first, measured = shown.excerpt(session, signal, times[0] - around, times[-1] + around)
+    marks: list[Mark] = [Samples(first - times[0], 1 / shown.recipe.rate_hz, measured, colour=GREY)]
     for index, step in enumerate(rule.pattern.steps):
-        label = f"{index + 1}. {_step_words(shown, signal, step)}"
+        label = "then " * bool(index) + _step_words(shown, signal, step)
         ends = slice(index, index + 2)
         marks.append(Line(time[ends], value[ends], 3, colour=colour(index), label=label))
     marks.append(Dots(time, value, colour=INK))
     for index, level in enumerate(rule.pattern.levels):
         if level is not None:
-            size = bin_range(shown.result.bins.shapes[signal].level, level, "")
-            is_trough = bool(value[index] < value.mean())
-            marks.append(
-                Note(time[index], value[index], f"{level} ({size})", is_trough, colour=INK)
-            )
-    room = 0.2 * (np.ptp(value) or abs(value[0]) or 1.0)
-    return Chart(
-        "The pattern, as in a typical match",
-        marks,
-        "Seconds",
-        shown.signal_label(signal),
-        y_range=(value.min() - room, value.max() + room),
-    )
+            marks.append(Note(time[index], value[index], wording.LEVELS[level], colour=INK))
+    title = "The pattern, on a typical match"
+    return Chart(title, marks, "Seconds", shown.signal_label(signal), (-around, time[-1] + around))
 
 
 def _step_words(shown: Presentation, signal: str, step: Step) -> str:
     bins = shown.result.bins.shapes[signal]
     span = bin_range(bins.span, step.span, "s")
     if step.change == STEADY:
-        return f"steady for {span}"
-    sizes = bins.rise if step.change in bins.rise.names else bins.fall
-    size = bin_range(sizes, step.change, shown.recipe.signal_unit(signal))
-    return f"{step.change.replace('_', ' ')} ({size}), taking {span}"
+        return f"holds steady for {span}"
+    verb, sizes = ("rises", bins.rise) if step.change in RISES else ("falls", bins.fall)
+    return f"{verb} {bin_range(sizes, step.change, shown.recipe.signal_unit(signal))} in {span}"
 
 
 def _threshold_chart(shown: Presentation, threshold: Threshold) -> Chart:
     """How a measure is spread among errors and other segments, with the rule's side shaded."""
     signal, measure = measure_columns(shown.recipe)[threshold.measure]
-    name = wording.MEASURES.get(measure, measure.replace("_", " "))
+    name, _ = wording.MEASURES.get(measure, (measure.replace("_", " "), ""))
     name = name if shown.recipe.hands == [signal] else f"{signal}: {name}"
     unit = measure_unit(measure, shown.recipe)
     values = shown.result.segments[threshold.measure].to_numpy(dtype=float)
@@ -111,12 +109,16 @@ def _threshold_chart(shown: Presentation, threshold: Threshold) -> Chart:
     edges, cut = _histogram_edges(values[known], threshold, unit == "count")
     side = (cut, edges[-1]) if threshold.direction == "at_least" else (edges[0], cut)
     marks: list[Mark] = [Spans(side[:1], side[1:], colour=GREY, opacity=0.2, label="rule's range")]
-    for outcome in (NO_ERROR, ERROR, NOT_CODED):
+    for outcome in (NO_ERROR, NOT_CODED, ERROR):
         own = values[known & (shown.segments["outcome"] == outcome).to_numpy()]
         if len(own):
             shares = 100 * np.histogram(own.clip(edges[0], edges[-1]), edges)[0] / len(own)
             paint = OUTCOME_COLOURS[outcome]
-            marks.append(Bars(edges, shares, colour=paint, opacity=0.55, label=outcome))
+            if outcome == ERROR:
+                outline = np.repeat(edges, 2), np.r_[0, np.repeat(shares, 2), 0]
+                marks.append(Line(*outline, 2, colour=paint, label=outcome))
+            else:
+                marks.append(Bars(edges, shares, colour=paint, opacity=0.45, label=outcome))
     return Chart(
         f"{wording.capitalised(name)} in all segments",
         [*marks, Guide("x", cut, colour=INK)],
@@ -139,11 +141,8 @@ def _histogram_edges(values: Floats, threshold: Threshold, whole: bool) -> tuple
     return cut + width * steps, float(cut)
 
 
-def overlay_chart(shown: Presentation, rule: Rule) -> Chart | None:
+def _overlay_chart(shown: Presentation, rule: Rule, every: pd.DataFrame) -> Chart:
     """The signal around some of a rule's matches, lined up where each begins."""
-    every = shown.matches_of(rule)
-    if every.empty:
-        return None
     sample, signal = evenly(every, MOST_OVERLAID), shown.signal_of(rule)
     length = float((sample["end"] - sample["start"]).quantile(0.8))
     before = max(_CONTEXT_S, length / 2) if rule.pattern.levels else 0.0
@@ -154,7 +153,7 @@ def overlay_chart(shown: Presentation, rule: Rule) -> Chart | None:
             first, values = shown.excerpt(match.session, signal, match.start - before, end)
             line = first - match.start, 1 / shown.recipe.rate_hz, values, 1.1
             marks.append(Samples(*line, colour=paint, opacity=0.5, label="" if index else outcome))
-    amount = "All" if len(sample) == len(every) else f"A sample of {len(sample)} of"
+    amount = "All" if len(sample) == len(every) else f"{len(sample)} of"
     return Chart(
         f"{amount} {wording.count(len(every), 'match', 'matches')}, overlaid",
         [*marks, Guide("x", 0, colour=MUTED)],
@@ -166,50 +165,46 @@ def overlay_chart(shown: Presentation, rule: Rule) -> Chart | None:
 
 def example_groups(shown: Presentation, rule: Rule) -> list[Examples]:
     """A few hits, false alarms and missed errors; and matches that nobody has coded yet."""
-    matched = shown.matches_of(rule).drop_duplicates("segment")
-    errors = shown.segments[shown.segments["outcome"] == ERROR]
-    missed = errors.drop(index=matched["segment"], errors="ignore")
-    groups = {
-        ("Hits", "the rule matches a coded error"): matched[matched["outcome"] == ERROR],
-        ("False alarms", "it matches, but no error was coded"): (
-            matched[matched["outcome"] == NO_ERROR]
-        ),
-        ("Missed errors", "a coded error that it does not match"): (
-            missed.assign(segment=missed.index, start=np.nan, end=np.nan)
-        ),
-    }
-    if not shown.segments["outcome"].isin([ERROR, NO_ERROR]).any():
-        groups = {}
-    if len(uncoded := matched[matched["outcome"] == NOT_CODED]):
-        groups["Not coded", "it matches; check these on video"] = uncoded
-    return [
-        Examples(kind, meaning, len(rows), _example_charts(shown, rule, rows))
-        for (kind, meaning), rows in groups.items()
-    ]
+    matches, outcome = shown.matches_of(rule), shown.segments["outcome"]
+    matched = shown.segments.index.isin(matches["segment"])
+    kinds = []
+    if outcome.isin([ERROR, NO_ERROR]).any():
+        kinds = [
+            ("Hits", "It matches a coded error.", matched & (outcome == ERROR)),
+            ("False alarms", "It matches where none was coded.", matched & (outcome == NO_ERROR)),
+            ("Missed errors", "It does not match a coded error.", ~matched & (outcome == ERROR)),
+        ]
+    if (uncoded := matched & (outcome == NOT_CODED)).any():
+        kinds.append(("Not coded", "It matches; check these on video.", uncoded))
+    groups, signal = [], shown.signal_of(rule)
+    for kind, meaning, chosen in kinds:
+        sample = evenly(shown.segments[chosen], MOST_EXAMPLES).itertuples()
+        charts = [_example(shown, signal, segment, matches) for segment in sample]
+        groups.append(Examples(kind, meaning, int(chosen.sum()), charts))
+    return groups
 
 
-def _example_charts(shown: Presentation, rule: Rule, rows: pd.DataFrame) -> list[Chart]:
-    signal = shown.signal_of(rule)
-    return [_example(shown, signal, row) for row in evenly(rows, MOST_EXAMPLES).itertuples()]
-
-
-def _example(shown: Presentation, signal: str, match: Any) -> Chart:
-    """A whole segment with its match picked out; a missed error has NaN for the match's times."""
-    session, step, shift = match.session, 1 / shown.recipe.rate_hz, shown.shift(match.session)
-    start, end = (float(shown.segments.at[match.segment, edge]) for edge in ("start", "end"))
-    first, values = shown.excerpt(session, signal, start, end)
+def _example(shown: Presentation, signal: str, segment: Any, matches: pd.DataFrame) -> Chart:
+    """A whole segment with its matches picked out, under the time of the first."""
+    session, step, shift = segment.session, 1 / shown.recipe.rate_hz, shown.shift(segment.session)
+    own = matches["segment"].to_numpy() == segment.Index
+    starts, ends = matches["start"].to_numpy()[own], matches["end"].to_numpy()[own]
+    first, values = shown.excerpt(session, signal, segment.start, segment.end)
     marks: list[Mark] = [Samples(first + shift, step, values, 1.2, colour=MUTED)]
-    place = start, end
-    if np.isfinite(match.start):
-        place, paint = (match.start, match.end), OUTCOME_COLOURS[match.outcome]
-        first, values = shown.excerpt(session, signal, *place)
-        marks.append(Spans([place[0] + shift], [place[1] + shift], colour=paint, opacity=0.12))
-        marks.append(Samples(first + shift, step, values, 2.0, colour=paint))
+    place = segment.start, segment.end
+    if own.any():
+        place, paint = (starts[0], ends[0]), OUTCOME_COLOURS[segment.outcome]
+        time = first + step * np.arange(len(values))[:, None]
+        inside = ((time > starts - step / 2) & (time < ends + step / 2)).any(axis=1)
+        marks.append(Spans(starts + shift, ends + shift, colour=paint, opacity=0.12))
+        marks.append(
+            Samples(first + shift, step, np.where(inside, values, np.nan), 2, colour=paint)
+        )
     return Chart(
-        f"{session} · {match.subtask} · {shown.interval_text(session, *place)}",
+        f"{session} · {segment.subtask} · {shown.interval_text(session, *place)}",
         marks,
         y_label=shown.recipe.signal_unit(signal) or signal,
-        x_range=(start + shift, end + shift),
+        x_range=(segment.start + shift, segment.end + shift),
         height_px=84,
         x_is_clock=True,
     )

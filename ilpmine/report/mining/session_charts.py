@@ -8,7 +8,8 @@ import numpy as np
 from ilpmine.report.chart import Chart, Guide, Line, Mark, Row, Samples, Spans
 from ilpmine.report.mining import wording
 from ilpmine.report.mining.presentation import ERROR, NO_ERROR, Presentation
-from ilpmine.report.style import BLUE, GREEN, GREY, INK, ORANGE, PURPLE, VERMILION
+from ilpmine.report.style import BLUE, GREEN, GREY, INK, ORANGE, PURPLE, SKY, VERMILION
+from ilpmine.rules.sentences import amount
 
 VERDICT_COLOURS = {"supported": GREEN, "associated": ORANGE, "exploratory": GREY, "untested": GREY}
 
@@ -21,9 +22,7 @@ class SessionCharts:
     def __init__(self, shown: Presentation, session: str) -> None:
         self._shown, self._session, self._shift = shown, session, shown.shift(session)
         self._segments = shown.segments[shown.segments["session"] == session]
-        self._channels = {
-            name: shown.result.channel(session, name) for name in shown.recipe.signals
-        }
+        self._channels = {name: shown.channel(session, name) for name in shown.recipe.signals}
         self._starts, self._ends = self._segments[["start", "end"]].to_numpy().T + self._shift
         self._outcomes = self._segments["outcome"].to_numpy()
         self.span = float(self._starts.min()), float(self._ends.max())
@@ -74,12 +73,13 @@ class SessionCharts:
         """The straight lines that rules are about, and the edges between levels."""
         charts = []
         for signal in self._channels:
-            corners = self._shown.result.corners(self._session, signal)
+            corners = self._shown.corners(self._session, signal)
             breaks = np.flatnonzero(~corners.joined)[1:]
             time, value = (
                 np.insert(each, breaks, np.nan) for each in (corners.time, corners.value)
             )
             levels = self._shown.result.bins.shapes[signal].level
+            names = [wording.LEVELS[name] for name in levels.names[1:]]
             marks = [
                 self._samples(
                     signal, self._channels[signal].values, width=2.4, colour=GREY, label="measured"
@@ -87,8 +87,8 @@ class SessionCharts:
                 Line(time + self._shift, value, 1.1, dots=True, colour=INK, label="straight lines"),
             ]
             marks += [
-                Guide("y", edge, f"{name} from {wording.number(edge)}", colour=PURPLE)
-                for name, edge in zip(levels.names[1:], levels.edges, strict=True)
+                Guide("y", edge, colour=paint, label=f"{name} from {amount(edge)}")
+                for name, edge, paint in zip(names, levels.edges, (SKY, PURPLE), strict=False)
             ]
             title = f"{self._subject(signal)} as the straight lines that rules describe"
             charts.append(self._chart(title, marks, self._shown.signal_label(signal)))

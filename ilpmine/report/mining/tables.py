@@ -1,14 +1,18 @@
 """The tables that the terminal and the page share, as text."""
 
+import math
 from collections import Counter
 from dataclasses import dataclass
 
 from ilpmine.core.bins import Bins
 from ilpmine.evidence.context import RateRow
+from ilpmine.evidence.intervals import Estimate
 from ilpmine.evidence.performance import Performance
 from ilpmine.mining.result import Result
 from ilpmine.report.mining import wording
 from ilpmine.report.mining.wording import count, estimate, odds_ratio, p_value, percent
+from ilpmine.rules.sentences import amount
+from ilpmine.rules.shapes import FALLS, LEVELS, RISES, SPANS
 
 MODEL, BASELINE, FOREST = "Rules + baseline", "Baseline", "Random forest"
 
@@ -85,7 +89,8 @@ def switches(result: Result) -> Table | None:
     note = context.switch_note
     if note is None:
         test = "" if context.p_switch is None else f", {wording.p_statement(context.p_switch)}"
-        note = f"Odds ratio after a switch {odds_ratio(context.switch_odds_ratio)}{test}."
+        ratio = odds_ratio(context.switch_odds_ratio)
+        note = f"Just after a change of task, the odds ratio of an error is {ratio}{test}."
     return _rates("Errors at task switches", "Segment", context.switches, note, with_p=False)
 
 
@@ -114,7 +119,10 @@ def subtask_rules(result: Result) -> Table | None:
         for rule in result.subtask_rules
     ]
     columns = ["Rule", "Verdict", ">With error", ">Without", ">p"]
-    note = "These say where errors fall, not how the hand moved, so they are at most associated."
+    note = (
+        "These say where errors fall, not how the hand moved, so they are at most associated. "
+        "Their p allows for every rule searched, so it is stricter than in the tables above."
+    )
     return Table("Rules about subtasks alone", columns, rows, note)
 
 
@@ -167,23 +175,22 @@ def left_out(result: Result) -> Table:
     ]
     study, recipe = result.study, result.settings.recipe
     samples = sum(len(each.raw[recipe.signals[0]]) for each in result.recordings.values())
+    lost = f"{wording.duration(study.lost_s)} had no" if study.lost_s else "none lacked"
     note = (
-        f"Used {len(result.used):,} of {count(len(result.segments), 'segment')}. Of "
-        f"{wording.duration(samples / recipe.rate_hz)} recorded, {wording.duration(study.lost_s)} "
-        f"had no tracking, and {wording.duration(study.still_s)} without rows was read as "
-        "standing still."
+        f"Used {len(result.used):,} of {count(len(result.segments), 'segment')}. "
+        f"Of {wording.duration(samples / recipe.rate_hz)} recorded, {lost} tracking."
     )
+    if study.still_s:
+        note += f" {wording.duration(study.still_s)} without rows was read as standing still."
     return Table("Data quality and exclusions", ["Left out", "Why", ">Count", ">Time"], rows, note)
 
 
 def bin_range(bins: Bins, name: str, unit: str) -> str:
-    """A bin's range in words."""
-    low, high = (None if edge is None else wording.number(edge) for edge in bins.bounds(name))
-    if low and high:
-        return f"{low}–{high} {unit}".rstrip()
-    return (
-        f"{'at least' if low else 'under'} {low or high} {unit}".rstrip() if low or high else "any"
-    )
+    """A bin's range in few words."""
+    low, high = bins.bounds(name)
+    if high is None:
+        return "any amount" if low is None else f"{amount(low, unit)} or more"
+    return f"under {amount(high, unit)}" if low is None else f"{amount(low)}–{amount(high, unit)}"
 
 
 def bins(result: Result) -> Table:
@@ -191,23 +198,38 @@ def bins(result: Result) -> Table:
     recipe, rows = result.settings.recipe, []
     for signal, shape in result.bins.shapes.items():
         unit, subject = recipe.signal_unit(signal), wording.capitalised(recipe.signal_words(signal))
-        for quantity, fitted, own_unit in (
-            ("level", shape.level, unit),
-            ("rise", shape.rise, unit),
-            ("fall", shape.fall, unit),
-            ("time between points", shape.span, "s"),
+        for quantity, names, fitted, own_unit in (
+            ("is", LEVELS, shape.level, unit),
+            ("rises", RISES, shape.rise, unit),
+            ("falls", FALLS, shape.fall, unit),
+            ("changes over", SPANS, shape.span, "s"),
         ):
             ranges = [
-                f"{name.split('_')[0]}: {bin_range(fitted, name, own_unit)}"
-                for name in fitted.names
+                bin_range(fitted, name, own_unit) if name in fitted.names else wording.MISSING
+                for name in names
             ]
-            rows.append([f"{subject}, {quantity}", *ranges, *[""] * (3 - len(ranges))])
+            rows.append([f"{subject} {quantity}", *ranges])
+    columns = ["", "Low, slight or short", "Moderate", "High, sharp or long"]
     note = "Each range held an equal share of the training study's values, as far as ties allow."
-    return Table(
-        "What the words stand for", ["Quantity", "Lowest", "Middle", "Highest"], rows, note
-    )
+    return Table("What the words stand for", columns, rows, note)
 
 
 def agreement(result: Result) -> Table | None:
-    """How well the raters agreed."""
-    return None
+    """How well the raters agreed on which segments hold an error."""
+    found = result.study.agreement
+    if found is None:
+        return None
+    if not found["segments"]:
+        return Table("Rater agreement", [], [], "No segment was coded by two raters.")
+    rows = [[wording.listing(found["raters"]), _kappa(**found["kappa"])]]
+    if len(found["pairs"]) > 1:
+        rows += [[" and ".join(pair["raters"]), _kappa(pair["kappa"])] for pair in found["pairs"]]
+    note = (
+        f"They differ on {found['disagreements']:,} of {count(found['segments'], 'segment')} "
+        "coded by two or more. Kappa is 0 for chance agreement and 1 for perfect."
+    )
+    return Table("Rater agreement", ["Raters", ">Kappa"], rows, note)
+
+
+def _kappa(value: float | None, low: float | None = None, high: float | None = None) -> str:
+    return estimate(Estimate(*(math.nan if each is None else each for each in (value, low, high))))

@@ -47,7 +47,7 @@ def result_view(result: Result) -> RenderableType:
 def rule_view(result: Result, rule_id: int) -> RenderableType:
     """One rule, and each of its matches with a sparkline of its signal."""
     shown = Presentation(result)
-    rule = shown.rule(rule_id)
+    rule = result.rule(rule_id)
     parts: list[RenderableType] = [plain(text, "yellow") for text in wording.notices(result)]
     parts += [_rule(result, rule), note(f"{rule.verdict}: {wording.VERDICTS[rule.verdict]}.")]
     every = shown.matches_of(rule)
@@ -89,17 +89,17 @@ def _rule(result: Result, rule: Rule) -> RenderableType:
         (rule.verdict, _VERDICT_STYLES.get(rule.verdict, "")),
         f" · {{T, F}} = {{{rule.true_positives}, {rule.false_positives}}}",
     )
-    facts = [wording.coverage(rule), wording.effect(rule), wording.evidence(result, rule)]
     body = Group(
         plain(rule.sentence, "bold" if rule.verdict == "supported" else ""),
-        _bullets([fact for fact in facts if fact]),
+        _bullets(wording.rule_facts(result, rule)),
         note(rule.clause),
     )
     return Panel(body, title=title, title_align="left", border_style="bright_black")
 
 
 def _key(result: Result) -> list[RenderableType]:
-    lines = [f"{verdict}: {text}." for verdict, text in wording.verdict_meanings(result).items()]
+    meanings = wording.verdict_meanings(result) | wording.measure_meanings(result)
+    lines = [f"{term}: {text}." for term, text in meanings.items()]
     if result.rules:
         lines.append(f"{{T, F}}: matched segments with and without an error. {wording.SEGMENT}")
         lines.append(f"Brackets hold 95% intervals. {wording.OPTIMISTIC}")

@@ -2,9 +2,13 @@
 
 import math
 
+from ilpmine.evidence.effects import Effect
 from ilpmine.evidence.intervals import Estimate
 from ilpmine.evidence.permutation import ALPHA
+from ilpmine.mining.kinematics import MIN_PAUSE_S
+from ilpmine.mining.measures import measure_columns
 from ilpmine.mining.result import Result, Rule
+from ilpmine.rules.sentences import amount
 
 MISSING = "–"
 SIMULATED = "Simulated data: these results say nothing about real people."
@@ -15,15 +19,20 @@ SCORE = "The score is the model's estimate of the chance that a segment holds an
 VERDICTS = {
     "supported": "stronger than chance, even allowing for segment length and subtask",
     "associated": "stronger than chance, but segment length or subtask may explain it",
-    "exploratory": "no stronger than the best rule found in shuffled labels; not a finding",
+    "exploratory": "could be chance, since shuffled labels give rules as strong; not a finding",
     "untested": "not tested against chance; not a finding",
 }
+LEVELS = {"low": "low", "middle": "moderate", "high": "high"}
+# Each measure's name and, where the name is not enough, its meaning.
 MEASURES = {
-    "path_ratio": "path ÷ straight distance",
-    "sparc": "smoothness (SPARC)",
-    "log_jerk": "smoothness (log jerk)",
-    "direction_changes": "changes of direction",
-    "spread": "standard deviation",
+    "path_length": ("path length", "the distance that the hand travelled in the segment"),
+    "path_ratio": ("path ratio", "distance travelled over the straight distance; 1 is direct"),
+    "submovements": ("submovements", "separate bursts of speed; one smooth reach is one"),
+    "sparc": ("smoothness by SPARC", "spectral arc length; nearer to 0 is smoother"),
+    "log_jerk": ("smoothness by log jerk", "how abruptly speed changes; nearer to 0 is smoother"),
+    "pauses": ("pauses", f"spells of {MIN_PAUSE_S:g} s or more with the hand nearly still"),
+    "direction_changes": ("changes of direction", ""),
+    "spread": ("standard deviation", ""),
 }
 
 
@@ -42,16 +51,11 @@ def capitalised(text: str) -> str:
     return text[:1].upper() + text[1:]
 
 
-def number(value: float) -> str:
-    """Write three significant digits, without an exponent at everyday sizes."""
-    return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
-
-
 def duration(seconds: float) -> str:
     """Write a length of time in the unit that suits it."""
     if seconds < 120:
-        return f"{seconds:.3g} s"
-    return f"{seconds / 60:.3g} min" if seconds < 7200 else f"{number(seconds / 3600)} h"
+        return amount(seconds, "s")
+    return amount(seconds / 60, "min") if seconds < 7200 else amount(seconds / 3600, "h")
 
 
 def p_value(p: float | None) -> str:
@@ -86,7 +90,8 @@ def percent(value: Estimate | None) -> str:
 
 def odds_ratio(value: Estimate | None) -> str:
     """Write an odds ratio and its interval."""
-    return estimate(value, ".1f" if value and value.value >= 2 else ".2f")
+    size = value.value if value else 0
+    return estimate(value, ".0f" if value and value.low >= 10 else ".1f" if size >= 2 else ".2f")
 
 
 def cohort(result: Result) -> dict[str, int]:
@@ -141,27 +146,37 @@ def coverage(rule: Rule) -> str:
     return f"{start}: {listing(parts + [f'{uncoded:,} not coded'] * bool(uncoded))}."
 
 
-def effect(rule: Rule) -> str:
-    """A rule's effect size in words, or nothing where it has none."""
-    if rule.effect is None:
-        return ""
+def _effect(effect: Effect) -> str:
     return (
-        f"Error rate {percent(rule.effect.risk_covered)} where it matches, "
-        f"{percent(rule.effect.risk_uncovered)} elsewhere; "
-        f"odds ratio {odds_ratio(rule.effect.odds_ratio)}, optimistic."
+        f"Errors occur in {percent(effect.risk_covered)} of its segments and "
+        f"{percent(effect.risk_uncovered)} of the rest: "
+        f"odds ratio {odds_ratio(effect.odds_ratio)}, an optimistic estimate."
     )
 
 
-def evidence(result: Result, rule: Rule) -> str:
-    """A rule's tests and stability in words, or nothing where neither was run."""
-    parts = []
-    if rule.p_search is not None:
-        parts.append(f"Against the whole search {p_statement(rule.p_search)}")
+def rule_facts(result: Result, rule: Rule) -> list[str]:
+    """A rule's counts, effect size, tests and stability, a sentence each."""
+    evidence = [_effect(rule.effect)] if rule.effect else []
     if rule.p_search is not None and rule.p_adjusted is not None:
-        parts[0] += f"; allowing for length and subtask {p_statement(rule.p_adjusted)}"
+        evidence.append(
+            f"Against chance {p_statement(rule.p_search)}; "
+            f"adjusted for length and subtask {p_statement(rule.p_adjusted)}."
+        )
     if rule.returns is not None and result.validation:
-        parts.append(f"Found again in {rule.returns} of {result.validation.n_folds} folds")
-    return " ".join(f"{part}." for part in parts)
+        evidence.append(
+            f"Found again in {rule.returns} of {result.validation.n_folds} searches "
+            "that left people out."
+        )
+    if result.command == "apply" and evidence:
+        evidence = [f"In the training study: {' '.join(evidence)}"]
+    return [coverage(rule), *evidence]
+
+
+def measure_meanings(result: Result) -> dict[str, str]:
+    """What the measures that the rules name mean."""
+    columns = measure_columns(result.settings.recipe)
+    used = {columns[each.measure][1] for rule in result.rules for each in rule.pattern.thresholds}
+    return {name: text for key, (name, text) in MEASURES.items() if key in used and text}
 
 
 def verdict_meanings(result: Result) -> dict[str, str]:
@@ -196,9 +211,11 @@ def uncovered(result: Result) -> str:
         return ""
     row = result.context.uncovered
     rules = "supported or associated" if result.settings.permutations else "listed"
+    if row.errors == row.segments:
+        return f"No {rules} movement rule matches any of the {count(row.segments, 'error')}."
     return (
-        f"{row.errors:,} of {count(row.segments, 'error')}, {percent(row.rate)}, "
-        f"match no {rules} movement rule."
+        f"Of the {count(row.segments, 'error')}, {row.errors:,} match no {rules} movement rule: "
+        f"{percent(row.rate)}."
     )
 
 

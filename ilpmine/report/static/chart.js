@@ -57,7 +57,7 @@ const Charts = (() => {
   async function unpack(mark) {
     if (mark.type !== "Samples" || typeof mark.values !== "string") return mark;
     const packed = Uint8Array.from(atob(mark.values), (letter) => letter.charCodeAt(0));
-    const stream = new Blob([packed]).stream().pipeThrough(new DecompressionStream("deflate"));
+    const stream = new Response(packed).body.pipeThrough(new DecompressionStream("deflate"));
     const bytes = new Uint8Array(await new Response(stream).arrayBuffer());
     const values = new Float64Array(bytes.length / 2);
     for (let row = 0, level = 0; row < values.length; row++) {
@@ -138,6 +138,10 @@ const Charts = (() => {
       });
     },
     Spans(layer, mark, { x, width, height }) {
+      const fitsUpright = mark.names.every((name, index) => {
+        const [left, right] = [x(mark.starts[index]), x(mark.ends[index])];
+        return left < 0 || right > width || right - left > textWidth(name) + 5;
+      });
       mark.starts.forEach((start, index) => {
         const [left, right] = [x(start), x(mark.ends[index])];
         if (right < 0 || left > width) return;
@@ -145,9 +149,9 @@ const Charts = (() => {
         shape(layer, "path", { d: `M${left} 0V${height}M${right} 0V${height}`, "stroke-width": 0.7 });
         const from = Math.max(left, 0) + 3;
         const room = Math.min(right, width) - from - 2;
-        if (room > textWidth(mark.names[index])) {
+        if (fitsUpright) {
           fittedText(layer, { x: from, y: 11, class: "halo" }, mark.names[index], room);
-        } else if (room > 9) {
+        } else if (room > 14) {
           const turned = { transform: `translate(${from + 9} 2) rotate(-90)`, "text-anchor": "end", class: "halo" };
           fittedText(layer, turned, mark.names[index], height * 0.6);
         }
@@ -285,10 +289,14 @@ const Charts = (() => {
     return { update };
   }
 
-  // Draws each <div class="chart"> that holds its charts as a JSON script, from `chart_json`.
+  // Draws each <div class="chart"> that holds a JSON script of charts; one that is folded away
+  // in <details> waits until that is opened.
   function mountAll(root) {
-    return Promise.all([...root.querySelectorAll(".chart > script")].map(
-      (data) => mount(data.parentElement, JSON.parse(data.textContent))));
+    const draw = (data) => mount(data.parentElement, JSON.parse(data.textContent));
+    return Promise.all([...root.querySelectorAll(".chart > script")].map((data) => {
+      const fold = data.closest("details:not([open])");
+      return fold ? fold.addEventListener("toggle", () => draw(data), { once: true }) : draw(data);
+    }));
   }
 
   return { mount, mountAll, element, clock };

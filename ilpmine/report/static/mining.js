@@ -70,6 +70,7 @@
   function listMoments() {
     const chosen = moments.filter((moment) => (!ruleFilter.value || chosenMatches(moment).length)
       && (!sessionFilter.value || moment.session === sessionFilter.value));
+    if (sessionFilter.value) chosen.sort((a, b) => a.span[0] - b.span[0]);
     const body = document.createElement("tbody");
     for (const moment of chosen.slice(0, rowLimit)) addMoment(body, moment);
     byId("moments").tBodies[0].replaceWith(body);
