@@ -9,6 +9,7 @@ import pandas as pd
 from ilpmine.core.errors import InputError
 from ilpmine.evidence.agreement import rater_agreement
 from ilpmine.io.draft import draft_settings
+from ilpmine.io.files import find_file
 from ilpmine.io.output import output_file
 from ilpmine.io.problems import Problems
 from ilpmine.io.settings import SETTINGS_FILE
@@ -78,7 +79,7 @@ def init_study(folder: str | Path) -> Path:
     An existing study.toml is never replaced.
     """
     path = Path(folder) / SETTINGS_FILE
-    if path.exists():
+    if find_file(Path(folder), SETTINGS_FILE):
         raise InputError(f"{path} exists already. Edit it, or rename it to get a new draft.")
     text = draft_settings(Path(folder))
     with output_file(path) as staging:

@@ -28,7 +28,7 @@ def read_boris(path: Path, table: Table) -> CodingFile:
     if table.find("Start"):
         start = table.times("Start", required=True).values
         stop = table.times("Stop").values
-        is_point = np.array([kind.upper() == "POINT" for kind in _text(table, "Behavior type")])
+        is_point = np.isin([kind.upper() for kind in _text(table, "Behavior type")], ["POINT"])
         table.refuse(np.isnan(stop) & ~is_point, "Stop", "ends no state. Pair it in BORIS.")
         end = np.where(is_point, start, stop)
     else:

@@ -19,8 +19,9 @@ _YES = "yes y true t ja j wahr oui vrai si sí verdadero はい あり 有"
 _NO = "no n false f nein falsch non faux falso いいえ なし 無"
 
 MISSING = frozenset(["", *_MISSING_WORDS.split()])
+NO_WORDS = frozenset(_NO.split())
 _INFINITE = frozenset({"inf", "-inf", "+inf", "infinity", "-infinity", "∞", "-∞"})
-_FLAGS = dict.fromkeys(_YES.split(), 1.0) | dict.fromkeys(_NO.split(), 0.0)
+_FLAGS = dict.fromkeys(_YES.split(), 1.0) | dict.fromkeys(NO_WORDS, 0.0)
 
 _PLAIN = r"^[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?$"
 _GROUPED = {mark: rf"^[-+]?[1-9]\d{{0,2}}([{mark}]\d{{3}})+" for mark in ",."}

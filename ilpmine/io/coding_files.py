@@ -1,5 +1,6 @@
 """Telling the kinds of coding file apart, and reading the plain event table."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -75,4 +76,24 @@ def _read_event_table(path: Path, table: Table, unit_s: float) -> CodingFile:
         )
         for index, row in enumerate(table.rows)
     ]
+    _require_times(table, start_header, events)
+    if flag_header := table.find(*NAMES["micro_error"]):
+        flags = table.flags(flag_header)
+        events = [
+            event if flag else replace(event, start=np.nan)
+            for event, flag in zip(events, flags, strict=True)
+            if not np.isnan(flag)
+        ]
     return CodingFile(path, "event table", events)
+
+
+def _require_times(table: Table, header: str, events: list[Event]) -> None:
+    """A row with no time says that a session had no errors, so it must be the only row."""
+    timed = {(e.session, e.participant, e.rater) for e in events if not np.isnan(e.start)}
+    lacking = [
+        np.isnan(e.start)
+        and not e.denies_error
+        and (bool(e.label) or (e.session, e.participant, e.rater) in timed)
+        for e in events
+    ]
+    table.refuse_missing(np.where(lacking, np.nan, 0.0), header)

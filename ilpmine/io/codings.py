@@ -96,7 +96,14 @@ class Codings:
         for part in self.parts:
             if session := sessions.get(part.session):
                 for rater, events in self._errors(part).items():
-                    marks.add(rater, session, part.file.path, events, offsets.get(session, 0.0))
+                    errors = [event for event in events if not event.denies_error]
+                    marks.add(rater, session, part.file.path, errors, offsets.get(session, 0.0))
+        section, kinds = self.settings, sorted(set().union(*marks.kinds) - {""})
+        if len(kinds) > 1 and not (section.errors or section.raters):
+            findings.warn(
+                f"Every event counts as an error: {listed(kinds)}. To choose among them, set "
+                "errors under [codings] in study.toml."
+            )
         return marks.as_columns(findings)
 
     def _errors(self, part: Coding) -> dict[str, list[Event]]:

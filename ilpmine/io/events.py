@@ -3,6 +3,13 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from ilpmine.io.cells import NO_WORDS
+
+_DENIALS = {*NO_WORDS, "0", "none", "no error", "no errors", "no_error", "correct", "ok"} - {
+    "f",
+    "n",
+}
+
 
 @dataclass(frozen=True, slots=True)
 class Event:
@@ -20,6 +27,11 @@ class Event:
     session: str = ""
     participant: str = ""
     rater: str = ""
+
+    @property
+    def denies_error(self) -> bool:
+        """Whether the label says that there was no error, as `0`, `no` and `none` do."""
+        return self.label.casefold() in _DENIALS
 
 
 @dataclass

@@ -1,6 +1,7 @@
 """Finding users' files and getting their bytes or text."""
 
 import gzip
+import math
 import re
 import unicodedata
 import zlib
@@ -17,6 +18,8 @@ TABLE_SUFFIXES = (".csv", ".tsv", ".tab", ".txt", *WORKBOOK_SUFFIXES, *PARQUET_S
 
 # Tables hold too little prose to tell all the world's code pages apart.
 _ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_32", "cp932", "euc_jp", "cp1252"]
+_SAMPLES = 32
+_SAMPLE_BYTES = 12
 
 
 def format_suffix(path: Path) -> str:
@@ -59,6 +62,16 @@ def find_table(folder: Path, name: str) -> Path | None:
     return found[0] if found else None
 
 
+def find_file(folder: Path, name: str) -> Path | None:
+    """Return an optional file of the folder, in any letter case."""
+    found = {path.name.casefold(): path for path in entries(folder)}
+    # Notepad and TextEdit add a suffix that the file browser then hides.
+    stray = found.get(f"{name}.txt") or found.get(f"{name}.rtf")
+    if stray and name not in found:
+        raise InputError(f"{stray}: rename this to {name}, saved as plain text.")
+    return found.get(name)
+
+
 def same_name_problem(first: Path, second: Path) -> str:
     """Word the problem of two files that stand for the same thing."""
     return f"{first} and {second} stand for the same data. Move the one not to be used elsewhere."
@@ -87,7 +100,15 @@ def read_bytes(path: Path) -> bytes:
 
 def read_text(path: Path, encoding: str | None = None) -> str:
     """Return a file's text, in the given encoding or else the one that fits it."""
-    match = from_bytes(read_bytes(path), cp_isolation=[encoding] if encoding else _ENCODINGS).best()
+    data = read_bytes(path)
+    # On long samples, a name rich in accents looks like noise and UTF-8 loses to a code page.
+    match = from_bytes(
+        data,
+        steps=min(max(len(data) // (_SAMPLE_BYTES + 1), 1), _SAMPLES),
+        chunk_size=_SAMPLE_BYTES,
+        threshold=math.inf,
+        cp_isolation=[encoding] if encoding else _ENCODINGS,
+    ).best()
     if match is None:
         raise InputError(f"{path}: this is not text in a known encoding. Save it as UTF-8.")
     return str(match)

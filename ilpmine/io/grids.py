@@ -184,7 +184,7 @@ def _sheets(path: Path) -> dict[str, list[list[str]]]:
         if zipfile.is_zipfile(content):
             require_size(path, sum(part.file_size for part in zipfile.ZipFile(content).infolist()))
         content.seek(0)
-        book = CalamineWorkbook.from_filelike(content)
+        book = CalamineWorkbook.from_filelike(content, load_merged_cells=False)
         sheets = {}
         for about in book.sheets_metadata:
             if about.visible == SheetVisibleEnum.Visible:

@@ -24,7 +24,8 @@ class FoundFile:
 
     def key(self) -> str:
         """Return the session's name: the participant's, the session's, or both joined."""
-        if self.participant and self.session and not self.session.startswith(self.participant):
+        is_joined = re.match(rf"{re.escape(self.participant)}\D", self.session)
+        if self.participant and self.session and not is_joined:
             return f"{self.participant}_{self.session}"
         return self.session or self.participant
 

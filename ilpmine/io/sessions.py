@@ -1,5 +1,6 @@
 """Matching the subtasks' sessions to their traces, and checking that the two fit."""
 
+import re
 from collections import Counter
 from collections.abc import Collection, Mapping
 from dataclasses import replace
@@ -50,13 +51,10 @@ def match_sessions(segments: pd.DataFrame, names: Collection[str]) -> dict[str, 
     exact |= {f"{p}_{s}": s for p, s in zip(pairs["participant"], pairs["session"], strict=True)}
     exact |= {session: session for session in pairs["session"]}
     folded = {name.casefold(): session for name, session in exact.items()}
-    taken = {name for name in names if name in exact and exact[name] == name}
-    found = {name: exact.get(name, folded.get(name.casefold().strip())) for name in names}
-    return {
-        name: session
-        for name, session in found.items()
-        if session and (name in taken or session not in taken)
-    }
+    found = {name: exact.get(name, folded.get(name.casefold())) for name in names}
+    # A session's own name comes last, so that it wins where a caller keeps one name for each.
+    ordered = sorted(found.items(), key=lambda pair: pair[0] == pair[1])
+    return {name: session for name, session in ordered if session}
 
 
 def read_sessions(
@@ -92,10 +90,9 @@ def _include_findings(readings: list[SessionReading], findings: Findings) -> Non
     alike: dict[str, list[str]] = {}
     for reading in readings:
         for problem in reading.findings.found:
-            cause = problem.partition(": ")[2]
-            alike.setdefault(cause[:17] if cause.startswith("samples are") else cause, []).append(
-                problem
-            )
+            place, _, cause = problem.partition(": ")
+            kind = problem if ", row " in place else re.sub(r"[\d.,]+", "", cause)
+            alike.setdefault(kind, []).append(problem)
         reading.findings.found = []
         findings.include(reading.findings)
     for problems in alike.values():

@@ -9,7 +9,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 
 from ilpmine.core.errors import InputError
 from ilpmine.io.durations import SECONDS_IN, parse_duration
-from ilpmine.io.files import read_text
+from ilpmine.io.files import find_file, read_text
 from ilpmine.io.problems import quoted, suggestion
 from ilpmine.io.table import Spelling
 
@@ -148,15 +148,12 @@ class StudySettings(_Section):
 
 def read_settings(folder: Path) -> StudySettings:
     """Read a folder's study.toml, or return the defaults if it has none."""
-    path = folder / SETTINGS_FILE
-    if not path.exists():
-        # Notepad and TextEdit add a suffix that the file browser then hides.
-        for stray in sorted(folder.glob("[sS]tudy.[tT][oO][mM][lL]*")):
-            if stray.suffix.lower() in (".toml", ".txt", ".rtf"):
-                raise InputError(f"{stray}: rename this to {SETTINGS_FILE}, saved as plain text.")
+    path = find_file(folder, SETTINGS_FILE)
+    if path is None:
         return StudySettings()
     try:
-        values = tomllib.loads(read_text(path))
+        # Text pasted from a web page or a mail brings non-breaking spaces.
+        values = tomllib.loads(read_text(path).replace("\xa0", " "))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise InputError(
             f'{path}: this is not valid TOML: {error}. Put text in straight quotes ("ms"), '

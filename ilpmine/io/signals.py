@@ -12,7 +12,7 @@ from ilpmine.core.progress import warn
 from ilpmine.core.types import Floats
 from ilpmine.io.durations import parse_duration
 from ilpmine.io.files import bare_name, table_files
-from ilpmine.io.problems import Problems, counted, listed
+from ilpmine.io.problems import Problems, counted, listed, quoted
 from ilpmine.io.table import Table, TableSource, read_table
 from ilpmine.io.times import Times
 
@@ -26,6 +26,7 @@ START_NAMES = ("start", "start time", "begin", "begin time", "onset", "開始")
 END_NAMES = ("end", "end time", "stop", "stop time", "finish", "終了")
 
 _MOST_ROWS_BEHIND = 0.02
+_SERIAL_DATES = (32_874, 54_789)  # 1990 to 2050, as Excel counts days.
 
 
 @dataclass(frozen=True)
@@ -113,6 +114,7 @@ def _time_column(table: Table, is_file: bool) -> tuple[list[int], Times]:
     found = table.find(*TIME_NAMES)
     if found is not None:
         times = table.times(found, required=True)
+        _warn_of_serial_dates(table, found, times)
         date = table.find("date") if times.kind == "clock" else None
         if date is None or date == found:
             return [table.columns.index(found)], times
@@ -125,6 +127,16 @@ def _time_column(table: Table, is_file: bool) -> tuple[list[int], Times]:
     if is_file:
         warn(f"{table.name}: no column is called time, so rows are numbered from 0 instead.")
     return [], Times(np.arange(len(table), dtype=np.float64), "number")
+
+
+def _warn_of_serial_dates(table: Table, header: str, times: Times) -> None:
+    first, last = _SERIAL_DATES
+    fits = times.kind == "number" and ((first < times.values) & (times.values < last)).all()
+    if fits and header == table.find("date", "datetime", "timestamp"):
+        warn(
+            f"{table.name}: {quoted(header)} is read as seconds. If it holds Excel's day numbers, "
+            f"format it as dates, or name it {quoted(header + ' (days)')}."
+        )
 
 
 def _is_number(text: str) -> bool:

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ilpmine.core.errors import InputError
-from ilpmine.io.files import read_text
+from ilpmine.io.files import find_file, read_text
 from ilpmine.io.findings import Findings
 from ilpmine.io.layout import Layout, read_layout
 from ilpmine.io.raters import join_ratings
@@ -103,13 +103,13 @@ def survey_study(
         return Survey(Study(folder.name, _no_segments(), {}), error.problems)
     findings = Findings()
     layout = read_layout(folder, settings, findings)
-    background, path = None, folder / BACKGROUND_FILE
+    background, path = None, None
     with findings.gather():
-        background = read_text(path, settings.encoding) if path.exists() else None
+        path = find_file(folder, BACKGROUND_FILE)
+        background = read_text(path) if path else None
     name = settings.name or folder.resolve().name
     survey = _survey(name, layout, settings, findings, require_labels, jobs)
-    path_used = None if background is None else path
-    study = replace(survey.study, background=background, background_path=path_used)
+    study = replace(survey.study, background=background, background_path=path)
     return replace(survey, study=study)
 
 

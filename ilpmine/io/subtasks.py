@@ -54,7 +54,7 @@ class _Reader:
         with self.findings.gather():
             values = self.table.seconds(header, unit_s).values
             with self.findings.gather():
-                self.table.refuse(np.isnan(values), header, "gives no time. Fill it in.")
+                self.table.refuse_missing(values, header)
             return values
         return np.full(len(self.table), np.nan)
 

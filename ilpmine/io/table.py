@@ -173,11 +173,16 @@ class Table:
             problems[0] += f" The same goes for {counted(len(found) - 1, 'more row')}."
         raise InputError(*problems)
 
-    def _checked(self, values: Floats, column: str | int, required: bool) -> Floats:
-        self.refuse(np.abs(values) > MAX_MAGNITUDE, column, "is too large to be real. Correct it.")
-        if required and (absent := np.isnan(values)).any():
+    def refuse_missing(self, values: Floats, column: str | int) -> None:
+        """Raise an `InputError` if any of a column's values is NaN."""
+        if (absent := np.isnan(values)).any():
             self.text(column, required=True)
             self.refuse(absent, column, "gives no value. Fill it in, or remove the row.")
+
+    def _checked(self, values: Floats, column: str | int, required: bool) -> Floats:
+        self.refuse(np.abs(values) > MAX_MAGNITUDE, column, "is too large to be real. Correct it.")
+        if required:
+            self.refuse_missing(values, column)
         return values
 
     def _index(self, column: str | int) -> int:

@@ -14,7 +14,7 @@ from ilpmine.io import clock
 from ilpmine.io.findings import Findings
 from ilpmine.io.headers import METRES_IN, parse_header
 from ilpmine.io.positions import position_columns
-from ilpmine.io.problems import Problems
+from ilpmine.io.problems import Problems, quoted
 from ilpmine.io.records import SessionSummary, Trace
 from ilpmine.io.settings import StudySettings
 from ilpmine.io.signals import TIME_NAMES
@@ -143,10 +143,23 @@ def _samples(table: Table, settings: StudySettings, findings: Findings) -> _Log:
             values = table.numbers(column)
             numbers[column] = np.where(np.abs(values) > _NO_POSITION, np.nan, values)
     problems.raise_any()
+    _require_both_axes(table, points, numbers)
     unit = _in_one_unit({axis: numbers[axis] for axis in axes}, settings.length_unit)
     positions = {point: _stacked([numbers[c] for c in axes]) for point, axes in points.items()}
     named = {name: numbers[column] for name, column in sensors.items()}
     return _Log(table, time, positions, named, [header, *numbers], unit)
+
+
+def _require_both_axes(
+    table: Table, points: dict[str, list[str]], numbers: dict[str, Floats]
+) -> None:
+    for axes in points.values():
+        empty = [axis for axis in axes[:2] if np.isnan(numbers[axis]).all()]
+        if len(empty) == 1:
+            raise InputError(
+                f"{table.name}: the column {quoted(empty[0])} has no values. Export it again, or "
+                "name the axes to use with position under [traces] in study.toml."
+            )
 
 
 def _in_one_unit(axes: dict[str, Floats], wanted: str | None) -> str | None:

@@ -2,9 +2,30 @@
 
 from xml.etree.ElementTree import Element, ElementTree, SubElement, indent
 
+import numpy as np
 import pandas as pd
 
 OTHER_COMPUTER = "C:\\Users\\lab\\Documents\\kitchen"
+
+SUBTASKS = """participant,session,subtask,start,end,micro_error
+P01,P01,cut,0,4,0
+P01,P01,pour,4,8,1
+P01,P01,stir,8,11.5,0
+P02,P02,cut,0,4,1
+P02,P02,pour,4,8,0
+P02,P02,stir,8,11.5,0
+"""
+
+
+def circle(rate=50, seconds=12):
+    """A hand that circles at 0.2 m/s, well away from the origin."""
+    time = np.arange(rate * seconds) / rate
+    x, y = 1 + 0.2 * np.cos(time), 1 + 0.2 * np.sin(time)
+    return pd.DataFrame({"time": time, "x": x, "y": y}).round(6)
+
+
+def left_out(study):
+    return {exclusion.why: exclusion.count for exclusion in study.exclusions}
 
 
 def write(path, text, encoding="utf-8"):
@@ -24,7 +45,7 @@ def write_uxf(folder, participant, trials, logs, number=1, **csv_options):
         rows.append(ids | counts | {"start_time": start, "end_time": end} | row)
         for name, log in logs.items():
             file = f"{name}_movement_T{trial:03d}.csv"
-            part = log[(log["time"] >= start) & (log["time"] < end)]
+            part = log[trials["start"].iloc[1:].searchsorted(log["time"], "right") == trial - 1]
             part = part.rename(columns={axis: f"pos_{axis}" for axis in "xyz"})
             part = part.assign(rot_x=0, rot_y=0, rot_z=0)
             write(session / "trackers" / file, part.to_csv(index=False, **csv_options))
