@@ -6,7 +6,7 @@ import tempfile
 from importlib import import_module
 from pathlib import Path
 
-from benchmarks.harness import ILPMINE, Case, Job, run_command
+from benchmarks.harness import ILPMINE, Case, Job, run_command, run_ilpmine, scale_folder
 
 AREAS = (
     "mining",
@@ -53,12 +53,11 @@ def print_growth(cases: list[Case], work: Path, max_scale: int) -> None:
     for case in cases:
         previous = None
         for scale in (scale for scale in case.scales if scale <= max_scale):
-            folder = work / f"scale{scale}"
-            folder.mkdir(exist_ok=True)
+            folder = scale_folder(work, scale)
             job = case.prepare(folder, scale)
             if previous is None:
                 run_command([*ILPMINE, *job.arguments], folder)  # Fills the compiler's cache.
-            run = run_command([*ILPMINE, *job.arguments], folder)
+            run = run_ilpmine(folder, *job.arguments)
             growth = f"{run.wall_s / previous:.1f}x" if previous else ""
             times = f"{run.wall_s:.2f}", f"{api_seconds(job, folder):.2f}"
             row("" if previous else case.name, job.size, *times, f"{run.peak_mb:.0f}", growth)

@@ -7,6 +7,7 @@ import tempfile
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 ILPMINE = [sys.executable, "-m", "ilpmine"]
@@ -84,6 +85,19 @@ def run_command(command: Sequence[str | Path], cwd: Path | None = None) -> Run:
             raise RuntimeError(f"{command} failed:\n{done.stderr[-2000:]}")
         wall_s, cpu_s, peak = map(float, record.read().split())
     return Run(wall_s, cpu_s, peak / (1e6 if sys.platform == "darwin" else 1e3), done.stdout)
+
+
+@cache
+def run_ilpmine(folder: Path, *arguments: str | Path) -> Run:
+    """Run `ilpmine` in `folder` once, however many tables need the same run."""
+    return run_command([*ILPMINE, *arguments], folder)
+
+
+def scale_folder(work: Path, scale: int) -> Path:
+    """The folder that an area's cases share at one scale."""
+    folder = work / f"scale{scale}"
+    folder.mkdir(exist_ok=True)
+    return folder
 
 
 def best_time(function: Callable[[], object], repeats: int = 3) -> float:

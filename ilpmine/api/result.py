@@ -80,14 +80,16 @@ class MiningResult(Result):
 
     def export(self, folder: str | Path, anonymise: bool = False) -> None:
         """Write what a paper needs: the report, figures, the methods paragraph and ELAN tiers."""
+        from ilpmine.report.mining.anonymity import anonymised
         from ilpmine.report.mining.elan import export_elan
         from ilpmine.report.mining.figures import export_figures
 
+        shown = anonymised(self) if anonymise else self
         with stage("Exporting"), output_folder(Path(folder), "set of exports") as staging:
             (staging / "report.html").write_text(self.html(anonymise), encoding="utf-8")
             (staging / "methods.txt").write_text(self.methods() + "\n", encoding="utf-8")
-            export_figures(self, staging / "figures")
-            export_elan(self, staging / "elan")
+            export_figures(shown, staging / "figures")
+            export_elan(shown, staging / "elan")
 
     def _repr_html_(self) -> str:
         from ilpmine.report.page import notebook_frame

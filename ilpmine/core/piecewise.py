@@ -88,7 +88,7 @@ def window_scales(values: Floats, windows: Windows) -> Floats:
     return np.column_stack([windows.statistics(values, ["std"])["std"], noise])
 
 
-def default_tolerance(scales: Floats) -> float:
+def default_tolerance(scales: Floats, spread_share: float = SPREAD_SHARE) -> float:
     """A tolerance from the training windows' `window_scales`, in the signal's own unit.
 
     It is a share of the typical spread, raised where noise would otherwise make corners.
@@ -98,4 +98,4 @@ def default_tolerance(scales: Floats) -> float:
     if not moving.any():
         return 0.0
     typical_noise = float(np.median(np.nan_to_num(noise[moving])))
-    return max(SPREAD_SHARE * float(np.median(spread[moving])), NOISE_MULTIPLE * typical_noise)
+    return max(spread_share * float(np.median(spread[moving])), NOISE_MULTIPLE * typical_noise)

@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ilpmine.core.bins import Bins
+from ilpmine.core.piecewise import default_tolerance
 from ilpmine.core.types import Bools, Ints
 from ilpmine.io.settings import StudySettings
 from ilpmine.io.study import Study
@@ -18,7 +19,7 @@ from ilpmine.logic.clauses import Clause
 from ilpmine.logic.problem import Problem
 from ilpmine.mining import facts
 from ilpmine.mining.preparation import Prepared, prepare
-from ilpmine.mining.recipe import Recipe
+from ilpmine.mining.recipe import TOLERANCE_SHARE, Recipe
 from ilpmine.mining.vocabulary import USERS_FILE, Vocabulary
 from ilpmine.rules.facts import ShapeTable
 from ilpmine.rules.shapes import ShapeBins
@@ -35,10 +36,11 @@ class Coding:
     def fit(cls, prepared: Prepared, rows: Ints, tolerance: float | None) -> "Coding":
         """Fit to the segments `rows` alone. A given `tolerance` is for speeds, not sensors."""
         recipe = prepared.recipe
-        shapes = {
-            name: ShapeBins.fit(signal, rows, tolerance if name in recipe.hands else None)
-            for name, signal in prepared.signals.items()
-        }
+        shapes = {}
+        for name, signal in prepared.signals.items():
+            relative = default_tolerance(signal.scales[rows], TOLERANCE_SHARE[recipe.preset])
+            given = tolerance if name in recipe.hands else None
+            shapes[name] = ShapeBins.fit(signal, rows, given or relative)
         graded = prepared.measures.items() if recipe.preset == "default" else ()
         return cls(
             shapes,

@@ -25,7 +25,9 @@ def rule_table(result: Result) -> pd.DataFrame:
 
 def segment_table(result: Result) -> pd.DataFrame:
     """One row a segment, on the trace's clock, with 1 under each rule that fires in it."""
-    table = _on_trace_clock(result.segments, result).join(_rule_hits(result), lsuffix="_input")
+    hits = _rule_hits(result)
+    given = result.segments.rename(columns={name: f"input_{name}" for name in hits})
+    table = _on_trace_clock(given, result).join(hits)
     flags = ["micro_error", *table.select_dtypes(bool).columns]
     return table.astype(dict.fromkeys(flags, "Int64"))
 

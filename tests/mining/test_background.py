@@ -9,7 +9,7 @@ import pytest
 
 import ilpmine
 
-LATE_START = """
+ODD_START = """
 :- modeb(1, starts_in_odd_second(+segment)).
 even_second(Time) :- floor(Time) mod 2 =:= 0.
 starts_in_odd_second(Segment) :-
@@ -28,7 +28,7 @@ def relabel(study, labels):
 
 def test_a_predicate_with_arithmetic_and_negation_is_found_and_applied(study, examples, quick_mine):
     n_errors = relabel(study, lambda table: np.floor(table["start"]) % 2 == 1)
-    (study / "background.pl").write_text(LATE_START)
+    (study / "background.pl").write_text(ODD_START)
     result = quick_mine(study, study.parent / "result", permutations=99)
     best = result.rules[0]
     assert best.clause == "micro_error(A) :- starts_in_odd_second(A)."
@@ -37,13 +37,11 @@ def test_a_predicate_with_arithmetic_and_negation_is_found_and_applied(study, ex
     assert ilpmine.apply(study.parent / "result", examples / "kitchen").rules[0].matched == n_errors
 
 
-def test_a_predicate_on_points_joins_a_chain(study, quick_mine):
+def test_a_predicate_on_points_joins_a_chain(study, mined, quick_mine):
     (study / "background.pl").write_text("""
         :- modeb(1, very_fast(+segment, +point)).
         very_fast(Segment, Point) :- point(Segment, Point, _, Speed), Speed > 0.9.""")
-    result = quick_mine(study)
-    fast = (result.segments["peak_speed"] > 0.95) & (result.segments.index % 1 == 0)
-    relabel(study, lambda _: fast)
+    relabel(study, lambda _: ilpmine.load_result(mined).segments["peak_speed"] > 0.9)
     with (study / "study.toml").open("a") as settings:
         settings.write('[search]\nwithout = ["at_least", "at_most"]\n')
     best = quick_mine(study).rules[0]

@@ -26,11 +26,12 @@ def test_the_expected_results(result, examples):
 
 
 @pytest.mark.parametrize("preset", ["default", "paper"])
-def test_the_best_rule_fires_on_the_planted_corrections(examples, quick_mine, preset):
-    result = quick_mine(examples / "kitchen", preset=preset, permutations=199)
-    truth = pd.read_csv(examples / "kitchen/truth.csv").query("error_type == 'correction'")
+def test_the_best_rule_fires_on_the_planted_corrections(quick_mine, preset):
+    cohort = ilpmine.simulate_study(participants=26, hesitation_share=0, errors_lengthen=False)
+    result = quick_mine(cohort.subtasks, traces=cohort.traces, preset=preset, permutations=199)
     matches = result.match_table().query("rule == 1").reset_index()
-    pairs = matches.merge(truth.reset_index(), on="session", suffixes=("", "_planted"))
+    truth = cohort.truth.query("error_type == 'correction'").reset_index()
+    pairs = matches.merge(truth, on="session", suffixes=("", "_planted"))
     overlapping = pairs.query("start < end_planted and start_planted < end")
     assert result.rules[0].verdict == "supported"
     assert (matches["end"] - matches["start"]).median() < 1.5
