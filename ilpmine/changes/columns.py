@@ -8,10 +8,7 @@ from ilpmine.core.types import Floats
 
 
 def as_columns(values: ArrayLike) -> Floats:
-    """Return floats of shape (rows, columns), with NaN for anything that is not finite.
-
-    Columns without a single value are dropped, so that a dead sensor does not hide the others.
-    """
+    """Return floats of shape (rows, columns), with NaN for anything that is not finite."""
     table = np.asarray(values, dtype=np.float64)
     if table.ndim not in (1, 2):
         raise InputError(
@@ -19,10 +16,14 @@ def as_columns(values: ArrayLike) -> Floats:
         )
     table = table[:, None] if table.ndim == 1 else table
     finite = np.isfinite(table)
-    if finite.all():
-        return table
-    alive = finite.any(axis=0)
-    return np.where(finite, table, np.nan)[:, alive if alive.any() else slice(1)]
+    return table if finite.all() else np.where(finite, table, np.nan)
+
+
+def live_columns(values: ArrayLike) -> Floats:
+    """Drop the columns without a single value, so that a dead sensor does not hide the others."""
+    table = as_columns(values)
+    alive = ~np.isnan(table).all(axis=0)
+    return table[:, alive if alive.any() else slice(1)]
 
 
 def standardized(table: Floats) -> Floats:

@@ -7,7 +7,7 @@ rows whose windows reach past either end or over a missing value.
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ilpmine.changes.columns import as_columns, standardized
+from ilpmine.changes.columns import live_columns, standardized
 from ilpmine.changes.neighbours import neighbour_distances
 from ilpmine.changes.subspaces import leading_vectors
 from ilpmine.core.errors import InputError
@@ -39,7 +39,7 @@ def knn_score(
     """
     exclusion = window if exclusion is None else exclusion
     _require_positive(window=window, neighbours=neighbours, exclusion=exclusion)
-    table = standardized(as_columns(values))
+    table = standardized(live_columns(values))
     score = np.full(len(table), np.nan)
     usable = _complete(np.isnan(table).any(axis=1), window)
     if usable.any():
@@ -63,7 +63,7 @@ def sst_score(
     """
     columns = window if columns is None else columns
     _require_positive(window=window, components=components, columns=columns)
-    table = as_columns(values)
+    table = live_columns(values)
     if window > LONGEST_SST_WINDOW and len(table) >= window:
         block = -(-window // LONGEST_SST_WINDOW)
         blocks = Windows.fixed(len(table), block, block).frames(table).mean(axis=1)

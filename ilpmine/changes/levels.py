@@ -1,0 +1,117 @@
+"""Changes of level and trend.
+
+Most pass the test on their own. Three cases need a wider view than the two regimes beside a
+change: many small steps in a row, the edges of a repeating wave, and signals that wander.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from ilpmine.changes.candidates import apart, propose
+from ilpmine.changes.fits import STEP
+from ilpmine.changes.judge import SIZE, WHITE_NOISE, noise_costs
+from ilpmine.changes.search import Test, Track, settle
+from ilpmine.changes.wandering import is_negligible, wanders
+from ilpmine.core.types import Bools, Floats, Ints
+
+#: A turn of a wandering signal must explain this share of its variance.
+_TURN_SHARE = 0.03
+_SHORTEST_RUN = 3
+_MEANS_PER_REGIME = 16
+#: Flat steps further apart than this are regimes, however regularly they alternate.
+_LONGEST_HALF_WAVE = 40
+_WAVE_VIEW = 12
+_WAVE_CORRELATION = 0.6
+
+
+def level_changes(tracks: Sequence[Track], n_rows: int, window: int, test: Test) -> np.ndarray:
+    """Return the `EDGE` records of the changes of level and trend, in order."""
+    ends = np.array([0, n_rows])
+    candidates = propose(tracks, n_rows, window, test)
+
+    def walls() -> Ints:
+        return np.union1d(ends, edges["row"])
+
+    edges = settle(tracks, ends, candidates, test)
+    if len(spare := apart(candidates, walls(), window)) >= _SHORTEST_RUN:
+        edges = _joined(edges, _step_runs(tracks, walls(), spare, test))
+    if (waves := _inside_waves(tracks, edges, n_rows)).any():
+        period = 4 * int(np.median(np.diff(walls())[1:][waves]))
+        edges = edges[~waves]
+        slow = replace(test, shortest=max(period, test.shortest))
+        edges = _joined(edges, settle(tracks, walls(), candidates[:0], slow))
+    edges = edges[~is_negligible(tracks, edges, n_rows)]
+    for number, track in enumerate(tracks):
+        if wanders(track, edges["row"], bool((edges["track"] == number).any()), len(tracks)):
+            prominent = replace(test, threshold=_TURN_SHARE * len(track.values), against=SIZE)
+            turns = settle([track], walls(), candidates, prominent)
+            turns["track"] = number
+            edges = _joined(edges, turns)
+    return edges
+
+
+def _joined(edges: np.ndarray, more: np.ndarray) -> np.ndarray:
+    both = np.concatenate([edges, more])
+    return both[np.argsort(both["row"])]
+
+
+def _step_runs(tracks: Sequence[Track], walls: Ints, candidates: Ints, test: Test) -> np.ndarray:
+    """Find steps that each could be slow noise, but that together leave the noise white."""
+    steps = settle(tracks, walls, candidates, replace(test, trends=False, against=WHITE_NOISE))
+    regime = np.searchsorted(walls, steps["row"])
+    kept = np.zeros(len(steps), dtype=np.bool_)
+    for index, first, count in zip(
+        *np.unique(regime, return_index=True, return_counts=True), strict=True
+    ):
+        run = steps[first : first + count]
+        for number in np.unique(run["track"]) if count >= _SHORTEST_RUN else ():
+            own, track = run["track"] == number, tracks[number]
+            rows = np.concatenate([walls[index - 1 : index], run["row"][own], [walls[index]]])
+            if _run_evidence(track, track.places(rows)) > test.threshold:
+                kept[first : first + count] |= own
+    return steps[kept]
+
+
+def _run_evidence(track: Track, places: Ints) -> float:
+    """Return the lead of these steps over none, after paying for the choice of their places."""
+    # The noise may be of another kind far from the steps, so the outer regimes are cut short.
+    usual = 2 * (places[-2] - places[1]) // max(1, len(places) - 3) + _MEANS_PER_REGIME
+    places = places.clip(places[1] - usual, places[-2] + usual)
+    lengths, size = np.diff(places), int(places[-1] - places[0])
+    width = max(1, size // (len(lengths) * _MEANS_PER_REGIME))
+    stepped = Track(np.repeat(np.diff(track.sums[places]) / np.maximum(lengths, 1), lengths))
+    means = track.means(places[0], places[-1], width)
+    as_slow_noise = noise_costs(means - means.mean())[0]
+    as_white_steps = noise_costs(means - stepped.means(0, size, width))[1]
+    price = (len(lengths) - 1) * 2 * (np.log(size / len(lengths)) - 1)
+    return float(as_slow_noise - as_white_steps - price)
+
+
+def _inside_waves(tracks: Sequence[Track], edges: np.ndarray, n_rows: int) -> Bools:
+    """Mark the changes that are only one edge of a shape that keeps repeating."""
+    gaps = np.diff(edges["row"], prepend=0, append=n_rows)
+    nearest = np.minimum(gaps[:-1], gaps[1:])
+    waves = np.zeros(len(edges), dtype=np.bool_)
+    sloped_around = np.convolve(np.pad(edges["model"] != STEP, 3), np.ones(5), "same")[3:-3]
+    suspect = (sloped_around >= 3) | (nearest <= _LONGEST_HALF_WAVE)
+    for i in np.flatnonzero(suspect & (_WAVE_VIEW * nearest < 2 * n_rows)):
+        track, view = tracks[edges["track"][i]], _WAVE_VIEW * int(nearest[i])
+        place, size = int(track.places(edges["row"])[i]), len(track.values)
+        sides = (max(0, place - view), place), (place, min(size, place + view))
+        waves[i] = any(
+            _repeats(track.means(start, stop, 1 + view // 256))
+            for start, stop in sides
+            if 2 * (stop - start) >= view
+        )
+    return waves
+
+
+def _repeats(means: Floats) -> bool:
+    """Tell whether the autocorrelation turns negative and comes back, four times over."""
+    centred = means - means.mean()
+    lags = np.arange(len(means) // 4 + 1)
+    products = np.correlate(centred, centred, "full")[len(means) - 1 + lags] / (len(means) - lags)
+    after_dip = np.logical_or.accumulate(products < 0)
+    return bool((products[after_dip] > _WAVE_CORRELATION * products[0]).any())

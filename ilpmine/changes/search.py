@@ -1,0 +1,160 @@
+"""Turn rough candidates into changes that each pass the test between their neighbours."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ilpmine.changes.fits import running_sums
+from ilpmine.changes.judge import ANY_NOISE, judge
+from ilpmine.core.types import Bools, Floats, Ints
+from ilpmine.core.windows import Windows
+
+#: One record an edge between regimes. Walls are the ends of the data, and never move.
+EDGE = np.dtype(
+    [
+        ("row", np.int64),
+        ("strength", np.float64),
+        ("model", np.int64),
+        ("track", np.int64),
+        ("wall", np.bool_),
+    ],
+    align=True,
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Track:
+    """A finite series whose level or trend may change, such as a column or its roughness.
+
+    `rows` gives the signal's row for each value, or is None where they are the same.
+    """
+
+    values: Floats
+    rows: Ints | None = None
+    column: int = 0
+
+    @cached_property
+    def sums(self) -> Floats:
+        """The running sum before each value, and after the last."""
+        return running_sums(self.values)
+
+    def means(self, start: int, stop: int, width: int) -> Floats:
+        """The mean of each whole window of `width` values between two positions."""
+        windows = Windows.fixed(stop - start, width)
+        return (self.sums[start + windows.stop] - self.sums[start + windows.start]) / width
+
+    def places(self, rows: Ints) -> Ints:
+        """The position of the first value at or after each of the signal's rows."""
+        return rows if self.rows is None else np.searchsorted(self.rows, rows)
+
+    def rows_at(self, places: Ints) -> Ints:
+        """The signal's row for each position."""
+        return places if self.rows is None else self.rows.take(places, mode="clip")
+
+
+@dataclass(frozen=True)
+class Test:
+    """What a change must pass; see `judge`. `shortest` is in values of a track."""
+
+    threshold: float
+    shortest: int
+    trends: bool = False
+    against: int = ANY_NOISE
+
+
+def settle(
+    tracks: Sequence[Track], walls: Ints, candidates: Ints, test: Test, rounds: int = 12
+) -> np.ndarray:
+    """Return the `EDGE` records of the changes between `walls`.
+
+    Candidates move to their best place and the weakest are dropped, until all pass. Then every
+    regime is searched for a change that no candidate led to, and so on for up to `rounds`.
+    """
+    edges = np.zeros(len(walls) + len(candidates), dtype=EDGE)
+    edges["row"] = np.concatenate([walls, candidates])
+    edges["wall"][: len(walls)] = True
+    edges = edges[np.unique(edges["row"], return_index=True)[1]]
+    searched = np.empty(0, dtype=np.complex128)
+    edges = _prune(tracks, edges, np.ones(len(edges), dtype=np.bool_), test)
+    for _ in range(rounds):
+        regimes = edges["row"][:-1] + 1j * edges["row"][1:]  # a pair of rows as one sortable key
+        fresh = np.flatnonzero(~np.isin(regimes, searched))
+        searched = np.concatenate([searched, regimes[fresh]])
+        found = _strongest(tracks, edges["row"][fresh], edges["row"][fresh + 1], test)
+        passed = found["strength"] > 1
+        if not passed.any():
+            break
+        moved = np.insert(np.zeros(len(edges), dtype=np.bool_), fresh[passed] + 1, True)
+        edges = _prune(tracks, np.insert(edges, fresh[passed] + 1, found[passed]), moved, test)
+    return edges[~edges["wall"]]
+
+
+def _prune(tracks: Sequence[Track], edges: np.ndarray, moved: Bools, test: Test) -> np.ndarray:
+    stale = _beside(moved)
+    while True:
+        stale = _relocate(tracks, edges, stale, test)
+        if (edges["wall"] | (edges["strength"] > 1)).all():
+            _relocate(tracks, edges, stale, test)  # once more, beside their final neighbours
+        strength = np.where(edges["wall"], np.inf, edges["strength"])
+        # A change may be weak only because a false neighbour crowds it, so neighbours never go
+        # in the same round.
+        weakest = strength <= 1
+        weakest[1:-1] &= (strength[1:-1] <= strength[:-2]) & (strength[1:-1] <= strength[2:])
+        odd = _is_odd(edges)
+        weakest &= odd | ~_beside(weakest & odd)
+        if not weakest.any():
+            return edges
+        edges, stale = edges[~weakest], (stale | _beside(weakest))[~weakest]
+
+
+def _relocate(tracks: Sequence[Track], edges: np.ndarray, stale: Bools, test: Test) -> Bools:
+    """Move the stale edges in place, every other one at a time; return those now stale."""
+    odd = _is_odd(edges)
+    for turn in (odd, ~odd):
+        chosen = np.flatnonzero(stale & turn & ~edges["wall"])
+        if not len(chosen):
+            continue
+        rows = edges["row"].copy()
+        found = _strongest(tracks, rows[chosen - 1], rows[chosen + 1], test)
+        found["row"] = np.where(found["strength"] > -np.inf, found["row"], rows[chosen])
+        edges[chosen] = found
+        stale = stale | _beside(edges["row"] != rows)
+        stale[chosen] = False
+    return stale
+
+
+def _strongest(tracks: Sequence[Track], starts: Ints, stops: Ints, test: Test) -> np.ndarray:
+    best = np.zeros(len(starts), dtype=EDGE)
+    best["strength"] = -np.inf
+    for number, track in enumerate(tracks):
+        places, strengths, models = judge(
+            track.values,
+            track.sums,
+            track.places(starts),
+            track.places(stops),
+            test.shortest,
+            test.trends,
+            test.threshold,
+            test.against,
+        )
+        better = strengths > best["strength"]
+        best["row"][better] = track.rows_at(places[better])
+        best["strength"][better], best["model"][better] = strengths[better], models[better]
+        best["track"][better] = number
+    return best
+
+
+def _is_odd(edges: np.ndarray) -> Bools:
+    """Count from the last wall, so that the order of work does not depend on what lies beyond."""
+    index = np.arange(len(edges))
+    return np.asarray((index - np.maximum.accumulate(index * edges["wall"])) % 2 == 1)
+
+
+def _beside(marked: Bools) -> Bools:
+    """Widen a mask by one either way."""
+    wide = marked.copy()
+    wide[1:] |= marked[:-1]
+    wide[:-1] |= marked[1:]
+    return wide
