@@ -6,7 +6,6 @@ to DataFrames will do, with `labels` as another DataFrame.
 
 from collections.abc import Mapping, Sequence
 from datetime import datetime
-from fnmatch import fnmatchcase
 from pathlib import Path
 
 import numpy as np
@@ -29,27 +28,25 @@ from ilpmine.io.table import TableSource
 from ilpmine.situations.activation import SituationChanges, changes_in
 from ilpmine.situations.activity_log import read_log
 from ilpmine.situations.clustering import DEFAULT_CLUSTERS, FEWEST_WINDOWS, cluster_model
-from ilpmine.situations.evaluation import ALL_SENSORS, hold_out, sensor_groups
+from ilpmine.situations.evaluation import hold_out
 from ilpmine.situations.examples import sampled_examples
 from ilpmine.situations.feature_inputs import MediaSource, Sensors, plan_features
 from ilpmine.situations.features import FeatureSummary, feature_blocks, write_blocks
-from ilpmine.situations.folder import FolderSource, SignalFolder, open_folder, read_map
+from ilpmine.situations.folder import FolderSource, SignalFolder, open_folder
 from ilpmine.situations.forecasting import Forecast, forecast_log
 from ilpmine.situations.gathering import POOL_WINDOWS, gather_labelled, gather_pool
 from ilpmine.situations.labelling import label_folder
 from ilpmine.situations.model import SituationModel, check_model_path
+from ilpmine.situations.options import Duration, groups_for, layout_for, recipe_for
 from ilpmine.situations.overwriting import refuse_foreign_file
 from ilpmine.situations.results import Clustering, Evaluation, Labelling
 from ilpmine.situations.spreading import spread_model, unlabelled_situations
-from ilpmine.situations.stream import Layout, to_stream
+from ilpmine.situations.stream import to_stream
 from ilpmine.situations.training import DEFAULT_STATES, MAX_SITUATIONS, Recipe, train_model
 
-Duration = str | float
 ModelSource = SituationModel | Path | str
 
-MAX_STATES = 32
 MAX_JOURNAL_MB = 400
-UNKNOWN = "unknown"
 
 
 def train(
@@ -78,7 +75,7 @@ def train(
     if out is not None:
         check_model_path(Path(out))
     data = open_folder(folder, labels)
-    recipe = _recipe(data, map, window, states)
+    recipe = recipe_for(data, map, window, states)
     examples = gather_labelled(data, recipe.layout, jobs)
     if unlabelled := unlabelled_situations(recipe, examples):
         warn(f"The map has {listed(unlabelled)}, without labels; `cluster` can place them.")
@@ -108,7 +105,7 @@ def label(
     Args:
         model: A model or its path.
         signals: A file, DataFrame, folder, or mapping from names to signals.
-        reject: Call a segment `unknown` if its score is under 0.5, and not just mark it.
+        reject: Call stretches that score under 0.5 `unknown`, and not just count them.
         out: A CSV file for the segments.
         jobs: Processes that label files; -1 is every core.
     """
@@ -116,11 +113,9 @@ def label(
     source = signals if isinstance(signals, Path | str | Mapping) else {"signal": signals}
     if out is not None:
         refuse_foreign_file(
-            Path(out), "a table of segments", "signal,start,end,label,score,accepted"
+            Path(out), "a table of segments", "signal,start,end,label,score,doubtful"
         )
-    labelling = _labelling(trained, open_folder(source, ignore_labels=True), jobs)
-    if reject:
-        labelling.in_seconds.loc[~labelling.in_seconds["accepted"], "label"] = UNKNOWN
+    labelling = _labelling(trained, open_folder(source, ignore_labels=True), jobs, reject)
     if out is not None:
         with output_file(Path(out)) as staging:
             write_csv(labelling.segments, staging)
@@ -159,7 +154,7 @@ def cluster(
     data = open_folder(folder, labels, require_labels=False, ignore_labels=ignore_labels)
     if data.labels.empty and map is not None:
         raise InputError("A map needs labels to start from. Label two situations, or drop the map.")
-    recipe = _recipe(data, map, window, DEFAULT_STATES)
+    recipe = recipe_for(data, map, window, DEFAULT_STATES)
     model, table = _discover(data, recipe, clusters, seed, jobs)
     result = Clustering(model, _labelling(model, data, jobs), table)
     if out is not None:
@@ -205,7 +200,7 @@ def generalized_changes(
         raise InputError("A model has its own window. Give a model or a window, not both.")
     data = read_signal(signal)
     trained = None if model is None else _model(model)
-    layout = trained.layout if trained else _layout(data, window)
+    layout = trained.layout if trained else layout_for(data, window)
     stream = to_stream(data, layout)
     if trained is None:
         pool = sampled_examples(stream, data.name, POOL_WINDOWS)
@@ -249,8 +244,8 @@ def evaluate(
     if out is not None:
         check_output_folder(Path(out))
     data = open_folder(folder, labels)
-    recipe = _recipe(data, map, window, states)
-    chosen = _groups(recipe.layout.columns, groups)
+    recipe = recipe_for(data, map, window, states)
+    chosen = groups_for(recipe.layout.columns, groups)
     examples = gather_labelled(data, recipe.layout, jobs)
     held_out = hold_out(data, examples, recipe, chosen, folds, seed, jobs)
     result = Evaluation(data.name, "learned" if map is None else "given", held_out)
@@ -308,7 +303,7 @@ def journal(
     data = open_folder(folder, labels, require_labels=False)
     trained, shown = (None, None) if model is None else (_model(model), "the model's labels")
     if trained is None:
-        layout = _layout(data.first, None)
+        layout = layout_for(data.first, None)
         pool = gather_pool(data, layout, jobs)
         if len(pool) >= FEWEST_WINDOWS:
             trained = cluster_model(pool, layout, DEFAULT_CLUSTERS, seed)
@@ -358,36 +353,8 @@ def _model(model: ModelSource) -> SituationModel:
     return model if isinstance(model, SituationModel) else load_model(model)
 
 
-def _layout(signal: Signal, window: Duration | None) -> Layout:
-    seconds = None if window is None else signal.duration(window, "window") * signal.time_unit_s
-    return Layout.for_signal(signal, seconds)
-
-
-def _recipe(
-    data: SignalFolder, map: TableSource | None, window: Duration | None, states: int
-) -> Recipe:
-    if not 1 <= states <= MAX_STATES:
-        raise InputError(f"states is {states}. Give a number from 1 to {MAX_STATES}.")
-    edges = None if map is None else read_map(map, sorted(set(data.labels["label"])))
-    return Recipe(_layout(data.first, window), edges, states)
-
-
-def _groups(
-    columns: tuple[str, ...], patterns: Mapping[str, Sequence[str]] | None
-) -> dict[str, list[str]]:
-    groups = sensor_groups(columns) if patterns is None else {}
-    for name, wanted in (patterns or {}).items():
-        for pattern in [wanted] if isinstance(wanted, str) else wanted:
-            found = [each for each in columns if each == pattern or fnmatchcase(each, pattern)]
-            if not found:
-                raise InputError(
-                    f"The group {name} asks for {pattern}, which matches none of the columns "
-                    f"{listed(columns)}. Correct it."
-                )
-            groups[name] = list(dict.fromkeys([*groups.get(name, []), *found]))
-    return {name: found for name, found in groups.items() if name != ALL_SENSORS}
-
-
-def _labelling(model: SituationModel, data: SignalFolder, jobs: int | None) -> Labelling:
-    segments, no_data_s = label_folder(model, data, jobs)
+def _labelling(
+    model: SituationModel, data: SignalFolder, jobs: int | None, reject: bool = False
+) -> Labelling:
+    segments, no_data_s = label_folder(model, data, jobs, reject)
     return Labelling(segments, no_data_s, data.first.is_datetime, data.first.time_unit_s)

@@ -98,7 +98,7 @@ def label(
         Path | None, typer.Option(metavar="FILE", help="Write the segments as CSV.")
     ] = None,
     reject: Annotated[
-        bool, typer.Option("--reject", help="Call doubtful segments unknown.")
+        bool, typer.Option("--reject", help="Call doubtful stretches unknown.")
     ] = False,
     jobs: Jobs = None,
     scheduler: Scheduler = None,

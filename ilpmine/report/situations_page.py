@@ -51,7 +51,7 @@ def write_evaluation(evaluation: Evaluation, folder: Path) -> None:
 def roc_figure(evaluation: Evaluation) -> Figure:
     """The ROC of each change detector."""
     with figure_style():
-        figure, axes = new_figure(size_in=(4.8, 4.2))
+        figure, axes = new_figure(size_in=(5.6, 4.8))
         axes.plot([0, 1], [0, 1], color=GREY, linestyle=":", linewidth=1)
         for rank, (method, name) in enumerate(DETECTOR_NAMES.items()):
             label = f"{name} ({evaluation.change_auc[method]:.3f})"

@@ -96,7 +96,7 @@ def labelling_view(labelling: Labelling) -> RenderableType:
             table,
             *[row.signal] * several,
             *cells,
-            plain("" if row.accepted else "doubtful", "yellow"),
+            plain(f"{row.doubtful:.0%} doubtful" if row.doubtful else "", "yellow"),
         )
     parts: list[RenderableType] = [
         plain(counted(len(labelling.in_seconds), "segment"), "bold"),
@@ -140,8 +140,8 @@ def evaluation_finding(evaluation: Evaluation) -> str:
     interval = evaluation.interval
     spread = f" (95% interval {interval[0]:.1%} to {interval[1]:.1%})" if interval else ""
     return (
-        f"{evaluation.accuracy():.1%} of labelled time is labelled correctly{spread}, "
-        f"leaving {evaluation.held_out.unit}s out in {evaluation.held_out.folds} folds."
+        f"{evaluation.accuracy():.1%} of the time is labelled correctly{spread}, "
+        f"leaving {evaluation.held_out.unit}s out."
     )
 
 

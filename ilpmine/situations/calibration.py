@@ -51,13 +51,19 @@ class ScoreMap:
 
 
 def equal_error_threshold(values: Floats, is_member: Bools) -> float:
-    """The threshold at which members are rejected as often as the others are accepted."""
+    """The threshold at which members are rejected as often as the others are accepted.
+
+    Where a wide gap parts the two, any point in it will do. One near the members is taken, so
+    that a situation which nobody labelled is not accepted just for being less strange.
+    """
     inside, outside = np.sort(values[is_member]), np.sort(values[~is_member])
     distinct = np.unique(values)
     cuts = (distinct[:-1] + distinct[1:]) / 2 if len(distinct) > 1 else distinct
     rejected = np.searchsorted(inside, cuts) / len(inside)
     accepted = 1 - np.searchsorted(outside, cuts) / len(outside)
-    return float(cuts[np.argmin(np.abs(rejected - accepted))])
+    threshold = cuts[np.argmin(np.abs(rejected - accepted))]
+    just_below = inside[0] - (np.median(inside) - inside[0])
+    return float(max(threshold, just_below) if just_below < inside[0] else threshold)
 
 
 def log_posteriors(log_likelihoods: Floats, temperature: float) -> Floats:

@@ -7,7 +7,7 @@ import pandas as pd
 
 from ilpmine.core.errors import InputError
 from ilpmine.core.progress import warn
-from ilpmine.core.types import Floats, Ints
+from ilpmine.core.types import Bools, Floats, Ints
 from ilpmine.core.windows import Windows
 from ilpmine.io.problems import listed
 from ilpmine.io.signals import Signal
@@ -16,11 +16,13 @@ from ilpmine.situations.folder import SignalFolder
 from ilpmine.situations.kernels import best_path
 from ilpmine.situations.model import SituationModel
 from ilpmine.situations.stream import Stream, to_stream
-from ilpmine.situations.transitions import SituationMap
+from ilpmine.situations.transitions import USUAL_STAY_WINDOWS, SituationMap
 
 THRESHOLD = 0.5
+UNKNOWN = "unknown"
 
-_DOUBTFUL_SHARE_TO_MENTION = 0.2
+_CHANCE_FAILURES = 0.15
+_DOUBTFUL_SHARE_TO_MENTION = 0.1
 # No single window may rule a situation out: a knock on the sensor would force a change.
 _LEAST_POSTERIOR = 1e-4
 # Finite, so that labels which contradict the map still leave a path.
@@ -52,24 +54,40 @@ def visits(stream: Stream, path: Ints) -> Windows:
     return Windows.packed(np.diff(first, append=len(path)))
 
 
-def segments_from(stream: Stream, path: Ints, names: list[str], scores: Floats) -> pd.DataFrame:
-    """One row a visit: `start`, `end`, `label`, its mean `score`, and whether it is `accepted`."""
+def doubtful_steps(stream: Stream, scores: Floats) -> Bools:
+    """Where the score stays mostly under the threshold for several windows.
+
+    At the equal-error threshold some windows fail by chance, so they are decoded like situations.
+    """
+    agrees = (scores >= THRESHOLD)[:, None] == [True, False]
+    evidence = np.log(np.where(agrees, 1 - _CHANCE_FAILURES, _CHANCE_FAILURES))
+    return decode(stream, evidence, SituationMap.free(np.full(2, USUAL_STAY_WINDOWS))) == 1
+
+
+def segments_from(
+    stream: Stream, path: Ints, names: list[str], scores: Floats, reject: bool
+) -> pd.DataFrame:
+    """One row a visit: `start`, `end`, `label`, mean `score`, and the share that is `doubtful`."""
+    doubtful = doubtful_steps(stream, scores)
+    if reject:
+        path, names = np.where(doubtful, len(names), path), [*names, UNKNOWN]
     spans, (start, end) = visits(stream, path), stream.step_times
-    totals = np.concatenate([[0], np.cumsum(scores[np.arange(len(path)), path])])
-    score = (totals[spans.stop] - totals[spans.start]) / spans.lengths
+    score, share = (
+        np.add.reduceat(each, spans.start) / spans.lengths for each in (scores, 1.0 * doubtful)
+    )
     return pd.DataFrame(
         {
             "start": start[spans.start].round(6),
             "end": end[spans.stop - 1].round(6),
             "label": np.array(names)[path[spans.start]],
             "score": score.round(4),
-            "accepted": score >= THRESHOLD,
+            "doubtful": share.round(4),
         }
     )
 
 
 def label_stream(
-    model: SituationModel, stream: Stream, known: pd.DataFrame | None = None
+    model: SituationModel, stream: Stream, known: pd.DataFrame | None = None, reject: bool = False
 ) -> pd.DataFrame:
     """The segments of one stream. The path keeps to the `known` labels, where there are any."""
     evidence = evidence_from(model.log_likelihoods(stream), model.temperature)
@@ -80,14 +98,14 @@ def label_stream(
         codes = np.repeat(pd.Index(model.names).get_indexer(known["label"]), spans.lengths)
         evidence[spans.rows()] = _AGAINST_A_KNOWN_LABEL * (1 - np.eye(len(model.names))[codes])
     path = decode(stream, evidence, model.map)
-    return segments_from(stream, path, model.names, model.scores(stream, path))
+    return segments_from(stream, path, model.names, model.scores(stream, path).sum(axis=1), reject)
 
 
 def label_folder(
-    model: SituationModel, folder: SignalFolder, jobs: int | None
+    model: SituationModel, folder: SignalFolder, jobs: int | None, reject: bool = False
 ) -> tuple[pd.DataFrame, float]:
     """The segments of every signal, and the seconds that had no data. Doubts become warnings."""
-    parts = folder.each(partial(_label_signal, model), "Labelling", jobs)
+    parts = folder.each(partial(_label_signal, model, reject), "Labelling", jobs)
     segments = pd.concat([part for part, _, _ in parts], ignore_index=True)
     if empty := [name for name, part in zip(folder.sources, parts, strict=True) if part[0].empty]:
         problem = (
@@ -100,7 +118,7 @@ def label_folder(
     if partial_s:
         warn(f"For {partial_s:,.1f} s some columns are missing; labels there rest on the others.")
     seconds = segments["end"] - segments["start"]
-    doubtful = seconds[~segments["accepted"]].sum() / seconds.sum()
+    doubtful = seconds @ segments["doubtful"] / seconds.sum()
     if doubtful > _DOUBTFUL_SHARE_TO_MENTION:
         warn(
             f"{doubtful:.0%} of the time scores under {THRESHOLD} for its label. It may show "
@@ -110,11 +128,11 @@ def label_folder(
 
 
 def _label_signal(
-    model: SituationModel, signal: Signal, known: pd.DataFrame
+    model: SituationModel, reject: bool, signal: Signal, known: pd.DataFrame
 ) -> tuple[pd.DataFrame, float, float]:
     """The segments, the seconds without data, and the seconds with only some columns."""
     stream = to_stream(signal, model.layout)
-    segments = label_stream(model, stream, known)
+    segments = label_stream(model, stream, known, reject)
     segments.insert(0, "signal", signal.name)
     n_frames = round((stream.time[-1] - stream.time[0]) * model.layout.rate) + 1
     incomplete = np.isnan(stream.frames.sum(axis=1))[stream.runs.rows()]

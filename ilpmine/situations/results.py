@@ -19,7 +19,7 @@ _FEWEST_FOR_AN_INTERVAL = 5
 
 @dataclass(frozen=True, eq=False)
 class Labelling:
-    """Segments (`signal`, `start`, `end`, `label`, `score`, `accepted`), timed in seconds.
+    """Segments (`signal`, `start`, `end`, `label`, `score`, `doubtful`), timed in seconds.
 
     `no_data_s` is the time without a label, for lack of data. `time_unit_s` and `is_datetime`
     describe the signals' own clock, on which `segments` gives its times.
@@ -43,7 +43,7 @@ class Labelling:
     def totals(self) -> pd.DataFrame:
         """One row a situation: `visits`, `seconds`, and `doubtful_seconds` scored under 0.5."""
         seconds = self.in_seconds["end"] - self.in_seconds["start"]
-        doubtful = seconds.where(~self.in_seconds["accepted"], 0.0)
+        doubtful = seconds * self.in_seconds["doubtful"]
         table = pd.DataFrame({"visits": 1, "seconds": seconds, "doubtful_seconds": doubtful})
         totals = table.groupby(self.in_seconds["label"]).sum().round(3)
         return totals.sort_values("seconds", ascending=False, kind="stable").reset_index()

@@ -42,7 +42,7 @@ class Scaler:
         # A logger's sentinel, such as 1e308, would overflow when squared.
         np.clip(scaled, -_LARGEST_STANDARD_SCORE, _LARGEST_STANDARD_SCORE, out=scaled)
         # The first frame has none before it, so the second stands in.
-        changes = np.diff(scaled, axis=-2, prepend=scaled[..., 1:2, :])
+        changes = np.diff(scaled, axis=-2, prepend=scaled.take([1], axis=-2, mode="clip"))
         return np.concatenate([scaled, changes], axis=-1)
 
     def to_json(self) -> dict[str, Any]:

@@ -98,7 +98,13 @@ def _settled_examples(
     segments = label_stream(model, stream, labels).assign(
         signal=signal.name, participant=signal.name
     )
-    examples, _ = labelled_examples(stream, segments.assign(share=1.0))
+    # A segment's ends are its least certain part, and learning from them moves them further.
+    window = model.layout.window
+    margin = ((segments["end"] - segments["start"] - window) / 4).clip(0, window / 2)
+    cores = segments.assign(
+        start=segments["start"] + margin, end=segments["end"] - margin, share=1.0
+    )
+    examples, _ = labelled_examples(stream, cores)
     by_label = pd.Series(examples.label).groupby(examples.label)
     stride = np.ceil(by_label.transform("size") * len(model.names) / at_most)
     return examples[(by_label.cumcount() % stride == 0).to_numpy()]

@@ -76,16 +76,18 @@
   }
 
   function fillSpans(context, spans, x, top, height, named = false) {
-    for (const [start, end, label] of spans) {
+    for (const [start, end, label, score] of spans) {
       const [left, right] = [x(start), x(end)];
       if (right <= left) continue;
       const shown = label !== undefined && (state.only === null || state.only === label);
       context.fillStyle = shown ? colours.get(label) : RECORDED;
       context.fillRect(left, top, right - left + 0.3, height);
-      if (named && shown && context.measureText(label).width + 8 < right - left) {
+      const texts = named && shown ? [score === undefined ? label : `${label} · score ${score.toFixed(2)}`, label] : [];
+      const text = texts.find((each) => context.measureText(each).width + 8 < right - left);
+      if (text) {
         const [red, green, blue] = [1, 3, 5].map((at) => parseInt(colours.get(label).slice(at, at + 2), 16));
         context.fillStyle = 0.3 * red + 0.59 * green + 0.11 * blue > 135 ? INK : "#fff";
-        context.fillText(label, left + 4, top + height / 2 + 4);
+        context.fillText(text, left + 4, top + height / 2 + 4);
       }
     }
   }
@@ -153,8 +155,7 @@
 
   function shade() {
     const spans = mainSpans(state.signal).filter(([, , label]) => state.only === null || state.only === label);
-    viewer.setBands(spans.map(([start, end, label, score]) =>
-      ({ start, end, colour: colours.get(label), label: score === undefined ? label : `${label} ${score.toFixed(2)}` })));
+    viewer.setBands(spans.map(([start, end, label]) => ({ start, end, colour: colours.get(label) })));
   }
 
   function listColumns() {
@@ -226,7 +227,7 @@
     state.visited = { signal: state.signal, start: viewer.start, time };
   }
 
-  const viewer = new SignalViewer(byId("viewer"), plotOf(rows[0].signals[0]), { height: 260 });
+  const viewer = new SignalViewer(byId("viewer"), plotOf(rows[0].signals[0]), { height: 400 });
   viewer.addEventListener("draw", showView);
   rows.forEach(addRow);
   openRow(rows[0]);

@@ -1,0 +1,47 @@
+"""Encode made-up pictures and sound as a real media file, for tests and benchmarks."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ilpmine.core.types import Floats
+
+FRAMES_PER_S = 10
+
+
+def write_recording(
+    path: Path,
+    pictures: Sequence[NDArray[np.uint8]] | None,
+    sound: Floats | None,
+    *,
+    rate_hz: int = 16_000,
+    codecs: tuple[str, str] = ("libx264", "aac"),
+) -> None:
+    """Write RGB `pictures` at 10 Hz and mono `sound` (full scale 1); either may be None."""
+    import av
+
+    container: Any = av.open(str(path), "w")
+    with container:
+        video: Any = None
+        audio: Any = None
+        if pictures is not None:
+            height, width, _ = pictures[0].shape
+            video = container.add_stream(codecs[0], FRAMES_PER_S, width=width, height=height)
+        if sound is not None:
+            audio = container.add_stream(codecs[1], rate_hz, layout="mono")
+        seconds = max(
+            len(pictures or ()) / FRAMES_PER_S, 0 if sound is None else len(sound) / rate_hz
+        )
+        for second in range(int(np.ceil(seconds))):
+            for picture in (pictures or ())[second * FRAMES_PER_S : (second + 1) * FRAMES_PER_S]:
+                container.mux(video.encode(av.VideoFrame.from_ndarray(picture)))
+            if sound is not None and second * rate_hz < len(sound):
+                samples = sound[None, second * rate_hz : (second + 1) * rate_hz]
+                frame = av.AudioFrame.from_ndarray(samples, "dbl", "mono")
+                frame.sample_rate, frame.pts = rate_hz, second * rate_hz
+                container.mux(audio.encode(frame))
+        for stream in container.streams:
+            container.mux(stream.encode(None))
