@@ -22,7 +22,8 @@ Numbers = Sequence[float] | NDArray[Any]
 
 # Finer than any screen, even zoomed in, and coarse enough to deflate to under a byte a sample.
 _LEVELS = 8191
-MAX_SAMPLES_A_LINE = 120_000
+# Samples kept of one line: enough for a fixed chart, and for one that can be zoomed.
+FIXED_SAMPLES, ZOOMABLE_SAMPLES = 1_500, 120_000
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -127,9 +128,9 @@ class Chart:
     x_is_clock: bool = False
 
 
-def chart_json(chart: Chart) -> dict[str, Any]:
+def chart_json(chart: Chart, most_samples: int = FIXED_SAMPLES) -> dict[str, Any]:
     """Return a chart as `chart.js` reads it."""
-    return {**vars(chart), "marks": [_mark_json(mark) for mark in chart.marks]}
+    return {**vars(chart), "marks": [_mark_json(mark, most_samples) for mark in chart.marks]}
 
 
 def clock_text(seconds: float, decimals: int = 2) -> str:
@@ -141,10 +142,10 @@ def clock_text(seconds: float, decimals: int = 2) -> str:
     return f"{'-' if round(seconds, decimals) < 0 else ''}{front}:{rest:0{digits}.{decimals}f}"
 
 
-def _mark_json(mark: Mark) -> dict[str, Any]:
+def _mark_json(mark: Mark, most_samples: int) -> dict[str, Any]:
     fields = {"type": type(mark).__name__, **vars(mark)}
     if isinstance(mark, Samples):
-        return fields | _packed(np.asarray(mark.values), mark.step)
+        return fields | _packed(*_thinned(np.asarray(mark.values), mark.step, most_samples))
     for name in fields.keys() & {"x", "y", "edges", "heights", "starts", "ends"}:
         fields[name] = _rounded(np.asarray(fields[name], dtype=float))
     return fields
@@ -160,8 +161,6 @@ def _rounded(values: NDArray[np.float64]) -> Any:
 
 def _packed(values: NDArray[Any], step: float) -> dict[str, Any]:
     """Quantise (0 is NaN), difference and deflate: all low bytes first, then all high bytes."""
-    if len(values) > MAX_SAMPLES_A_LINE:
-        values, step = _extremes(values, step)
     known = np.isfinite(values)
     low, high = (values[known].min(), values[known].max()) if known.any() else (0.0, 0.0)
     unit = float(high - low) / _LEVELS or 1.0
@@ -178,9 +177,11 @@ def _packed(values: NDArray[Any], step: float) -> dict[str, Any]:
     }
 
 
-def _extremes(values: NDArray[Any], step: float) -> tuple[NDArray[Any], float]:
-    """Thin a very long line to the least and greatest value of each block, so peaks survive."""
-    block = math.ceil(2 * len(values) / MAX_SAMPLES_A_LINE)
+def _thinned(values: NDArray[Any], step: float, most: int) -> tuple[NDArray[Any], float]:
+    """Thin a long line to the least and greatest value of each block, so peaks survive."""
+    if len(values) <= most:
+        return values, step
+    block = math.ceil(2 * len(values) / most)
     starts = np.arange(0, len(values), block)
     pairs = np.column_stack([np.fmin.reduceat(values, starts), np.fmax.reduceat(values, starts)])
     return pairs.ravel(), step * block / 2

@@ -29,11 +29,19 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _WIDTH_IN = 7.2  # a journal's full page
-_PIXELS_AN_INCH = 110
+_PIXELS_AN_INCH = 100
 _POINTS_A_PIXEL = 0.75
-_ROW_PX = 24
-_MARGINS_PX = 85
+_ROW_PX = 20
+_MARGINS_PX = 95
 _CHARACTERS_A_LINE = 125
+_LEGEND: dict[str, Any] = {
+    "fontsize": 7,
+    "borderaxespad": 0,
+    "borderpad": 0.2,
+    "columnspacing": 1,
+    "handlelength": 1.5,
+    "handletextpad": 0.5,
+}
 
 
 def draw_charts(charts: Sequence[Chart | None], columns: int = 1, footnote: str = "") -> Figure:
@@ -71,8 +79,8 @@ def _draw_chart(axes: Axes, chart: Chart, characters: int) -> None:
         axes.set_yticks(range(len(rows)), [textwrap.shorten(row.name, 48) for row in rows])
         axes.set_ylim(len(rows) - 0.5, -0.5)
     if chart.x_is_clock:
-        decimals = 0 if np.ptp(axes.get_xlim()) > 10 else 1
-        axes.locator_params("x", nbins=max(3, characters // 14), steps=[1, 2, 3, 5, 6, 10])
+        axes.locator_params("x", nbins=max(4, characters // 12), steps=[1, 2, 3, 5, 10])
+        decimals = 1 if np.any(axes.get_xticks().round(6) % 1) else 0
         axes.xaxis.set_major_formatter(lambda seconds, _: clock_text(seconds, decimals))
     for mark in chart.marks:
         if isinstance(mark, Spans):
@@ -85,13 +93,11 @@ def _draw_heading(axes: Axes, chart: Chart, characters: int) -> None:
     labels = [mark.label for mark in chart.marks if mark.label]
     lines = 0
     if labels:
-        columns = max(1, min(len(labels), characters // (max(map(len, labels)) + 12)))
+        columns = max(1, min(len(labels), characters // (max(map(len, labels)) + 5)))
         lines = -(-len(labels) // columns)
-        axes.legend(
-            loc="lower left", bbox_to_anchor=(0, 1), ncols=columns, fontsize=7.5, borderaxespad=0
-        )
+        axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=columns, **_LEGEND)
     title = "\n".join(textwrap.fill(line, characters * 3 // 4) for line in chart.title.splitlines())
-    axes.set_title(title, pad=6 + 12 * lines, fontsize=9 if characters > 50 else 7)
+    axes.set_title(title, pad=6 + 11 * lines, fontsize=9 if characters > 50 else 7)
 
 
 def _paint(mark: Mark) -> dict[str, Any]:
@@ -138,7 +144,9 @@ def _draw_spans(axes: Axes, spans: Spans) -> None:
 
 def _name_spans(axes: Axes, spans: Spans, characters: int) -> None:
     """Name each interval in view that is wide enough for a line of text turned on its side."""
-    low, high = axes.get_xlim()
+    (low, high), (bottom, top) = axes.get_xlim(), axes.get_ylim()
+    if spans.names:
+        axes.set_ylim(bottom, top + 0.4 * (top - bottom))
     for start, end, name in zip(spans.starts, spans.ends, spans.names, strict=False):
         if min(end, high) - max(start, low) > 2.5 * (high - low) / characters:
             axes.annotate(

@@ -5,6 +5,7 @@ from __future__ import annotations
 import io
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -27,7 +28,7 @@ GREY = "#a9b1bc"
 GRID = "#e6e9ee"
 
 _SETTINGS: dict[Any, Any] = {
-    "font.size": 9,
+    "font.size": 8.5,
     "text.color": INK,
     "text.parse_math": False,  # a subtask called "$5 or $10" is text
     "axes.edgecolor": GREY,
@@ -50,6 +51,7 @@ _SETTINGS: dict[Any, Any] = {
     "svg.hashsalt": "ilpmine",  # the same figure gives the same bytes
     "pdf.fonttype": 42,  # journals refuse Type 3 fonts
 }
+_WIDE_FONTS = ("Arial Unicode MS", "Yu Gothic", "Hiragino Sans", "IPAexGothic", "Noto Sans CJK JP")
 _UNDATED: dict[str, dict[str, None]] = {
     "svg": dict.fromkeys(("Date", "Creator", "Format", "Type")),
     "pdf": {"CreationDate": None},
@@ -67,9 +69,21 @@ def figure_style() -> Iterator[None]:
     import matplotlib
     from cycler import cycler
 
-    settings: dict[Any, Any] = {**_SETTINGS, "axes.prop_cycle": cycler(color=PALETTE)}
+    settings: dict[Any, Any] = {
+        **_SETTINGS,
+        "axes.prop_cycle": cycler(color=PALETTE),
+        "font.family": _font_families(),
+    }
     with matplotlib.rc_context(settings):
         yield
+
+
+@cache
+def _font_families() -> list[str]:
+    """Matplotlib's font has no Japanese, and it complains of any fallback that is not installed."""
+    from matplotlib.font_manager import get_font_names
+
+    return ["sans-serif", *[name for name in _WIDE_FONTS if name in get_font_names()][:1]]
 
 
 def new_figure(

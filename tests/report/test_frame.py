@@ -8,7 +8,6 @@ from rich.console import Console
 
 from ilpmine.report import style, terminal
 from ilpmine.report.chart import (
-    MAX_SAMPLES_A_LINE,
     Chart,
     Samples,
     Spans,
@@ -42,7 +41,7 @@ def test_samples_reach_the_page_unchanged_and_break_at_gaps(page, examples):
 
 
 def test_a_single_peak_survives_in_a_very_long_line(page, examples):
-    values = np.full(3 * MAX_SAMPLES_A_LINE, 10.0)
+    values = np.full(360_000, 10.0)
     values[123_457] = 90
     _, points = drawn_points(page, examples, values)
     assert 100 - points[:, 1].min() == pytest.approx(90, abs=0.07)

@@ -23,8 +23,8 @@ def permutation_charts(result: Result) -> list[Chart]:
     plain = [(rule, rule.statistic_search) for rule in result.rules]
     adjusted = [(rule, rule.statistic) for rule in result.rules]
     return [
-        _null_chart("Against the whole search", assessment.null_search, plain),
-        _null_chart("Allowing for length and subtask", assessment.null_adjusted, adjusted),
+        _null_chart("Against chance", assessment.null_search, plain),
+        _null_chart("Adjusted for length and subtask", assessment.null_adjusted, adjusted),
     ]
 
 

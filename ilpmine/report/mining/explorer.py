@@ -5,14 +5,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ilpmine.report.chart import MAX_SAMPLES_A_LINE, chart_json
+from ilpmine.report.chart import ZOOMABLE_SAMPLES, chart_json
 from ilpmine.report.mining.presentation import Presentation, evenly
 from ilpmine.report.mining.session_charts import SessionCharts, showcase_session
 from ilpmine.report.mining.wording import count
 
 MOST_SESSIONS = 150
 MOST_MOMENTS = 3000
-MOST_BYTES = 7_000_000
+MOST_BYTES = 8_000_000
 
 _BYTES_A_SAMPLE = 0.9  # typical, for planning; the limit itself goes by the real size
 _BYTES_A_NUMBER = 9
@@ -24,7 +24,7 @@ def session_data(shown: Presentation) -> dict[str, dict[str, Any]]:
     for session in _candidates(shown):
         panels = SessionCharts(shown, session)
         stack = panels.timeline() + panels.matches() + panels.fit() + panels.smoothing()
-        charts = [chart_json(chart) for chart in panels.labelled(stack)]
+        charts = [chart_json(chart, ZOOMABLE_SAMPLES) for chart in panels.labelled(stack)]
         size += sum(_size(mark) for chart in charts for mark in chart["marks"])
         if data and size > MOST_BYTES:
             break
@@ -37,7 +37,7 @@ def _candidates(shown: Presentation) -> list[str]:
     recipe, recordings = shown.recipe, shown.result.recordings
     lines = len(recipe.hands) * (2 * recipe.dimensions + 2) + 4 * len(recipe.sensors)
     rows = [len(recordings[name].raw[recipe.signals[0]]) for name in shown.sessions]
-    typical_bytes = _BYTES_A_SAMPLE * lines * np.minimum(rows, MAX_SAMPLES_A_LINE).mean()
+    typical_bytes = _BYTES_A_SAMPLE * lines * np.minimum(rows, ZOOMABLE_SAMPLES).mean()
     most = int(np.clip(MOST_BYTES / typical_bytes, 1, MOST_SESSIONS))
     if shown.result.command == "apply":
         ordered = [*shown.moments["session"].unique(), *shown.sessions]
@@ -56,27 +56,32 @@ def _size(mark: dict[str, Any]) -> int:
 
 
 def moment_data(shown: Presentation, sessions: list[str]) -> list[dict[str, Any]]:
-    """The segments to check, each with its matches as [rule, start, end] on the shown clock."""
+    """The segments to check, each rule's first match being [rule, start, end]; times as shown."""
     table = shown.moments
     if shown.result.command == "apply":
         table = table.head(MOST_MOMENTS)
     else:
         table = evenly(table[table["session"].isin(sessions)], MOST_MOMENTS)
     shift = {session: shown.shift(session) for session in table["session"].unique()}
+
+    def times(session: str, *on_trace: float) -> list[float]:
+        return [round(time + shift[session], 3) for time in on_trace]
+
     moments = {
         row.Index: {
             "session": row.session,
             "subtask": row.subtask,
-            "span": [round(time + shift[row.session], 3) for time in (row.start, row.end)],
+            "span": times(row.session, row.start, row.end),
+            "look": times(row.session, row.match_start, row.match_end),
             "coded": row.outcome,
             "score": None if np.isnan(row.score) else f"{row.score:.2f}",
             "matches": [],
         }
         for row in table.itertuples()
     }
-    for row in shown.matches[shown.matches["segment"].isin(table.index)].itertuples():
-        times = (round(time + shift[row.session], 3) for time in (row.start, row.end))
-        moments[row.segment]["matches"].append([row.rule, *times])
+    own = shown.matches[shown.matches["segment"].isin(table.index)]
+    for row in own.drop_duplicates(["rule", "segment"]).itertuples():
+        moments[row.segment]["matches"].append([row.rule, *times(row.session, row.start, row.end)])
     return list(moments.values())
 
 

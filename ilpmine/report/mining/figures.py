@@ -73,7 +73,7 @@ def _draw(
         if rule is None:
             return None
         charts, columns = _rule_panels(shown, name, rule)
-        notes.insert(0, f"Rule {rule.id} ({rule.verdict}). {rule.sentence}")
+        notes[:0] = [f"Rule {rule.id} ({rule.verdict}).", rule.sentence, wording.coverage(rule)]
     elif name in SESSION_FIGURES:
         session = showcase_session(shown) if session is None else session
         charts, columns = _session_panels(shown, name, session, rule_id), 1
@@ -86,12 +86,9 @@ def _draw(
 def _rule_panels(shown: Presentation, name: str, rule: Rule) -> tuple[list[Chart | None], int]:
     if name == "pattern":
         charts = rule_charts.overview_charts(shown, rule)
-        return [*charts], min(2, len(charts))
+        return [*charts], min(3, len(charts)) if len(charts) != 4 else 2
     columns = [
-        [
-            replace(chart, title=f"{group.kind}, {rank} of {group.total:,}\n{chart.title}")
-            for rank, chart in enumerate(group.charts, 1)
-        ]
+        [replace(chart, title=f"{group.kind}\n{chart.title}") for chart in group.charts]
         for group in rule_charts.example_groups(shown, rule)
         if group.charts
     ]

@@ -8,7 +8,7 @@ from ilpmine.rules.sentences import amount
 
 # What rules may speak of, by the background file that declares it.
 _VOCABULARY = {
-    "subtasks.pl": "the current, previous and next subtask",
+    "subtasks.pl": "the current and neighbouring subtasks",
     "task_switches.pl": "task switches",
     "measures.pl": (
         "thresholds on kinematic measures of the segment (path length and ratio, peak and mean "
@@ -91,7 +91,7 @@ def _search(result: Result) -> str:
         f"{count(result.assessment.n_candidates, 'distinct rule')} that matched at least "
         f"{count(settings.min_segments, 'segment')} of "
         f"{count(people, 'participant')}. "
-        f"Rules could refer to {'; '.join(['sequences of these lines', *topics])}{without}."
+        f"Rules could refer to {listing(['sequences of these lines', *topics])}{without}."
     )
 
 

@@ -1,6 +1,7 @@
 """A result prepared for showing: each segment's outcome, the video's clock, and its signals."""
 
 from functools import cached_property, lru_cache
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -50,6 +51,18 @@ class Presentation:
         """The sessions that have segments."""
         return self.segments["session"].unique().tolist()
 
+    def of_session(self, table: str, session: str, *columns: str) -> list[np.ndarray]:
+        """Columns of a session's "segments" or "matches", without a pass over the whole table."""
+        rows, values = self._by_session[table]
+        return [values[column][rows.get(session, [])] for column in columns]
+
+    @cached_property
+    def _by_session(self) -> dict[str, tuple[dict[Any, Any], dict[Any, np.ndarray]]]:
+        return {
+            name: (table.groupby("session").indices, {c: v.to_numpy() for c, v in table.items()})
+            for name, table in (("segments", self.segments), ("matches", self.matches))
+        }
+
     def matches_of(self, rule: Rule) -> pd.DataFrame:
         """A rule's matches, in order of session and time."""
         return self.matches[self.matches["rule"] == rule.id]
@@ -63,7 +76,9 @@ class Presentation:
     def signal_label(self, signal: str) -> str:
         """A signal as an axis label."""
         unit = self.recipe.signal_unit(signal)
-        return f"Speed ({unit})" if unit else signal
+        if signal in self.recipe.sensors:
+            return signal
+        return f"Speed ({unit})" if len(self.recipe.hands) == 1 else f"Speed, {signal} ({unit})"
 
     def excerpt(self, session: str, signal: str, start: float, end: float) -> tuple[float, Floats]:
         """The samples from `start` to `end`, and the time of the first."""
@@ -106,7 +121,14 @@ class Presentation:
         After `apply` they are the flagged ones and those of supported rules. After `mine` they
         are the errors and every matched segment. The highest score comes first.
         """
-        first = self.matches.drop_duplicates("segment").set_index("segment")
+        matches = self.matches
+        if self.result.command == "apply":
+            # Where a chance rule happens to match says nothing about where to look.
+            passed = [r.id for r in self.result.rules if r.verdict in ("supported", "associated")]
+            matches = matches[
+                matches["rule"].isin(passed + [r.id for r in self.result.model_rules])
+            ]
+        first = matches.drop_duplicates("segment").set_index("segment")
         table = self.segments.assign(
             first_rule=first["rule"], match_start=first["start"], match_end=first["end"]
         ).fillna({"match_start": self.segments["start"], "match_end": self.segments["end"]})

@@ -1,6 +1,6 @@
 """A rule on real traces: its pattern, its matches overlaid, and its hits and misses."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -20,14 +20,14 @@ from ilpmine.report.mining.presentation import (
     evenly,
 )
 from ilpmine.report.mining.tables import bin_range
-from ilpmine.report.style import BLUE, GREY, INK, MUTED, VERMILION, colour
+from ilpmine.report.style import BLUE, GREY, INK, MUTED, PURPLE, VERMILION, colour
 from ilpmine.rules.patterns import Step, Threshold
 from ilpmine.rules.shapes import RISES, STEADY
 
 MOST_OVERLAID = 30
 MOST_FOR_PATTERN = 9
 MOST_EXAMPLES = 3
-OUTCOME_COLOURS = {ERROR: VERMILION, NO_ERROR: BLUE, NOT_CODED: MUTED, LEFT_OUT: MUTED}
+OUTCOME_COLOURS = {ERROR: VERMILION, NO_ERROR: BLUE, NOT_CODED: PURPLE, LEFT_OUT: MUTED}
 
 _CONTEXT_S = 0.3
 _HISTOGRAM_BINS = 16
@@ -181,7 +181,19 @@ def example_groups(shown: Presentation, rule: Rule) -> list[Examples]:
         sample = evenly(shown.segments[chosen], MOST_EXAMPLES).itertuples()
         charts = [_example(shown, signal, segment, matches) for segment in sample]
         groups.append(Examples(kind, meaning, int(chosen.sum()), charts))
-    return groups
+    return _on_one_scale(groups)
+
+
+def _on_one_scale(groups: list[Examples]) -> list[Examples]:
+    """On a scale of its own, a resting hand's noise would look like movement."""
+    marks = [mark for group in groups for chart in group.charts for mark in chart.marks]
+    values = np.concatenate([[], *(mark.values for mark in marks if isinstance(mark, Samples))])
+    low, high = np.fmin.reduce(values, initial=np.inf), np.fmax.reduce(values, initial=-np.inf)
+    if not low < high:
+        return groups
+    room = 0.05 * (high - low)
+    scale = (max(0.0, low - room) if low >= 0 else low - room, high + room)
+    return [replace(g, charts=[replace(c, y_range=scale) for c in g.charts]) for g in groups]
 
 
 def _example(shown: Presentation, signal: str, segment: Any, matches: pd.DataFrame) -> Chart:

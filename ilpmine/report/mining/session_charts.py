@@ -21,10 +21,11 @@ class SessionCharts:
 
     def __init__(self, shown: Presentation, session: str) -> None:
         self._shown, self._session, self._shift = shown, session, shown.shift(session)
-        self._segments = shown.segments[shown.segments["session"] == session]
         self._channels = {name: shown.channel(session, name) for name in shown.recipe.signals}
-        self._starts, self._ends = self._segments[["start", "end"]].to_numpy().T + self._shift
-        self._outcomes = self._segments["outcome"].to_numpy()
+        starts, ends, self._subtasks, self._outcomes = shown.of_session(
+            "segments", session, "start", "end", "subtask", "outcome"
+        )
+        self._starts, self._ends = starts + self._shift, ends + self._shift
         self.span = float(self._starts.min()), float(self._ends.max())
 
     def smoothing(self) -> list[Chart]:
@@ -59,7 +60,7 @@ class SessionCharts:
             )
             if rows.any() and not unjudged.all()
         ]
-        cuts = Spans(self._starts, self._ends, self._segments["subtask"].tolist(), colour=GREY)
+        cuts = Spans(self._starts, self._ends, self._subtasks.tolist(), colour=GREY)
         return [
             self._chart(
                 f"{self._subject(signal)} by subtask",
@@ -78,6 +79,8 @@ class SessionCharts:
             time, value = (
                 np.insert(each, breaks, np.nan) for each in (corners.time, corners.value)
             )
+            first, stop = np.searchsorted(np.fmax.accumulate(time) + self._shift, self.span)
+            time, value = (each[max(0, first - 1) : stop + 2] for each in (time, value))
             levels = self._shown.result.bins.shapes[signal].level
             names = [wording.LEVELS[name] for name in levels.names[1:]]
             marks = [
@@ -96,19 +99,19 @@ class SessionCharts:
 
     def matches(self, rule_id: int | None = None) -> list[Chart]:
         """One row for each rule, or for the one with `rule_id`, marking where it matches."""
-        table = self._shown.matches
-        own = table.loc[table["session"] == self._session, ["rule", "start", "end"]].to_numpy()
+        ids, starts, ends = self._shown.of_session("matches", self._session, "rule", "start", "end")
+        rules = [rule for rule in self._shown.result.rules if rule_id in (None, rule.id)]
         rows = [
             Row(
                 f"Rule {rule.id}",
-                *own[own[:, 0] == rule.id, 1:].T + self._shift,
+                starts[ids == rule.id] + self._shift,
+                ends[ids == rule.id] + self._shift,
                 colour=VERDICT_COLOURS[rule.verdict],
                 key=str(rule.id),
             )
-            for rule in self._shown.result.rules
-            if rule_id in (None, rule.id)
+            for rule in rules
         ]
-        verdicts = {rule.verdict for rule in self._shown.result.rules if rule_id in (None, rule.id)}
+        verdicts = {rule.verdict for rule in rules}
         legend = [
             Spans([], [], colour=paint, label=verdict)
             for verdict, paint in VERDICT_COLOURS.items()

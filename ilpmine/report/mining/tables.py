@@ -167,6 +167,8 @@ def left_out(result: Result) -> Table:
     counts: Counter[tuple[str, str]] = Counter()
     seconds: dict[tuple[str, str], float] = {}
     for each in result.study.left_out:
+        if result.command == "apply" and each.why == "not coded":
+            continue  # such segments are scored like any other
         counts[each.what, each.why] += each.count
         seconds[each.what, each.why] = seconds.get((each.what, each.why), 0) + each.seconds
     rows = [

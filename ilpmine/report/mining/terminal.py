@@ -1,5 +1,7 @@
 """A result in the terminal: the quick view, and one rule with its matches."""
 
+from itertools import pairwise
+
 import numpy as np
 from rich.console import Group, RenderableType
 from rich.panel import Panel
@@ -16,7 +18,7 @@ MOST_MOMENTS = 20
 MOST_SUBTASKS = 16
 
 _VERDICT_STYLES = {"supported": "bold green", "associated": "bold yellow"}
-_SPARKLINE_WIDTH = 18
+_MATCH_WIDTH, _CONTEXT_WIDTH = 10, 5
 
 
 def result_view(result: Result) -> RenderableType:
@@ -58,20 +60,30 @@ def rule_view(result: Result, rule_id: int) -> RenderableType:
     table = new_table("Session", "Subtask", "Time", "Coded", wording.capitalised(subject))
     table.columns[2].no_wrap = table.columns[4].no_wrap = True
     for match in sample.itertuples():
-        # A match of a single point has no shape of its own, so it borrows its surroundings.
-        margin_s = 0.0 if match.end > match.start else 0.5
-        _, values = shown.excerpt(
-            match.session, signal, match.start - margin_s, match.end + margin_s
-        )
-        limits = (0, np.fmax.reduce(values, initial=0)) if signal in shown.recipe.hands else None
-        line = plain(sparkline(values, _SPARKLINE_WIDTH, limits), ACCENT)
+        line = _sparkline(shown, match.session, signal, match.start, match.end)
         time = shown.interval_text(match.session, match.start, match.end)
         add_row(table, match.session, match.subtask, time, _outcome(match.outcome), line)
     title = wording.count(len(every), "match", "matches")
     if len(sample) < len(every):
         title = f"An even sample of {len(sample)} of {title}; matches.csv has them all"
-    footnote = f"Each line is {subject} during the match, on its own scale. {shown.clock_note()}"
+    footnote = f"Lines show {subject}, each on its own scale, with the match in brackets. "
+        + shown.clock_note()
     return Group(*parts, heading(title), table, note(footnote))
+
+
+def _sparkline(shown: Presentation, session: str, signal: str, start: float, end: float) -> Text:
+    """A match with half its length on either side; a match of one point gets half a second."""
+    around_s = (end - start) * _CONTEXT_WIDTH / _MATCH_WIDTH or 0.5
+    edges = (start - around_s, start, end, end + around_s)
+    before, during, after = (shown.excerpt(session, signal, *ends)[1] for ends in pairwise(edges))
+    values = np.concatenate([before, during, after])
+    low = 0.0 if signal in shown.recipe.hands else np.fmin.reduce(values, initial=np.inf)
+    limits = low, np.fmax.reduce(values, initial=-np.inf)
+    return Text.assemble(
+        (f"{sparkline(before, _CONTEXT_WIDTH, limits)}[", "dim"),
+        (sparkline(during, _MATCH_WIDTH, limits), ACCENT),
+        (f"]{sparkline(after, _CONTEXT_WIDTH, limits)}", "dim"),
+    )
 
 
 def _opening(result: Result) -> RenderableType:
@@ -87,8 +99,9 @@ def _rule(result: Result, rule: Rule) -> RenderableType:
         (f"Rule {rule.id}", "bold"),
         " · ",
         (rule.verdict, _VERDICT_STYLES.get(rule.verdict, "")),
-        f" · {{T, F}} = {{{rule.true_positives}, {rule.false_positives}}}",
     )
+    if result.used["micro_error"].notna().any():
+        title.append(f" · {{T, F}} = {{{rule.true_positives}, {rule.false_positives}}}")
     body = Group(
         plain(rule.sentence, "bold" if rule.verdict == "supported" else ""),
         _bullets(wording.rule_facts(result, rule)),
@@ -118,7 +131,7 @@ def _moments(shown: Presentation) -> list[RenderableType]:
         add_row(
             table, row.session, row.subtask, time, f"{row.score:.2f}", rule, _outcome(row.outcome)
         )
-    footnote = f"{wording.SCORE} {shown.clock_note()}"
+    footnote = f"{wording.moments(shown.result)} {shown.clock_note()}"
     if len(every) > MOST_MOMENTS:
         footnote = f"The {MOST_MOMENTS} highest of {len(every):,}; see segments.csv. {footnote}"
     return [heading("Moments to check on video"), table, note(footnote)]

@@ -14,7 +14,6 @@ MISSING = "–"
 SIMULATED = "Simulated data: these results say nothing about real people."
 OPTIMISTIC = "Effect sizes are optimistic, because each rule was chosen on the same data."
 SEGMENT = "A segment is one participant doing one subtask once."
-SCORE = "The score is the model's estimate of the chance that a segment holds an error."
 
 VERDICTS = {
     "supported": "stronger than chance, even allowing for segment length and subtask",
@@ -122,6 +121,16 @@ def notices(result: Result) -> list[str]:
     return found
 
 
+def moments(result: Result) -> str:
+    """What the list of moments holds."""
+    which = (
+        "Segments that the model flags or a supported rule matches"
+        if result.command == "apply"
+        else "Every coded error, and every segment that a rule matches"
+    )
+    return f"{which}. The score is the model's estimate of the chance of an error."
+
+
 def no_rules(result: Result) -> str:
     """Why there is no rule to show."""
     settings = result.settings
@@ -168,7 +177,7 @@ def rule_facts(result: Result, rule: Rule) -> list[str]:
             "that left people out."
         )
     if result.command == "apply" and evidence:
-        evidence = [f"In the training study: {' '.join(evidence)}"]
+        evidence = [f"In training: {text[0].lower()}{text[1:]}" for text in evidence]
     return [coverage(rule), *evidence]
 
 
@@ -200,8 +209,8 @@ def prediction(result: Result) -> str:
     else:
         verdict = "The rules are not clearly better than segment length and subtask alone."
     return (
-        f"{verdict} In people left out of training, AUC was {validation.model.auc.value:.2f} "
-        f"against {validation.baseline.auc.value:.2f} (0.5 is guessing, 1 is perfect)."
+        f"{verdict} In people left out of training, AUC was {validation.model.auc.value:.2f}, "
+        f"against {validation.baseline.auc.value:.2f} without rules (0.5 is guessing, 1 is perfect)."
     )
 
 

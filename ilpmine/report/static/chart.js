@@ -181,7 +181,7 @@ const Charts = (() => {
 
   function drawAxes(plot, chart, view) {
     const { x, y, width, height, rows, left } = view;
-    for (const [value, text] of ticks(view.xRange, width / 75, chart.x_is_clock)) {
+    for (const [value, text] of ticks(view.xRange, width / 64, chart.x_is_clock)) {
       shape(plot, "path", { d: `M${x(value)} ${rows.length && !chart.x_is_clock ? 0 : height}V${height + 4}`, class: "rule" });
       shape(plot, "text", { x: x(value), y: height + 16, "text-anchor": "middle" }, text);
     }
@@ -217,7 +217,7 @@ const Charts = (() => {
     const yRange = chart.y_range ?? extent(marks.flatMap(yValues), 0.1);
     const rows = marks.filter(({ type }) => type === "Row");
     const height = rows.length * ROW_PX || chart.height_px;
-    const yTicks = rows.length ? [] : ticks(yRange, height / 42);
+    const yTicks = rows.length ? [] : ticks(yRange, height / 34);
     const names = Math.min(outerWidth * 0.45, Math.max(0, ...rows.map(({ name }) => textWidth(name) + 10)));
     const numbers = Math.max(0, ...yTicks.map(([, text]) => textWidth(text) + (chart.y_label ? 26 : 10)));
     const left = range ? 58 : Math.max(names, numbers); // panels that zoom together line up

@@ -44,7 +44,7 @@
 
   function addMoment(body, moment) {
     const matches = chosenMatches(moment);
-    const [start, end] = matches.length ? matches[0].slice(1) : moment.span;
+    const [start, end] = ruleFilter.value ? matches[0].slice(1) : moment.look;
     const time = `${Charts.clock(start, 2)}–${Charts.clock(end, 2)}`;
     const rules = [...new Set(matches.map(([rule]) => rule))].join(", ") || "none";
     const row = Charts.element(body, "tr", "");
