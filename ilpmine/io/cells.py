@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Collection, Sequence
 from contextlib import suppress
+from itertools import chain
 
 import numpy as np
 import pyarrow as pa
@@ -86,16 +87,14 @@ def among(text: pa.Array, words: Collection[str]) -> Bools:
 
 def decimal_mark(sample: Sequence[Sequence[str]], delimiter: str) -> str | None:
     """Return the decimal mark that a table's first rows show beyond doubt, if they do."""
-    cells = [cell.strip() for row in sample for cell in row]
-    with_comma = [cell for cell in cells if "," in cell]
-    if with_comma:
-        text = pa.array(cells, pa.string())
-        shown = [mark for mark in ",." if _shows_decimal(text, mark).any()]
-        if shown:
-            return shown[0] if len(shown) == 1 else None
+    cells = list(chain.from_iterable(sample))
+    if "," not in "".join(cells):
+        return None
+    text = as_strings(pa.array(cells, pa.string()))
+    if shown := [mark for mark in ",." if _shows_decimal(text, mark).any()]:
+        return shown[0] if len(shown) == 1 else None
     # Semicolons part the cells where commas are taken by the numbers.
-    is_number = any(re.fullmatch(r"[-+]?\d+,\d+", cell) for cell in with_comma)
-    return "," if delimiter == ";" and is_number else None
+    return "," if delimiter == ";" and matches(text, r"^[-+]?\d+,\d+$").any() else None
 
 
 def _shows_decimal(text: pa.Array, mark: str) -> Bools:

@@ -69,6 +69,7 @@ class _Inventory:
     codings: list[CodingFile] = field(default_factory=list)
     offsets: list[Path] = field(default_factory=list)
     sessions: set[str] = field(default_factory=set)
+    only_participants: set[str] = field(default_factory=set)
     longest_subtask_s: float = 0.0
 
 
@@ -184,6 +185,7 @@ def _draft_subtasks(folder: Path, found: _Inventory, section: _Section) -> None:
         section.set(column, "?", f"One of {listed(table.columns)}.", sure=False)
     ids = [table.text(guessed[c]) for c in ("participant", "session") if c in guessed]
     found.sessions |= {name for column in ids for name in column}
+    found.only_participants = set(ids[0]) - set(ids[-1]) if ids else set()
     found.sessions |= {"_".join(pair) for pair in zip(*ids, strict=True)}
     with suppress(InputError, KeyError):
         start, end = (table.seconds(guessed[column], None).values for column in ("start", "end"))
@@ -198,9 +200,11 @@ def _is_flag(table: Table, header: str) -> bool:
 
 def _draft_traces(folder: Path, found: _Inventory, subtasks: _Section, section: _Section) -> None:
     pattern = guess_pattern(folder, found.logs, TABLE_SUFFIXES, found.sessions, "{participant}")
+    keys = {log.key() for log in find_files(folder, pattern, TABLE_SUFFIXES)}
+    if keys & found.only_participants and "{participant}" not in pattern:
+        pattern = pattern.replace("{session}", "{participant}")
     section.set("files", pattern, f"Matches the {len(found.logs)} tracker logs found.")
-    for log in find_files(folder, pattern, TABLE_SUFFIXES):
-        found.sessions.add(log.key())
+    found.sessions |= keys
     table = read_table(found.logs[0], [*TIME_NAMES, "x", "y"])
     header = _time_header(table) or "time"
     section.set("time", header)

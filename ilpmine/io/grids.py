@@ -56,7 +56,7 @@ def text_grid(path: Path, text: str, expected: Collection[str], has_header: bool
 
 def _layout(path: Path, head: str, expected: Collection[str]) -> tuple[str, list[list[str]], int]:
     lines = list(islice(io.StringIO(head[: _head_length(head)], newline=""), _SAMPLE_ROWS))
-    present = [mark for mark in _DELIMITERS if any(mark in line for line in lines)] or [","]
+    present = [mark for mark in _DELIMITERS if mark in "".join(lines)] or [","]
     try:
         samples = {mark: list(csv.reader(lines, delimiter=mark)) for mark in present}
     except csv.Error as error:
@@ -184,11 +184,11 @@ def _sheets(path: Path) -> dict[str, list[list[str]]]:
         if zipfile.is_zipfile(content):
             require_size(path, sum(part.file_size for part in zipfile.ZipFile(content).infolist()))
         content.seek(0)
-        book = CalamineWorkbook.from_filelike(content, load_merged_cells=False)
+        book = CalamineWorkbook.from_filelike(content)
         sheets = {}
         for about in book.sheets_metadata:
             if about.visible == SheetVisibleEnum.Visible:
-                sheet = book.get_sheet_by_name(about.name)
+                sheet = book.get_sheet_by_name(about.name, load_merged_cells=False)
                 _require_shape(path, sheet.total_height, sheet.total_width)
                 rows = sheet.to_python(skip_empty_area=False)
                 sheets[about.name] = [[_cell_text(cell) for cell in row] for row in rows]

@@ -25,6 +25,7 @@ class Header(NamedTuple):
     unit: str | None
 
 
+@lru_cache(maxsize=4096)
 def key_of(name: str) -> str:
     """Return a name without letter case, spacing or punctuation."""
     folded = unicodedata.normalize("NFKC", name).casefold()

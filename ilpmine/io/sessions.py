@@ -43,11 +43,13 @@ def name_sessions(segments: pd.DataFrame, traces: Collection[str], findings: Fin
         )
 
 
-def match_sessions(segments: pd.DataFrame, names: Collection[str]) -> dict[str, str]:
+def match_sessions(
+    segments: pd.DataFrame, names: Collection[str], by_participant: bool = True
+) -> dict[str, str]:
     """Return the session that each name stands for: its own, or a participant's only one."""
     pairs = segments[["participant", "session"]].drop_duplicates("session")
     only = pairs.drop_duplicates("participant", keep=False)
-    exact = dict(zip(only["participant"], only["session"], strict=True))
+    exact = dict(zip(only["participant"], only["session"], strict=True)) if by_participant else {}
     exact |= {f"{p}_{s}": s for p, s in zip(pairs["participant"], pairs["session"], strict=True)}
     exact |= {session: session for session in pairs["session"]}
     folded = {name.casefold(): session for name, session in exact.items()}
@@ -70,7 +72,9 @@ def read_sessions(
         none = np.empty(0)
         work = [SessionJob(name, source, settings, none, none) for name, source in sources.items()]
     else:
-        names = {session: name for name, session in match_sessions(segments, sources).items()}
+        by_participant = "{participant}" in (settings.traces.files or "")
+        matched = match_sessions(segments, sources, by_participant)
+        names = {session: name for name, session in matched.items()}
         _note_unmatched(segments, names, sources, where, findings)
         start, end = segments["start"].to_numpy(), segments["end"].to_numpy()
         work = [

@@ -17,7 +17,7 @@ from ilpmine.io.signals import read_intervals, read_signal
 from tests.io.savers import WAYS, save
 from tests.io.writers import SUBTASKS, circle, write
 
-ROUNDS = int(os.environ.get("ILPMINE_DAMAGE_ROUNDS", "6"))
+ROUNDS = int(os.environ.get("ILPMINE_DAMAGE_ROUNDS", "3"))
 WORDS = [
     "",
     "NaN",

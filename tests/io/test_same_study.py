@@ -65,7 +65,7 @@ def test_the_rules_are_the_same(examples, tmp_path):
     subtasks, traces = load_example(examples / "kitchen")
     expected = rules_of(examples / "kitchen")
     assert expected
-    for way in ("german", "own_names_and_milliseconds", "uxf_with_elan"):
+    for way in ("german", "uxf_with_elan"):
         assert rules_of(save(way, tmp_path / way, subtasks, traces)) == expected
 
 

@@ -9,9 +9,9 @@ from tests.io.writers import write
 
 @pytest.mark.parametrize("name", ["tcpd", "nab", "occupancy", "hapt"])
 def test_public_signals_keep_every_row(data_dir, name):
-    for path in list(signal_files(data_dir / name).values())[:31]:
-        signal, expected = read_signal(path), pd.read_csv(path, float_precision="round_trip")
-        np.testing.assert_array_equal(signal.values, expected.iloc[:, 1:])
+    for path in signal_files(data_dir / name).values():
+        signal, expected = read_signal(path), pd.read_csv(path)
+        np.testing.assert_allclose(signal.values, expected.iloc[:, 1:], rtol=1e-12)
         assert signal.time_label(signal.time[-1]) == expected.iloc[-1, 0]
 
 
