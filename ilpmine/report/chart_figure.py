@@ -70,10 +70,10 @@ def _height_px(chart: Chart) -> int:
 
 def _draw_chart(axes: Axes, chart: Chart, characters: int) -> None:
     rows = [mark for mark in chart.marks if isinstance(mark, Row)]
-    for position, row in enumerate(rows):
-        _draw_row(axes, row, position)
     for mark in chart.marks:
         _draw_mark(axes, mark)
+    for position, row in enumerate(rows):
+        _draw_row(axes, row, position)
     axes.set(xlabel=chart.x_label, ylabel=chart.y_label, xlim=chart.x_range, ylim=chart.y_range)
     if rows:
         axes.set_yticks(range(len(rows)), [textwrap.shorten(row.name, 48) for row in rows])

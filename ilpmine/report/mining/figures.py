@@ -58,7 +58,7 @@ def export_figures(result: Result, folder: Path, session: str | None = None) -> 
                 for suffix in FORMATS:
                     written.append(folder / f"{stem}.{suffix}")
                     save_figure(drawn, written[-1])
-                    drawn.set_layout_engine("none")  # laying out is half the cost; once is enough
+                    drawn.set_layout_engine(None)  # laying out is half the cost; once is enough
             advance()
     return written
 

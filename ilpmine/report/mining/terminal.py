@@ -66,9 +66,8 @@ def rule_view(result: Result, rule_id: int) -> RenderableType:
     title = wording.count(len(every), "match", "matches")
     if len(sample) < len(every):
         title = f"An even sample of {len(sample)} of {title}; matches.csv has them all"
-    footnote = f"Lines show {subject}, each on its own scale, with the match in brackets. "
-        + shown.clock_note()
-    return Group(*parts, heading(title), table, note(footnote))
+    footnote = f"Lines show {subject}, each on its own scale, with the match in brackets."
+    return Group(*parts, heading(title), table, note(f"{footnote} {shown.clock_note()}"))
 
 
 def _sparkline(shown: Presentation, session: str, signal: str, start: float, end: float) -> Text:

@@ -210,7 +210,8 @@ def prediction(result: Result) -> str:
         verdict = "The rules are not clearly better than segment length and subtask alone."
     return (
         f"{verdict} In people left out of training, AUC was {validation.model.auc.value:.2f}, "
-        f"against {validation.baseline.auc.value:.2f} without rules (0.5 is guessing, 1 is perfect)."
+        f"against {validation.baseline.auc.value:.2f} without rules "
+        "(0.5 is guessing, 1 is perfect)."
     )
 
 
