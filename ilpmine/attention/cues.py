@@ -122,7 +122,7 @@ def _novelty(summary: dict[str, Floats]) -> dict[str, Floats]:
 class _Lines(NamedTuple):
     """Least-squares fits of many stretches of one series."""
 
-    count: Floats
+    size: Floats
     mean: Floats
     variance: Floats
     residual: Floats
@@ -148,7 +148,7 @@ def _changes(cells: Floats, per_window: int) -> Iterator[tuple[str, Floats]]:
         before, after = _fit_lines(sums, first, row), _fit_lines(sums, row, last)
         both = _fit_lines(sums, first, last)
         # Near either end of the series one side is short, and so says less.
-        weight = np.sqrt(2 / (1 / before.count + 1 / after.count) / side) * (row > 0)
+        weight = np.sqrt(2 / (1 / before.size + 1 / after.size) / side) * (row > 0)
         floor = _NOISE_FLOOR_SHARE * np.median(both.variance) + 1e-6
         step = np.abs(after.mean - before.mean) * weight
         ratio = np.log((after.variance + floor) / (before.variance + floor))
@@ -156,7 +156,7 @@ def _changes(cells: Floats, per_window: int) -> Iterator[tuple[str, Floats]]:
         yield f"step_{span}", step
         yield f"sharp_{span}", step / np.sqrt((before.variance + after.variance) / 2 + floor)
         yield f"bend_{span}", np.sqrt(np.maximum((gain / side).round(_DECIMALS), 0))
-        is_inside = np.minimum(before.count, after.count) >= per_window
+        is_inside = np.minimum(before.size, after.size) >= per_window
         yield f"vary_{span}", np.abs(ratio) * weight * is_inside
     for name, model in (("main_step", STEP), ("main_bend", TWO_LINES)):
         yield name, split_prominence(cells, model, per_window)

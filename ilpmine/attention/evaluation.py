@@ -15,7 +15,7 @@ from ilpmine.core.parallel import run_parallel
 from ilpmine.core.types import Bools, Floats, Ints
 from ilpmine.evidence.folds import Fold, grouped_folds
 from ilpmine.evidence.intervals import Estimate, group_bootstrap
-from ilpmine.evidence.metrics import Ranking, roc_curve
+from ilpmine.evidence.metrics import Ranking, auc, roc_curve
 from ilpmine.io.plain import to_plain
 
 DEFAULT_FOLDS = 10
@@ -31,9 +31,12 @@ class Measures:
     `accuracy` calls a window marked above 0.5; it is NaN for k-NN and SST, which give no chances.
     Always answering "unmarked" or "marked" scores `majority_accuracy`, and guessing gives an
     average precision of `marked_share`. The AUC's interval resamples whole series.
+    `within_series_auc` compares only windows of one series, so it gives no credit for telling
+    which series get many marks.
     """
 
     auc: Estimate
+    within_series_auc: float
     average_precision: float
     accuracy: float
     majority_accuracy: float
@@ -106,16 +109,24 @@ def measure(
     """Judge the scores of the chosen rows, leaving out those that have none."""
     used = rows & ~np.isnan(scores)
     if not used.any():
-        return Measures(Estimate(np.nan), np.nan, np.nan, np.nan, np.nan)
+        return Measures(Estimate(np.nan), np.nan, np.nan, np.nan, np.nan, np.nan)
     labels, ranking = table.labels[used], Ranking(table.labels[used], scores[used])
     share = float(labels.mean())
     return Measures(
         group_bootstrap(ranking.auc, table.series[used], seed, _BOOTSTRAP_DRAWS),
+        _within_series_auc(labels, scores[used], table.series[used]),
         ranking.average_precision(),
         float(np.mean((scores[used] > 0.5) == labels)),
         max(share, 1 - share),
         share,
     )
+
+
+def _within_series_auc(labels: Bools, scores: Floats, series: Ints) -> float:
+    """The mean AUC of the series that have one. Rows come series by series."""
+    cuts = np.flatnonzero(np.diff(series)) + 1
+    areas = np.array(list(map(auc, np.split(labels, cuts), np.split(scores, cuts))))
+    return float(np.nanmean(areas)) if np.isfinite(areas).any() else np.nan
 
 
 def paper_folds(table: LabelledWindows, n_folds: int, seed: int) -> list[Fold]:

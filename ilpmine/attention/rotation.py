@@ -12,12 +12,14 @@ from numpy.typing import NDArray
 
 from ilpmine.core.types import Floats, Ints
 from ilpmine.core.windows import Windows
-from ilpmine.evidence.design import Coverage
+from ilpmine.learn.complete import RuleSpace
 
 ROTATIONS = 499
 MAX_RULES = 3
 _RULES_AT_ONCE = 4096
 _TIE = 1e-4
+# In standard deviations. Among many ways to narrow a true rule, one always fits better by luck.
+_PRICE_A_LITERAL = 1.5
 
 Draws = NDArray[np.float32]
 
@@ -31,37 +33,42 @@ def rotated_labels(
     """
     labels = np.nan_to_num(shares)
     centred = labels - np.repeat(spans.statistics(labels, ["mean"])["mean"], spans.lengths)
-    shifts = rng.integers(spans.lengths[:, None], size=(len(spans), rotations + 1))
+    shifts: Ints = rng.integers(0, spans.lengths[:, None], size=(len(spans), rotations + 1))
     shifts[:, 0] = 0
     series = np.searchsorted(spans.stop, examples, side="right")
     first, length = spans.start[series, None], spans.lengths[series, None]
-    return centred.astype(np.float32)[first + (examples[:, None] - first + shifts[series]) % length]
+    moved: Ints = first + (examples[:, None] - first + shifts[series]) % length
+    return centred.astype(np.float32)[moved]
 
 
-def strongest_rules(coverage: Coverage, draws: Draws, alpha: float) -> Iterator[tuple[int, float]]:
+def strongest_rules(space: RuleSpace, draws: Draws, alpha: float) -> Iterator[tuple[int, float]]:
     """Yield rules with their p-values while they pass, each on the windows that are still left."""
     draws = draws.copy()
-    for _ in range(MAX_RULES if len(coverage.indptr) > 1 else 0):
-        observed, maxima = _statistics(coverage, draws)
+    for _ in range(MAX_RULES if len(space.indptr) > 1 else 0):
+        observed, maxima = _statistics(space, draws)
         best = int(np.argmax(observed))
         p_value = float(np.mean(maxima >= observed[best] - _TIE))
         if p_value > alpha:
             return
         yield best, p_value
-        draws[coverage.indices[coverage.indptr[best] : coverage.indptr[best + 1]]] = 0
+        draws[space.indices[space.indptr[best] : space.indptr[best + 1]]] = 0
 
 
-def _statistics(coverage: Coverage, draws: Draws) -> tuple[Floats, Floats]:
-    """Return each rule's excess of marks over sqrt(variance + 1), and each draw's largest."""
+def _statistics(space: RuleSpace, draws: Draws) -> tuple[Floats, Floats]:
+    """Return each rule's statistic, and each draw's largest.
+
+    It is the excess of marks over sqrt(variance + 1), less a price for the rule's length.
+    """
     from scipy.sparse import csr_array
 
-    ones = np.ones(len(coverage.indices), dtype=np.float32)
-    shape = (len(coverage.indptr) - 1, coverage.n_examples)
-    covers = csr_array((ones, coverage.indices, coverage.indptr), shape=shape)
+    ones = np.ones(len(space.indices), dtype=np.float32)
+    shape = (len(space.indptr) - 1, space.n_examples)
+    covers = csr_array((ones, space.indices, space.indptr), shape=shape)
     observed, maxima = [], np.full(draws.shape[1], -np.inf)
     for first in range(0, shape[0], _RULES_AT_ONCE):
         excess = covers[first : first + _RULES_AT_ONCE] @ draws
         excess /= np.sqrt(np.mean(excess**2, axis=1, keepdims=True) + 1)
+        excess -= _PRICE_A_LITERAL * space.lengths[first : first + _RULES_AT_ONCE, None]
         observed.append(excess[:, 0].copy())
         maxima = np.maximum(maxima, excess.max(axis=0))
     return np.concatenate(observed), maxima

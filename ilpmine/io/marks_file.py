@@ -115,7 +115,7 @@ class MarksFile:
 
 def frames_at(marks: pd.DataFrame, place: Place) -> dict[int, Frame]:
     """Return a viewing's frames by row, on the signal's clock; a row without times is NaN."""
-    wanted = (place.signal.name, place.viewer, place.view)
+    wanted = [place.signal.name, place.viewer, place.view]
     rows = marks[(marks[list(HEADERS)] == wanted).all(axis=1)]
     times = rows[["start", "end"]].to_numpy() * time_scale(rows, place.signal)
     return dict(zip(rows["row"].tolist(), map(tuple, times.tolist()), strict=True))

@@ -141,7 +141,7 @@ def _label_time(axes: Axes, signal: Signal, most_ticks: int) -> None:
     from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 
     if signal.is_datetime:
-        locator = AutoDateLocator(minticks=2, maxticks=most_ticks + 1)
+        locator = AutoDateLocator(minticks=most_ticks // 2, maxticks=most_ticks + 2)
         axes.xaxis.set_major_locator(locator)
         axes.xaxis.set_major_formatter(ConciseDateFormatter(locator))
     else:

@@ -23,8 +23,9 @@ METHOD_NAMES = {"context": "With context", "paper": "Paper's forest", "knn": "k-
 NO_HABIT = "No shape draws marks more often than chance allows."
 HABITS_NOTE = (
     "A window holds a shape if it occurs within half a window of it. p is corrected for the whole "
-    "search, against marks rotated in time."
+    "search, against marks rotated in time. It tests a sentence as a whole, not each part."
 )
+_LEGEND = "Within: the mean AUC inside each series. Avg prec.: average precision."
 _REGIONS_LISTED = 15
 _FEATURES_LISTED = 6
 _LINE_WIDTH, _ENLARGED_WIDTH = 70, 24
@@ -55,6 +56,7 @@ def _interval(estimate: Estimate) -> str:
 def _cells(measures: Measures) -> list[str]:
     return [
         _interval(measures.auc),
+        _number(measures.within_series_auc),
         _number(measures.average_precision),
         _percent(measures.accuracy),
     ]
@@ -85,7 +87,7 @@ def evaluation_scope(result: Evaluation) -> str:
 
 def evaluation_sections(result: Evaluation) -> list[Section]:
     """The tables of an evaluation."""
-    headers = [">AUC (95%)", ">Avg precision", ">Accuracy"]
+    headers = [">AUC (95%)", ">Within", ">Avg prec.", ">Accuracy"]
     share, majority = (
         getattr(result.methods[0].unseen_series, name)
         for name in ("marked_share", "majority_accuracy")
@@ -94,7 +96,7 @@ def evaluation_sections(result: Evaluation) -> list[Section]:
     split = [
         [METHOD_NAMES[m.name], *_cells(m.paper_split)] for m in result.methods if m.paper_split
     ]
-    guessing = ["Majority class", "0.50", _number(share), _percent(majority)]
+    guessing = ["Majority class", "0.50", "0.50", _number(share), _percent(majority)]
     same = all(m.paper_split in (None, m.unseen_series) for m in result.methods)
     transfer = [
         [t.trained_on, t.tested_on, *_cells(t.measures), _percent(t.measures.majority_accuracy)]
@@ -102,7 +104,7 @@ def evaluation_sections(result: Evaluation) -> list[Section]:
     ]
     viewers = [[v.viewer, _interval(v.pooled.auc), _interval(v.own.auc)] for v in result.per_viewer]
     sections = [
-        Section("Whole series left out", ["Method", *headers], [*unseen, guessing]),
+        Section("Whole series left out", ["Method", *headers], [*unseen, guessing], _LEGEND),
         Section(
             "The paper's split: a viewer and series pair left out",
             ["Method", *headers],
@@ -230,5 +232,5 @@ def _drawn(section: Section) -> RenderableType:
     table = new_table(*section.headers)
     for row in section.rows:
         add_row(table, *row)
-    parts = [heading(section.title), section.rows and table, section.note and note(section.note)]
-    return Group(*filter(None, parts))
+    footnote = [note(section.note)] if section.note else []
+    return Group(heading(section.title), *([table] if section.rows else []), *footnote)

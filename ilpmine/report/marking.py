@@ -4,10 +4,10 @@ import functools
 import unicodedata
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 import numpy as np
-from pydantic import BaseModel, Field, FiniteFloat, ValidationError, field_validator
+from pydantic import BaseModel, Field, ValidationError, field_validator
 
 from ilpmine.attention.suggestions import Suggestions
 from ilpmine.core.errors import InputError
@@ -23,7 +23,8 @@ MOST_ROWS_SENT = 4_000_000
 _WINDOWS_PROPOSED = 50
 
 Suggester = Callable[[Place, str], Suggestions]
-_Target = tuple[FiniteFloat, FiniteFloat] | Literal["seen"] | None
+_Time = Annotated[float, Field(gt=-1e19, lt=1e19)]
+_Target = tuple[_Time, _Time] | Literal["seen"] | None
 
 
 class _Request(BaseModel):

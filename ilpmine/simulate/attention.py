@@ -1,7 +1,7 @@
 """Simulated illuminance, and simulated viewers who mark it in two views.
 
-Each day holds planted events. A bar graph of means shows the shade well and hides flicker, which
-leaves the mean alone; a box plot shows both. The viewers also differ in what they care about.
+Each day holds planted events. A bar graph of means shows lamps and shade but hides flicker, which
+leaves the mean alone; a box plot shows all. The viewers also differ in what they care about.
 """
 
 from dataclasses import dataclass

@@ -45,7 +45,7 @@
         if (!isHere(opened)) return;
         if (plot) plot.setSignal(signal); else createPlot(signal);
         shownSignal = opened.signal;
-        byId("window").value ||= signal.window;
+        byId("window").defaultValue = signal.window; // Shown until the viewer types their own.
       }
       plot.setView(opened.view);
       plot.setBands([]);

@@ -4,7 +4,8 @@
 
 const SignalViewer = (() => {
   const MARGIN = { left: 64, right: 12, top: 6, bottom: 24 };
-  const LANE_GAP = 10;
+  const LANE_GAP = 8;
+  const LEGEND_HEIGHT = 9;
   const OVERVIEW_HEIGHT = 36;
   const BIN_PIXELS = 16;
   const QUARTILE_SAMPLE = 1024;
@@ -222,7 +223,7 @@ const SignalViewer = (() => {
       this.width = this.plot.clientWidth - MARGIN.left - MARGIN.right;
       if (this.width <= 0) return;
       const lanes = this.#lanes();
-      const height = Math.max(this.height, 70 * lanes.length);
+      const height = Math.max(this.height, 80 * lanes.length);
       const context = blankContext(this.canvas, this.plot.clientWidth, height);
       const laneHeight = (height - MARGIN.top - MARGIN.bottom + LANE_GAP) / lanes.length;
       this.ink = getComputedStyle(this.plot).color;
@@ -302,7 +303,7 @@ const SignalViewer = (() => {
       let low = shown.reduce(lesser) || 0, high = shown.reduce(greater) || 0;
       const padding = 0.08 * (high - low || Math.abs(high) || 1);
       [low, high] = [low - padding, high + padding];
-      const y = (value) => top + height * (1 - (value - low) / (high - low));
+      const y = (value) => top + height - ((height - LEGEND_HEIGHT) * (value - low)) / (high - low);
       const step = roundStep(((high - low) * Math.min(36, height / 4)) / height);
       context.textAlign = "right";
       for (const value of multiples(step, low, high)) {

@@ -1,0 +1,152 @@
+"""Attention: AUC on unseen series, false sentences, the viewer's frame time, and scaling."""
+
+import os
+import shutil
+import warnings
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from benchmarks.harness import Case, Figure, Job, path_from
+from ilpmine.api import attention
+from ilpmine.io.signals import Signal
+from ilpmine.report.page import render_page
+from ilpmine.report.viewer import viewer_data
+from ilpmine.simulate.attention import simulate_marks
+
+REAL_SETS = (("tcpd", "10", 0.78), ("nab", "4h", 0.82))
+RANDOM_COHORTS = 100
+_SETUP = "from ilpmine.api import attention"
+
+# Reading a pixel back makes the browser finish painting before the clock stops.
+_FRAME_TIMES = """() => {
+    const box = document.querySelector("main").appendChild(document.createElement("div"));
+    const viewer = new SignalViewer(box, JSON.parse(document.getElementById("whole").textContent));
+    return ["line", "three-axis", "composite", "bar", "box"].map((view) => {
+        viewer.setView(view);
+        viewer.setRange(...viewer.whole);
+        return Array.from({ length: 21 }, () => {
+            const start = performance.now();
+            viewer.zoom(0.9);
+            viewer.draw();
+            viewer.canvas.getContext("2d").getImageData(0, 0, 1, 1);
+            return performance.now() - start;
+        }).sort((a, b) => a - b)[10];
+    });
+}"""
+
+
+def targets(work: Path) -> Iterator[Figure]:
+    """Measure every target of the attention module."""
+    data = path_from("ILPMINE_DATA")
+    for name, window, least in REAL_SETS:
+        if data is None:
+            yield Figure.skipped(f"{name}: attention AUC on unseen series", "ILPMINE_DATA")
+        else:
+            yield from _real_set(data / name, window, least)
+    yield _false_sentences()
+    yield _frame_time(work)
+
+
+def _real_set(folder: Path, window: str, least: float) -> Iterator[Figure]:
+    with warnings.catch_warnings(action="ignore"):
+        result = attention.evaluate(folder, window)
+    name = f"{folder.name}, window {window}"
+    ours, paper, knn, sst = (method.unseen_series for method in result.methods)
+    yield Figure(
+        f"{name}: attention AUC on unseen series (the features were chosen on this set)",
+        f"{result.auc:.3f} ({ours.auc.low:.2f} to {ours.auc.high:.2f})",
+        f"at least {least}",
+        result.auc >= least,
+    )
+    yield Figure(
+        f"{name}: AUC of k-NN, SST and the paper's forest",
+        ", ".join(f"{each.auc.value:.3f}" for each in (knn, sst, paper)),
+        "k-NN and SST below ours",
+        result.auc > max(knn.auc.value, sst.auc.value),
+    )
+    yield Figure(f"{name}: mean AUC within a series", f"{ours.within_series_auc:.3f}")
+    yield Figure(
+        f"{name}: average precision; accuracy",
+        f"{ours.average_precision:.2f} (chance {ours.marked_share:.2f}); "
+        f"{ours.accuracy:.1%} (majority class {ours.majority_accuracy:.1%})",
+    )
+    if len(result.viewers) > 1:
+        split = [method.paper_split.auc.value for method in result.methods if method.paper_split]
+        yield Figure(
+            f"{name}: AUC under the paper's split, ours and the paper's forest",
+            ", ".join(f"{each:.3f}" for each in split),
+        )
+
+
+def _false_sentences() -> Figure:
+    found = 0
+    for seed in range(1000, 1000 + RANDOM_COHORTS):
+        rooms = simulate_marks(seed=seed, at_random=True)
+        found += any(attention.explain(rooms.signals, "1h", marks=rooms.marks, seed=seed).values())
+    name = "Simulated sets of random marks that get a sentence, testing at 5%"
+    return Figure(name, f"{found} of {RANDOM_COHORTS}")
+
+
+def _frame_time(work: Path) -> Figure:
+    from playwright.sync_api import sync_playwright
+
+    name = "Redrawing a million samples of three axes in Chromium, slowest view"
+    chromium = os.environ.get("ILPMINE_CHROMIUM") or shutil.which("chromium")
+    if not chromium:
+        return Figure.skipped(name, "ILPMINE_CHROMIUM")
+    values = np.random.default_rng(0).normal(size=(1_000_000, 3))
+    data = viewer_data(Signal("long", np.arange(1e6), values, list("xyz")), max_rows=None)
+    blank = {"basis": "", "finding": "", "bands": [], "enlarged": [], "habits": None}
+    page = render_page("attention_suggestions.html", "Long", signal=data, **blank)
+    (work / "long.html").write_text(page, encoding="utf-8")
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=chromium)
+        tab = browser.new_page()
+        tab.goto((work / "long.html").absolute().as_uri())
+        slowest_ms = max(tab.evaluate(_FRAME_TIMES))
+    return Figure(name, f"{slowest_ms:.0f} ms", "30 frames a second", slowest_ms <= 1000 / 30)
+
+
+def _rooms(folder: Path, scale: int) -> tuple[str, str]:
+    rooms, days = 8, 4 * scale
+    if not (folder / "rooms").exists():
+        simulate_marks(rooms, days, seed=501).write(folder / "rooms")
+    return str(folder / "rooms"), f"{rooms} signals, {rooms * days * 288:,} rows"
+
+
+def _train(folder: Path, scale: int) -> Job:
+    rooms, size = _rooms(folder, scale)
+    arguments = ["attention", "train", rooms, "--window", "45min", "--out", folder / "model"]
+    return Job(size, arguments, _SETUP, f"attention.train({rooms!r}, '45min')")
+
+
+def _evaluate(folder: Path, scale: int) -> Job:
+    rooms, size = _rooms(folder, scale)
+    arguments = ["attention", "evaluate", rooms, "--window", "45min", "--folds", "2"]
+    code = f"attention.evaluate({rooms!r}, '45min', folds=2)"
+    return Job(f"{size}, 2 folds", arguments, _SETUP, code)
+
+
+def _explain(folder: Path, scale: int) -> Job:
+    rooms, size = _rooms(folder, scale)
+    arguments = ["attention", "explain", rooms, "--window", "45min"]
+    return Job(size, arguments, _SETUP, f"attention.explain({rooms!r}, '45min')")
+
+
+def _suggest(folder: Path, scale: int) -> Job:
+    signal: pd.DataFrame = simulate_marks(1, 35 * scale, seed=502).signals["room_01"]
+    model, file = str(folder / "model"), str(folder / "new.csv")
+    signal.to_csv(file, index=False)
+    code = f"attention.suggest({model!r}, {file!r})"
+    return Job(f"{len(signal):,} rows", ["attention", "suggest", model, file], _SETUP, code)
+
+
+CASES = [
+    Case("attention train", _train),
+    Case("attention suggest", _suggest),
+    Case("attention explain", _explain),
+    Case("attention evaluate", _evaluate),
+]
