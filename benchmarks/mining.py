@@ -36,7 +36,7 @@ PEOPLE = 13
 ALEPH_NOISE = {1: 3, 10: 32}
 LEARNING_TARGET = {1: 10, 10: 50}
 MINE = ("mine", "study", "--out", "result")
-DEPENDENCIES = "numpy, scipy.special, pandas, numba, pyswip, sklearn.ensemble, rich.console, typer, pydantic, jinja2"
+DEPENDENCIES = "numpy, pandas, numba, pyswip, sklearn.ensemble, rich.console, typer, pydantic"
 
 
 def _study(folder: Path, scale: int) -> Path:

@@ -49,10 +49,6 @@ class Bins:
         edges = np.array(self.edges) - 1e-9 * np.abs(self.edges)
         return np.where(np.isnan(values), -1, np.searchsorted(edges, values, side="right"))
 
-    def label(self, values: np.ndarray) -> np.ndarray:
-        """Each value's bin by name; None for NaN."""
-        return np.array([*self.names, None], dtype=object)[self.assign(values)]
-
     def bounds(self, name: str) -> tuple[float | None, float | None]:
         """A bin's lower and upper edge; None on an open side."""
         edges = (None, *self.edges, None)

@@ -52,6 +52,13 @@ def grade_facts(prepared: Prepared, bins: dict[str, Bins], rows: Ints) -> Facts:
     }
 
 
+def change_point_facts(prepared: Prepared, rows: Ints) -> Facts:
+    """The shifts of level in `rows`."""
+    found = prepared.change_points[np.isin(prepared.change_points[:, 0], rows)]
+    names = prepared.names, prepared.recipe.signals, ("down", "up"), ("early", "midway", "late")
+    return {"change_point": [Coded(*column) for column in zip(found.T, names, strict=True)]}
+
+
 def raw_facts(prepared: Prepared, rows: Ints) -> Facts:
     """`segment` and `measure`, which only a researcher's own predicates need."""
     segments, values = prepared.segments.iloc[rows], prepared.measures.to_numpy()[rows]

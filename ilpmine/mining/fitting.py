@@ -66,6 +66,7 @@ class Miner:
             self.shapes.facts(prepared.names)
             | facts.context_facts(prepared, self._loaded)
             | facts.grade_facts(prepared, bins.measures, self._loaded)
+            | facts.change_point_facts(prepared, self._loaded)
         )
         if self._needs_raw_facts:
             self.add_raw_facts()

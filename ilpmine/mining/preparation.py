@@ -6,8 +6,9 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from ilpmine.changes.batch import level_shifts
 from ilpmine.core.parallel import run_parallel
-from ilpmine.core.types import Bools, Floats
+from ilpmine.core.types import Bools, Floats, Ints
 from ilpmine.core.windows import Windows
 from ilpmine.io.study import Study, Trace
 from ilpmine.mining.measures import hand_measures, measure_columns, sensor_measures
@@ -25,6 +26,7 @@ CONTEXT_COLUMNS = ["participant", "session", "subtask", "start", "end", "task"]
 class Prepared:
     """Row `i` of each field is segment `i` of the study, which Prolog knows as `names[i]`.
 
+    A row of `change_points` is a segment, a signal, 1 for a rise, and the third in which it falls.
     `tracked` marks the segments that have enough tracking to be judged.
     """
 
@@ -33,6 +35,7 @@ class Prepared:
     names: list[str]
     signals: dict[str, WindowedSignal]
     measures: pd.DataFrame
+    change_points: Ints
     tracked: Bools
 
 
@@ -53,18 +56,34 @@ def prepare(
         (study.traces[name], bounds[rows[name]], recipe) for name in segments["session"].unique()
     ]
     sessions = run_parallel(_prepare_session, work, jobs, "Measuring sessions")
+    signals = {
+        name: WindowedSignal.join([each.signals[name] for each in sessions])
+        for name in recipe.signals
+    }
     prepared = Prepared(
         recipe,
         segments,
         example_names(len(segments)),
-        {name: WindowedSignal.join([s.signals[name] for s in sessions]) for name in recipe.signals},
+        signals,
         pd.DataFrame(
             np.vstack([s.measures for s in sessions]), columns=list(measure_columns(recipe))
         ),
+        _change_points(list(signals.values()) if recipe.preset == "default" else []),
         (study.segments.get("left_out", pd.Series("", segments.index)) == "").to_numpy(),
     )
     recordings = (session.recording for session in sessions)
     return prepared, dict(zip(segments["session"].unique(), recordings, strict=True))
+
+
+def _change_points(signals: list[WindowedSignal]) -> Ints:
+    found = [np.empty((0, 4), dtype=np.int64)]
+    for number, signal in enumerate(signals):
+        shifts = level_shifts(signal.values, signal.windows)
+        home = signal.windows[shifts.segment]
+        third = 3 * (shifts.row - home.start) // home.lengths
+        which = np.full(len(third), number)
+        found.append(np.column_stack([shifts.segment, which, shifts.after > shifts.before, third]))
+    return np.unique(np.vstack(found), axis=0)
 
 
 def _prepare_session(work: tuple[Trace, Floats, Recipe]) -> _Session:

@@ -14,7 +14,7 @@ from ilpmine.rules.facts import bundled_source, shape_sources
 
 USERS_FILE = "background.pl"
 PAPER_FILES = ("micro_error.pl", "subtasks.pl")
-WIDER_FILES = ("task_switches.pl", "measures.pl")
+WIDER_FILES = ("task_switches.pl", "measures.pl", "change_points.pl")
 SUBTASK_PREDICATES = (
     "current_subtask",
     "previous_subtask",

@@ -9,7 +9,7 @@ import numpy as np
 from ilpmine.core.resources import resource_dir
 from ilpmine.core.types import Floats, Ints
 from ilpmine.logic.problem import Coded, Source
-from ilpmine.rules.shapes import Corners, ShapeBins
+from ilpmine.rules.shapes import CHANGES, LEVELS, SPANS, Corners, ShapeBins
 from ilpmine.rules.signals import WindowedSignal
 
 Facts = dict[str, list[Any]]
@@ -46,10 +46,10 @@ class ShapeTable:
     window: Ints
     time: Floats
     value: Floats
-    level: np.ndarray
+    level: Ints
     arrival: Ints
-    change: np.ndarray
-    span: np.ndarray
+    change: Ints
+    span: Ints
 
     @classmethod
     def encode(
@@ -66,18 +66,19 @@ class ShapeTable:
             np.concatenate([corners.window for corners, _ in found]),
             np.concatenate([corners.time for corners, _ in found]),
             np.concatenate([corners.value for corners, _ in found]),
-            np.concatenate([fitted.level.label(corners.value) for corners, fitted in found]),
+            np.concatenate([fitted.levels(corners) for corners, fitted in found]),
             np.flatnonzero(np.concatenate([corners.joined for corners, _ in found])),
-            np.concatenate([fitted.name_changes(corners.change) for corners, fitted in found]),
-            np.concatenate([fitted.span.label(corners.span) for corners, fitted in found]),
+            np.concatenate([fitted.changes(corners) for corners, fitted in found]),
+            np.concatenate([fitted.spans(corners) for corners, fitted in found]),
         )
 
     def facts(self, names: Sequence[str]) -> Facts:
         """`speed` and `diff_span`, with windows called by `names`."""
         points, to = np.arange(len(self.window)), self.arrival
+        symbols = Coded(self.change, CHANGES), Coded(self.span, SPANS)
         return {
-            "speed": [*self._owner(points, names), points, self.level],
-            "diff_span": [*self._owner(to, names), to - 1, to, self.change, self.span],
+            "speed": [*self._owner(points, names), points, Coded(self.level, LEVELS)],
+            "diff_span": [*self._owner(to, names), to - 1, to, *symbols],
         }
 
     def raw_facts(self, names: Sequence[str]) -> Facts:

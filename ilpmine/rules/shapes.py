@@ -15,6 +15,7 @@ RISES = ("small_rise", "moderate_rise", "large_rise")
 FALLS = ("small_fall", "moderate_fall", "large_fall")
 SPANS = ("short", "middle", "long")
 STEADY = "steady"
+CHANGES = (*RISES, *FALLS, STEADY)
 
 # A change this small, as a share of the tolerance, is rounding and neither a rise nor a fall.
 _STEADY_SHARE = 1e-6
@@ -68,7 +69,20 @@ class ShapeBins:
             Bins.fit(corners.span, SPANS),
         )
 
-    def name_changes(self, change: Floats) -> np.ndarray:
-        """The symbol of each signed change."""
-        moving = np.where(change > 0, self.rise.label(change), self.fall.label(-change))
-        return np.where(change == 0, STEADY, moving)
+    def levels(self, corners: Corners) -> Ints:
+        """Each point's level, as an index into `LEVELS`."""
+        return _symbols(self.level, corners.value, LEVELS)
+
+    def changes(self, corners: Corners) -> Ints:
+        """Each step's change, as an index into `CHANGES`."""
+        change = corners.change
+        moves = _symbols(self.rise, change, CHANGES), _symbols(self.fall, -change, CHANGES)
+        return np.select([change > 0, change < 0], moves, CHANGES.index(STEADY))
+
+    def spans(self, corners: Corners) -> Ints:
+        """Each step's span, as an index into `SPANS`."""
+        return _symbols(self.span, corners.span, SPANS)
+
+
+def _symbols(bins: Bins, values: Floats, names: tuple[str, ...]) -> Ints:
+    return np.array([names.index(name) for name in bins.names])[bins.assign(values)]
