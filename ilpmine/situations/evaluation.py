@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -163,16 +164,15 @@ def _decisions(
     start, end = stream.step_times
     spans = Windows.from_intervals((start + end) / 2, labels["start"], labels["end"])
     rows = spans.rows()
-    keys = [np.repeat(labels[name].to_numpy(), spans.lengths) for name in ("participant", "label")]
-    tables = {
-        method: pd.DataFrame(taken[rows] * (end - start)[rows, None], columns=model.names)
-        .groupby(keys)
-        .sum()
-        .stack()
-        for method, taken in chosen.items()
-    }
-    index = ["method", "participant", "truth", "predicted"]
-    return pd.concat(tables, names=index).rename("seconds").reset_index()
+    pairs = labels.groupby(["participant", "label"])
+    pair = np.repeat(pairs.ngroup().to_numpy(), spans.lengths)
+    seconds = np.zeros((len(chosen), pairs.ngroups, len(model.names)))
+    for totals, taken in zip(seconds, chosen.values(), strict=True):
+        np.add.at(totals, pair, taken[rows] * (end - start)[rows, None])
+    keys = product(chosen, pairs.size().index, model.names)
+    table = [(method, *who_and_truth, name) for method, who_and_truth, name in keys]
+    columns = ["method", "participant", "truth", "predicted"]
+    return pd.DataFrame(table, columns=columns).assign(seconds=seconds.ravel())
 
 
 def _change_scores(

@@ -44,9 +44,16 @@ class SignalFolder:
         table = self.labels if labels is None else labels
         by_signal = dict(iter(table.groupby("signal")))
         names = [name for name in self.sources if labels is None or name in by_signal]
-        items = [(name, self.sources[name], by_signal.get(name, table[:0])) for name in names]
+        items = [
+            (name, _anchored(self.sources[name]), by_signal.get(name, table[:0])) for name in names
+        ]
         clock = (self.first.name, self.first.is_datetime, self.first.time_unit_s)
         return run_parallel(partial(_read_and_work, work, clock), items, jobs, label)
+
+
+def _anchored(source: SignalSource | Signal) -> SignalSource | Signal:
+    """A worker may have another working directory."""
+    return Path(source).absolute() if isinstance(source, Path | str) else source
 
 
 def _read_and_work(

@@ -133,9 +133,9 @@ def best_path(evidence: Floats, stay: Floats, move: Floats, shortest: int) -> In
                 if fresh > best[j]:
                     best[j], entered[step, j] = fresh, begin
     path = np.empty(n_steps, dtype=np.int64)
-    stop, situation = n_steps, np.int64(np.argmax(best))
+    stop, situation = n_steps, int(np.argmax(best))
     while stop > 0:
-        begin = np.int64(entered[stop - 1, situation])
+        begin = int(entered[stop - 1, situation])
         path[begin:stop] = situation
-        stop, situation = begin, np.int64(source[begin, situation])
+        stop, situation = begin, int(source[begin, situation])
     return path

@@ -165,7 +165,7 @@ def check_model_path(path: Path) -> None:
 
 
 def _situation_from_json(stored: dict[str, Any]) -> Situation:
-    parts = {
+    parts: dict[str, Any] = {
         "hmm": Hmm.from_json(stored["hmm"]),
         "score_map": ScoreMap.from_json(stored["score_map"]),
     }

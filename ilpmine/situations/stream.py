@@ -155,7 +155,7 @@ def to_stream(signal: Signal, layout: Layout) -> Stream:
         time, skipped = time[0] + filled / layout.rate, skipped[bins.start[filled]]
     clock, frames = _resample_columns(time, values, layout.rate)
     clock += skipped[np.searchsorted(time, clock + 0.5 / layout.rate, side="right") - 1]
-    runs = Windows.runs(~np.isnan(frames).all(axis=1))
+    runs = Windows.runs(np.isfinite(frames).sum(axis=1) > 0)
     return Stream(layout, clock, frames, runs[runs.lengths >= layout.length])
 
 
