@@ -1,6 +1,6 @@
 """report.html: one offline page that a clinician can read, check and publish from."""
 
-import re
+from pathlib import PureWindowsPath
 from typing import Any
 
 from ilpmine.mining.result import Result, Rule
@@ -14,9 +14,6 @@ from ilpmine.report.page import render_page
 MOST_ILLUSTRATED_RULES = 20
 MOST_SUBTASKS = 200
 MOST_WARNINGS = 30
-
-# A warning opens with the file that it is about; its folders stay on the user's machine.
-_FOLDERS = re.compile(r"^.*[/\\](?=[^/\\]+\.\w{2,8}[:,] )")
 
 
 def render_report(result: Result, anonymise: bool = False) -> str:
@@ -56,7 +53,13 @@ def _card(shown: Presentation, rule: Rule) -> dict[str, Any]:
     }
 
 
+def _without_folders(warning: str) -> str:
+    """A warning may open with "FILE: "; where that file lies stays on the user's machine."""
+    place, colon, rest = warning.partition(": ")
+    return f"{PureWindowsPath(place).name}: {rest}" if colon else warning  # takes / and \ alike
+
+
 def _warnings(result: Result) -> list[str]:
-    warnings = [_FOLDERS.sub("", text) for text in result.study.warnings]
+    warnings = [_without_folders(text) for text in result.study.warnings]
     more = len(warnings) - MOST_WARNINGS
     return warnings[:MOST_WARNINGS] + [f"And {more:,} more, in result.json."] * (more > 0)

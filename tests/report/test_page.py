@@ -1,0 +1,182 @@
+import json
+import re
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from playwright.sync_api import expect
+
+from ilpmine.report.chart import clock_text
+from ilpmine.report.mining import explorer
+from ilpmine.report.mining.anonymity import anonymised
+from ilpmine.report.mining.html import render_report
+
+
+@pytest.fixture
+def show(page, tmp_path):
+    def open_report(text):
+        (tmp_path / "report.html").write_text(text, encoding="utf-8")
+        page.goto((tmp_path / "report.html").as_uri())
+        page.wait_for_selector("body.ready")
+        return page
+
+    return open_report
+
+
+@pytest.fixture
+def report(show, folder):
+    return show((folder / "report.html").read_text(encoding="utf-8"))
+
+
+def cells(table):
+    return table.locator("tbody tr").evaluate_all(
+        "rows => rows.map(row => [...row.cells].map(cell => cell.textContent.trim()))"
+    )
+
+
+def test_numbers_equal_result_json(report, folder):
+    stored = json.loads((folder / "result.json").read_text(encoding="utf-8"))
+    expect(report.locator(".finding")).to_have_text(stored["summary"])
+    tiles = [stored["participants"], 8, stored["segments"], stored["errors"]]
+    expect(report.locator(".tiles b")).to_have_text([str(number) for number in tiles])
+    assert stored["rules"][0]["verdict"] == "supported"
+    assert cells(report.locator("#ranking")) == [
+        [
+            f"Rule {rule['id']}",
+            rule["sentence"],
+            rule["verdict"],
+            f"{rule['true_positives']} of {stored['errors']}",
+            str(rule["false_positives"]),
+            str(rule["participants"]),
+            f"{rule['p_adjusted']:.3f}",
+        ]
+        for rule in stored["rules"]
+    ]
+    aucs = [row[1][:4] for row in cells(report.locator("table[aria-label^=Validation]"))]
+    assert aucs == [
+        f"{stored['validation'][key]:.2f}" for key in ("auc", "baseline_auc", "forest_auc")
+    ]
+    kappa = stored["study"]["agreement"]["kappa"]["value"]
+    assert cells(report.get_by_label("Rater agreement"))[0][1].startswith(f"{kappa:.2f}")
+
+    best = stored["rules"][0]
+    totals = [text.split()[-1] for text in report.locator("#rule-1 h4").all_inner_texts()]
+    hits = best["true_positives"]
+    assert totals == [str(n) for n in (hits, best["false_positives"], stored["errors"] - hits)]
+    expect(report.locator("#rule-1 pre")).to_be_hidden()
+    report.locator("#rule-1 .clause summary").click()
+    expect(report.locator("#rule-1 pre")).to_be_visible()
+    expect(report.locator("#rule-1 pre")).to_have_text(best["clause"])
+
+
+def test_choosing_a_rule_and_a_session_filters_the_view(show, bare, offset_s):
+    rule = bare.rules[1]
+    matches = bare.matches[bare.matches["rule"] == rule.id]
+    session = matches["session"].iloc[-1]
+    study = replace(bare.study, video_offsets={session: offset_s})
+    report = show(render_report(replace(bare, study=study)))
+    report.select_option("#rule-filter", str(rule.id))
+    expect(report.locator("#rule-1")).to_be_hidden()
+    expect(report.locator(f"#rule-{rule.id} .chart > svg").first).to_be_visible()
+    expect(report.locator("#moment-count")).to_contain_text(f"of {rule.matched}")
+
+    report.select_option("#session-filter", session)
+    own = matches[matches["session"] == session]
+    expect(report.locator("#session-name")).to_have_text(session)
+    expect(report.locator(f"#session-charts g[data-key='{rule.id}'] rect")).to_have_count(len(own))
+    expect(report.locator("#session-charts g[data-key='1']")).to_have_count(0)
+    first = own.drop_duplicates("segment").head(10)
+    assert [row[2] for row in cells(report.locator("#moments"))] == [
+        f"{clock_text(start + offset_s)}–{clock_text(end + offset_s)}"
+        for start, end in zip(first["start"], first["end"], strict=True)
+    ]
+
+
+def test_a_moment_zooms_to_its_segment_and_dragging_zooms_further(report):
+    speed = report.locator("#session-charts > .chart > svg").first
+    names = speed.locator("text.halo > title")
+    session, subtask, *_ = cells(report.locator("#moments"))[3]
+    report.locator("#moments button").nth(3).click()
+    expect(report.locator("#session-name")).to_have_text(session)
+    expect(speed).to_be_in_viewport()
+    assert subtask in names.all_text_contents()
+    assert names.count() <= 3
+    box = speed.bounding_box()
+    report.mouse.move(box["x"] + 500, box["y"] + 50)
+    report.mouse.down()
+    report.mouse.move(box["x"] + 600, box["y"] + 50)
+    report.mouse.up()
+    expect(names).to_have_text([subtask])
+    report.click("#zoom-all")
+    expect(names.nth(10)).to_be_attached()
+
+
+def test_markup_in_a_name_stays_text_and_a_phone_needs_no_sideways_scroll(report, markup):
+    assert markup in [row[0] for row in cells(report.get_by_label("Errors by subtask"))]
+    assert markup in report.locator("#session-charts title").all_text_contents()
+    assert report.locator("img").count() == 0
+    report.set_viewport_size({"width": 360, "height": 700})
+    expect(report.locator("#session-charts > .chart > svg").first).to_have_attribute("width", "332")
+    assert report.evaluate("document.documentElement.scrollWidth") == 360
+
+
+def test_the_file_declares_its_traces_and_holds_no_path_or_date(mined, applied):
+    assert any("subtasks.csv, row 7" in warning for warning in mined.study.warnings)
+    windows = replace(mined.study, warnings=[r"C:\Users\private-folder\P1.csv, row 3: late."])
+    text = mined.html() + render_report(replace(mined, study=windows))
+    assert "contains participants’ movement traces" in text
+    assert "<li>subtasks.csv, row 7: " in text
+    assert "<li>P1.csv, row 3: late." in text
+    assert "private-folder" not in text
+    assert not re.search(r"\d{4}-\d\d-\d\d", text)
+    assert not re.search(r"\b1[67]\d{8}\b", applied.html())
+
+
+def test_anonymising_replaces_every_id_and_keeps_matches_on_their_segments(show, mined):
+    text = mined.html(anonymise=True)
+    assert "Zed-" in mined.html()
+    assert not re.search("Zed-|Annika|Benedikt", text)
+    expect(show(text).locator("#session-name")).to_contain_text("Person ")
+    hidden = anonymised(mined)
+    home = hidden.segments.iloc[hidden.matches["segment"]].reset_index(drop=True)
+    assert home[["session", "subtask"]].equals(hidden.matches[["session", "subtask"]])
+    assert not np.array_equal(hidden.segments["end"], mined.segments["end"])
+    assert sorted(hidden.matches["start"]) == sorted(mined.matches["start"])
+
+
+@pytest.mark.parametrize("limit", [("MOST_SESSIONS", 3), ("MOST_BYTES", 100_000)])
+def test_a_sample_says_that_it_is_one(mined, monkeypatch, limit):
+    assert "even sample" not in mined.html()
+    monkeypatch.setattr(explorer, *limit)
+    monkeypatch.setattr(explorer, "MOST_MOMENTS", 5)
+    text = mined.html()
+    held = len(re.findall(r'id="session-\d+"', text))
+    assert 0 < held < 8
+    assert f"traces of an even sample of {held} of 8 sessions" in text
+    assert "list holds an even sample of 5 of" in text
+
+
+def test_apply_lists_the_flagged_moments_first(show, applied):
+    rows = cells(show(applied.html()).locator("#moments"))
+    flagged = applied.segments[applied.segments["flagged"]].sort_values("score", ascending=False)
+    assert [(row[0], row[1], row[5]) for row in rows[:3]] == [
+        (row.session, row.subtask, f"{row.score:.2f}") for row in flagged.head(3).itertuples()
+    ]
+    assert all(re.fullmatch(r"[01]:\d\d\.\d\d–[01]:\d\d\.\d\d", row[2]) for row in rows)
+
+
+def test_a_result_without_tests_or_rules_says_so(show, bare):
+    page = show(bare.html())
+    expect(page.locator("#ranking .badge").first).to_have_text("untested")
+    expect(page.locator("#evidence")).to_contain_text("No validation was run")
+    expect(page.locator("#evidence")).to_contain_text("Task switches were not tested")
+    expect(page.locator("#session-charts > .chart > svg")).to_have_count(3 * 3 + 1)
+    page = show(render_report(replace(bare, rules=[], matches=bare.matches[:0])))
+    expect(page.locator("#finding")).to_contain_text("No movement pattern went with errors")
+
+
+def test_a_notebook_shows_the_working_report(page, applied):
+    page.set_content(applied._repr_html_())
+    frame = page.frame_locator("iframe")
+    frame.locator("#session-filter").select_option("P03")
+    expect(frame.locator("#session-name")).to_have_text("P03")
