@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ilpmine.changes.fits import best_step, compiled, running_sums
-from ilpmine.changes.judge import SIZE
-from ilpmine.changes.search import Test, Track, settle
+from ilpmine.changes.fits import best_step, compiled
+from ilpmine.changes.judge import SIZE, Test
+from ilpmine.changes.search import Track, settle
 from ilpmine.core.types import Floats, Ints
 from ilpmine.core.windows import Windows
 
@@ -40,62 +40,60 @@ def level_shifts(values: Floats, segments: Windows) -> Shifts:
     fewer than 48 has no shifts.
     """
     values = np.ascontiguousarray(values, dtype=np.float64)
-    means = _standard_means(values, segments.start, segments.stop)
+    longest = int(segments.lengths.max(initial=0))
+    data = values, segments.start, segments.stop, np.zeros(longest + 1), np.empty(longest, np.int64)
+    means = np.zeros((len(segments), _WINDOWS))
+    _fill_means(*data, means)
+    centre, spread = means.mean(axis=1, keepdims=True), means.std(axis=1, keepdims=True)
+    means = (means - centre) / np.where(spread > _FLAT * np.abs(centre), spread, np.inf)
     walls = np.arange(len(segments) + 1) * _WINDOWS
     test = Test(_SHARE * _WINDOWS, _SHORTEST_WINDOWS, against=SIZE)
     # Pauses and bursts have two edges, and neither stands out until the other is in place.
     loose = Test(test.threshold / 4, test.shortest, against=SIZE)
-    tracks = [Track(means)]
+    tracks = [Track(means.ravel())]
     edges = settle(tracks, walls, settle(tracks, walls, walls[:0], loose)["row"], test)
-    segment, window = np.divmod(edges["row"], _WINDOWS)
-    return Shifts(segment, *_refine(values, segments.start, segments.stop, segment, window))
+    rows, sides = edges["row"].copy(), np.empty((2, len(edges)))
+    _refine(*data, rows, sides)
+    return Shifts(edges["row"] // _WINDOWS, rows, *sides)
 
 
 @compiled
-def _known_rows(values: Floats, start: int, stop: int) -> Ints:
-    rows, count = np.empty(stop - start, dtype=np.int64), 0
+def _known_sums(values: Floats, start: int, stop: int, sums: Floats, rows: Ints) -> int:
+    """Fill in the rows and running sums of a segment's known values; return their number."""
+    count, total = 0, 0.0
     for row in range(start, stop):
-        rows[count] = row
-        count += np.isfinite(values[row])
-    return rows[:count]
+        if np.isfinite(values[row]):
+            total += values[row]
+            rows[count], sums[count + 1] = row, total
+            count += 1
+    return count
 
 
 @compiled
-def _standard_means(values: Floats, starts: Ints, stops: Ints) -> Floats:
-    """Return each segment's window means, end to end, scaled to unit variance (or all zero)."""
-    means = np.zeros(len(starts) * _WINDOWS)
+def _fill_means(
+    values: Floats, starts: Ints, stops: Ints, sums: Floats, rows: Ints, means: Floats
+) -> None:
     for i in range(len(starts)):
-        rows, own = _known_rows(values, starts[i], stops[i]), means[i * _WINDOWS :][:_WINDOWS]
-        if len(rows) < _WINDOWS:
-            continue
-        for k in range(_WINDOWS):
-            window = rows[k * len(rows) // _WINDOWS : (k + 1) * len(rows) // _WINDOWS]
-            total = 0.0
-            for row in window:
-                total += values[row]
-            own[k] = total / len(window)
-        centre, spread = own.mean(), own.std()
-        for k in range(_WINDOWS):
-            own[k] = (own[k] - centre) / spread if spread > _FLAT * abs(centre) else 0.0
-    return means
+        count = _known_sums(values, starts[i], stops[i], sums, rows)
+        for k in range(_WINDOWS if count >= _WINDOWS else 0):
+            first, last = k * count // _WINDOWS, (k + 1) * count // _WINDOWS
+            means[i, k] = (sums[last] - sums[first]) / (last - first)
 
 
 @compiled
 def _refine(
-    values: Floats, starts: Ints, stops: Ints, segment: Ints, window: Ints
-) -> tuple[Ints, Floats, Floats]:
-    """Move each shift from its window's edge to the exact sample."""
-    found, before, after = segment.copy(), np.empty(len(segment)), np.empty(len(segment))
-    start = 0
-    for i in range(len(segment)):
-        if i == 0 or segment[i] != segment[i - 1]:
-            rows, start = _known_rows(values, starts[segment[i]], stops[segment[i]]), 0
-            sums = running_sums(values[rows])
-        is_last = i + 1 == len(segment) or segment[i + 1] != segment[i]
-        stop = len(rows) if is_last else window[i + 1] * len(rows) // _WINDOWS
-        split = start + best_step(sums[start : stop + 1], len(rows) // _WINDOWS)
-        found[i] = rows[split]
-        before[i] = (sums[split] - sums[start]) / (split - start)
-        after[i] = (sums[stop] - sums[split]) / (stop - split)
-        start = split
-    return found, before, after
+    values: Floats, starts: Ints, stops: Ints, sums: Floats, rows: Ints, places: Ints, sides: Floats
+) -> None:
+    """Turn each shift's window into its exact row, in place, and fill in the means beside it."""
+    segment, count, start = -1, 0, 0
+    for i in range(len(places)):
+        if places[i] // _WINDOWS != segment:
+            segment, start = places[i] // _WINDOWS, 0
+            count = _known_sums(values, starts[segment], stops[segment], sums, rows)
+        stop = count
+        if i + 1 < len(places) and places[i + 1] // _WINDOWS == segment:
+            stop = places[i + 1] % _WINDOWS * count // _WINDOWS
+        split = start + best_step(sums[start : stop + 1], count // _WINDOWS)[0]
+        sides[0, i] = (sums[split] - sums[start]) / (split - start)
+        sides[1, i] = (sums[stop] - sums[split]) / (stop - split)
+        places[i], start = rows[split], split

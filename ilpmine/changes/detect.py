@@ -8,8 +8,9 @@ from numpy.typing import ArrayLike
 from ilpmine.changes.candidates import default_window
 from ilpmine.changes.columns import as_columns
 from ilpmine.changes.fits import BEND
+from ilpmine.changes.judge import Test
 from ilpmine.changes.levels import level_changes
-from ilpmine.changes.search import Test, Track
+from ilpmine.changes.search import Track
 from ilpmine.changes.shapes import shape_changes
 from ilpmine.changes.tracks import column_tracks, without_spikes
 from ilpmine.core.errors import InputError
@@ -19,7 +20,7 @@ from ilpmine.core.types import Floats, Ints
 FEWEST_ROWS = 6
 #: Added to twice the log of the number of samples. Set on simulated noise of many kinds, so that
 #: a signal without a change gets one about once in fifty times.
-_SAFETY = 12.0
+_SAFETY = 13.0
 _GAP_STEPS = 3
 
 

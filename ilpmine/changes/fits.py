@@ -13,10 +13,12 @@ compiled = njit(cache=True, error_model="numpy", fastmath={"reassoc", "contract"
 
 
 @compiled
-def running_sums(values: Floats) -> Floats:
-    """Return the sum before each value, and after the last."""
-    sums, total = np.empty(len(values) + 1), 0.0
-    sums[0] = total
+def running_sums(values: Floats, sums: Floats) -> Floats:
+    """Fill in the sum before each value, and after the last.
+
+    Long arrays come from the caller here and elsewhere: NumPy gets fresh memory much faster.
+    """
+    sums[0] = total = 0.0
     for position in range(len(values)):
         total += values[position]
         sums[position + 1] = total
@@ -72,8 +74,8 @@ def fit(
 
 
 @compiled
-def best_step(sums: Floats, shortest: int) -> int:
-    """Return the best split for a `STEP`, from the running sums at a stretch's size + 1 edges."""
+def best_step(sums: Floats, shortest: int) -> tuple[int, float]:
+    """Return `best_split` for a `STEP`, from the running sums at a stretch's size + 1 edges."""
     size = len(sums) - 1
     mean = (sums[size] - sums[0]) / size
     best, best_gain = shortest, -1.0
@@ -81,7 +83,7 @@ def best_step(sums: Floats, shortest: int) -> int:
         square, weight = (sums[split] - sums[0] - split * mean) ** 2, float(split * (size - split))
         if square > best_gain * weight:
             best, best_gain = split, square / weight
-    return best
+    return best, best_gain * size
 
 
 @compiled

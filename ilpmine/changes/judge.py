@@ -1,15 +1,11 @@
-"""Place one change between its neighbours, and weigh the evidence for it.
+"""Place one change between its neighbours, and weigh the evidence for it."""
 
-The evidence is a likelihood ratio on window means. Each rival model gets its own second-order
-autoregressive noise, so slow noise is explained as noise; the averaging makes that a fair model
-of most noise, whatever it is like from one sample to the next.
-"""
+from dataclasses import dataclass
 
 import numpy as np
 
 from ilpmine.changes.fits import (
     BEND,
-    FLAT,
     LINE,
     SLOPED_STEP,
     STEP,
@@ -20,6 +16,7 @@ from ilpmine.changes.fits import (
     fit,
     moments,
 )
+from ilpmine.changes.noise import ROUNDING, evidence
 from ilpmine.core.types import Floats, Ints
 
 # What a change is measured against: noise of any memory, white noise, or nothing (its size).
@@ -27,58 +24,116 @@ ANY_NOISE, WHITE_NOISE, SIZE = range(3)
 
 _MEANS = 128
 _MEANS_ON_SHORT_SIDE = 6
-#: Differences under this share of the signal's variance are rounding error.
-_ROUNDING = 1e-16
-#: A plain step that is otherwise convincing has to beat a straight line by only this much.
-_LEAD_OVER_LINE = 6.0
-_TWO_LINES_PRICE = 6.0
+_NEAR_VIEW, _NEAR_VIEW_PRICE = 20, 4.0
+
+
+@dataclass(frozen=True)
+class Test:
+    """What a change must pass.
+
+    Attributes:
+        threshold: For the likelihood ratio or, against `SIZE`, for the sum of squares explained.
+        shortest: The fewest values in a regime.
+        trends: Whether regimes may slope.
+        against: `ANY_NOISE`, `WHITE_NOISE` or `SIZE`.
+    """
+
+    threshold: float
+    shortest: int
+    trends: bool = False
+    against: int = ANY_NOISE
+
+
+def judge(
+    values: Floats, sums: Floats, starts: Ints, stops: Ints, test: Test
+) -> tuple[Ints, Floats, Ints]:
+    """Find the best change in each stretch: its place, its strength (1 just passes), its model.
+
+    Every stretch must hold two regimes. Each stage compiles only when a test first needs it.
+    """
+    splits, gains = np.empty_like(starts), np.empty(len(starts))
+    models = np.full(len(starts), STEP)
+    _place_steps(sums, starts, stops, test.shortest, splits, gains)
+    if test.trends:
+        _place_trends(values, sums, starts, stops, test.shortest, splits, gains, models)
+    if test.against == SIZE:
+        return starts + splits, gains / test.threshold, models
+    # A change between long regimes has fewer places to turn up by chance than one between short.
+    needed = test.threshold - 2 * np.log(splits * (1 - splits / (stops - starts)))
+    leads = _leads(sums, starts, stops, splits, models, needed, test.trends, test.against)
+    return starts + splits, leads / needed, models
 
 
 @compiled
-def judge(
+def _place_steps(
+    sums: Floats, starts: Ints, stops: Ints, shortest: int, splits: Ints, gains: Floats
+) -> None:
+    for i in range(len(starts)):
+        splits[i], gains[i] = best_step(sums[starts[i] : stops[i] + 1], shortest)
+
+
+@compiled
+def _place_trends(
     values: Floats,
     sums: Floats,
     starts: Ints,
     stops: Ints,
     shortest: int,
-    trends: bool,
-    threshold: float,
-    against: int,
-) -> tuple[Ints, Floats, Ints]:
-    """Find the best change in each stretch: its place, its strength (1 just passes), its model.
-
-    `threshold` is for the likelihood ratio or, against `SIZE`, for the sum of squares explained.
-    """
-    places, models = starts.copy(), starts.copy()
-    strengths = np.empty(len(starts))
-    means, work = np.empty(2 * _MEANS + 1), np.empty(2 * _MEANS + 1)
+    splits: Ints,
+    gains: Floats,
+    models: Ints,
+) -> None:
+    """Replace the steps where a sloping model fits better, and count gains from a straight line."""
+    means = np.empty(2 * _MEANS + 1)
     for i in range(len(starts)):
-        size, strengths[i] = stops[i] - starts[i], -np.inf
-        if size < 2 * shortest:
-            continue
-        stretch, edges = values[starts[i] : stops[i]], sums[starts[i] : stops[i] + 1]
-        split, models[i] = best_step(edges, shortest), STEP
-        if trends:
-            models[i] = _likeliest_model(edges, split, shortest, means)
+        stretch = values[starts[i] : stops[i]]
+        models[i] = _likeliest_model(sums[starts[i] : stops[i] + 1], splits[i], shortest, means)
         if models[i] != STEP:
-            split = best_split(stretch, models[i], shortest)[0]
-        places[i] = starts[i] + split
-        if against == SIZE:
-            whole, before = moments(stretch), moments(stretch[:split])
-            gain = fit(models[i], size, split, whole, before)[0]
-            rival = fit(np.int64(LINE), size, split, whole, before)[0] if trends else 0.0
-            strengths[i] = (gain - rival) / threshold
-        else:
-            # A long change has fewer places to turn up by chance than a short one.
-            needed = threshold - 2 * np.log(split * (size - split) / size)
-            count, left = _average(edges, split, means)
-            lead, white_lead = _evidence(means[:count], left, trends, needed, work[:count])
-            strengths[i] = (
-                min(lead, 2 * white_lead) if against == ANY_NOISE else white_lead
-            ) / needed
+            splits[i], gains[i] = best_split(stretch, models[i], shortest)
         if models[i] == TWO_LINES:
-            models[i] = _larger_part(stretch, split)
-    return places, strengths, models
+            models[i] = _larger_part(stretch, splits[i])
+        whole = moments(stretch)
+        gains[i] -= fit(np.int64(LINE), len(stretch), splits[i], whole, whole)[0]
+
+
+@compiled
+def _leads(
+    sums: Floats,
+    starts: Ints,
+    stops: Ints,
+    splits: Ints,
+    models: Ints,
+    needed: Floats,
+    trends: bool,
+    against: int,
+) -> Floats:
+    leads, means, work = np.empty(len(starts)), np.empty(2 * _MEANS + 1), np.empty(2 * _MEANS + 1)
+    for i in range(len(starts)):
+        edges, split = sums[starts[i] : stops[i] + 1], splits[i]
+        leads[i] = _lead(edges, split, trends, against, needed[i], means, work)
+        near = min(split, len(edges) - 1 - split)
+        if leads[i] < needed[i] and models[i] != BEND and _NEAR_VIEW <= near < 0.4 * len(edges):
+            # The longer side may hold further changes, which would pass for slow noise.
+            view = edges[split - near : split + near + 1]
+            lead = _lead(view, near, trends, against, needed[i], means, work)
+            leads[i] = max(leads[i], lead - _NEAR_VIEW_PRICE)
+    return leads
+
+
+@compiled
+def _lead(
+    edges: Floats,
+    split: int,
+    trends: bool,
+    against: int,
+    needed: float,
+    means: Floats,
+    work: Floats,
+) -> float:
+    count, left = _average(edges, split, means)
+    lead, white_lead = evidence(means[:count], left, trends, needed, work[:count])
+    # Autoregression predicts a clean wave so well that any trifle would stand out against it.
+    return min(lead, 2 * white_lead) if against == ANY_NOISE else white_lead
 
 
 @compiled
@@ -114,104 +169,17 @@ def _likeliest_model(edges: Floats, step: int, shortest: int, means: Floats) -> 
     if min(step, size - step) * _MEANS < 2 * size:
         return STEP
     count, left = _average(edges, step, means)
-    coarse, squares = means[:count], count * _ROUNDING
+    coarse, squares = means[:count], count * ROUNDING
     for mean in coarse:
         squares += mean * mean
     gain = fit(np.int64(STEP), count, left, moments(coarse), moments(coarse[:left]))[0]
-    best, least = STEP, max(squares - gain, count * _ROUNDING)
+    best, least = STEP, max(squares - gain, count * ROUNDING)
     for model in range(TWO_LINES, STEP, -1):
         gain = best_split(coarse, model, min(shortest, count // 2))[1]
         price = np.log(count) * (2 if model == TWO_LINES else 1) + 2
-        cost = max(squares - gain, count * _ROUNDING) * np.exp(price / count)
+        cost = max(squares - gain, count * ROUNDING) * np.exp(price / count)
         if cost < least:
             best, least = model, cost
         elif model == TWO_LINES and cost > least * np.exp(np.log(count) / count):
             break  # the simpler models are special cases of this one, so they cannot win
     return best
-
-
-@compiled
-def _evidence(
-    means: Floats, split: int, trends: bool, needed: float, rest: Floats
-) -> tuple[float, float]:
-    """Return the lead of the best model with a change over the best without one.
-
-    The first result assumes autoregressive noise, the second white noise.
-    """
-    whole, before = moments(means), moments(means[:split])
-    slope_price = needed - _LEAD_OVER_LINE
-    steady = steady_white = changed = changed_white = np.inf
-    imbalance = 1.0
-    for model in range(FLAT, (TWO_LINES if trends else STEP) + 1):
-        _, left, slope_left, right, slope_right = fit(model, len(means), split, whole, before)
-        for k in range(split):
-            rest[k] = means[k] - left - slope_left * (k - (split - 1) / 2)
-        for k in range(split, len(means)):
-            rest[k] = means[k] - right - slope_right * (k - (split + len(means) - 1) / 2)
-        price = 0.0 if model in (FLAT, STEP) else slope_price
-        price += _TWO_LINES_PRICE if model == TWO_LINES else 0.0
-        cost, white, memory = noise_costs(rest)
-        if model <= LINE:
-            steady, steady_white = min(steady, cost + price), min(steady_white, white + price)
-        else:
-            changed_white = min(changed_white, white + price)
-            if cost + price < changed:
-                changed, imbalance = cost + price, _imbalance(rest, split, memory)
-        if model == LINE and trends:
-            # A smooth curve is no change either, if it fits as well as a corner does.
-            _remove_curve(rest)
-            cost, white, _ = noise_costs(rest)
-            steady = min(steady, cost + price + needed)
-    return (steady - changed) / imbalance, (steady_white - changed_white) / imbalance
-
-
-@compiled
-def noise_costs(rest: Floats) -> tuple[float, float, float]:
-    """Return twice the negative log likelihood as AR(2) noise (by Burg's method) and as white.
-
-    The third result is the correlation of neighbours.
-    """
-    count = len(rest)
-    squares, lagged = rest[0] ** 2 + count * _ROUNDING, 0.0
-    for k in range(1, count):
-        squares += rest[k] ** 2
-        lagged += rest[k] * rest[k - 1]
-    first = lagged / (squares - (rest[0] ** 2 + rest[count - 1] ** 2) / 2)
-    energy, shared = count * _ROUNDING, 0.0
-    for k in range(2, count):
-        forward, backward = rest[k] - first * rest[k - 1], rest[k - 2] - first * rest[k - 1]
-        energy += forward**2 + backward**2
-        shared += 2 * forward * backward
-    unexplained = squares * (1 - first**2) * (1 - (shared / energy) ** 2)
-    freedom = max(count - 4, 1)
-    cost = freedom * np.log(max(unexplained, count * _ROUNDING))
-    return cost, freedom * np.log(squares), first
-
-
-@compiled
-def _imbalance(rest: Floats, split: int, memory: float) -> float:
-    """Return by how much pooling the sides understates the noise, as in Welch's t-test."""
-    count, left, right = len(rest), _ROUNDING, _ROUNDING
-    for k in range(1, split):
-        left += (rest[k] - memory * rest[k - 1]) ** 2 / (split - 1)
-    for k in range(split + 1, count):
-        right += (rest[k] - memory * rest[k - 1]) ** 2 / (count - split - 1)
-    share = split / count
-    return max(1.0, ((1 - share) * left + share * right) / (share * left + (1 - share) * right))
-
-
-@compiled
-def _remove_curve(rest: Floats) -> None:
-    """Subtract the quadratic and cubic parts, by discrete orthogonal polynomials."""
-    count = len(rest)
-    for degree in range(2, 4):
-        offset = (count**2 - 1) / 12 if degree == 2 else (3 * count**2 - 7) / 20
-        along = norm = 0.0
-        for k in range(count):
-            u = k - (count - 1) / 2
-            term = (u * u - offset) * (u if degree == 3 else 1.0)
-            along += term * rest[k]
-            norm += term * term
-        for k in range(count):
-            u = k - (count - 1) / 2
-            rest[k] -= along / norm * (u * u - offset) * (u if degree == 3 else 1.0)

@@ -10,20 +10,18 @@ from dataclasses import replace
 import numpy as np
 
 from ilpmine.changes.candidates import apart, propose
-from ilpmine.changes.fits import STEP
-from ilpmine.changes.judge import SIZE, WHITE_NOISE, noise_costs
-from ilpmine.changes.search import Test, Track, settle
+from ilpmine.changes.judge import SIZE, WHITE_NOISE, Test
+from ilpmine.changes.noise import noise_costs
+from ilpmine.changes.search import Track, settle
 from ilpmine.changes.wandering import is_negligible, wanders
-from ilpmine.core.types import Bools, Floats, Ints
+from ilpmine.changes.waves import inside_waves
+from ilpmine.core.types import Ints
 
 #: A turn of a wandering signal must explain this share of its variance.
 _TURN_SHARE = 0.03
+_MOST_RELIEF = 4.0
 _SHORTEST_RUN = 3
 _MEANS_PER_REGIME = 16
-#: Flat steps further apart than this are regimes, however regularly they alternate.
-_LONGEST_HALF_WAVE = 40
-_WAVE_VIEW = 12
-_WAVE_CORRELATION = 0.6
 
 
 def level_changes(tracks: Sequence[Track], n_rows: int, window: int, test: Test) -> np.ndarray:
@@ -35,10 +33,16 @@ def level_changes(tracks: Sequence[Track], n_rows: int, window: int, test: Test)
         return np.union1d(ends, edges["row"])
 
     edges = settle(tracks, ends, candidates, test)
+    if len(edges):
+        # Each change found allows a little more risk for the next, as in false discovery control.
+        test = replace(test, threshold=test.threshold - min(2 * np.log1p(len(edges)), _MOST_RELIEF))
+        spare = apart(candidates, walls(), window)
+        edges = _joined(edges, settle(tracks, walls(), spare, test))
     if len(spare := apart(candidates, walls(), window)) >= _SHORTEST_RUN:
         edges = _joined(edges, _step_runs(tracks, walls(), spare, test))
-    if (waves := _inside_waves(tracks, edges, n_rows)).any():
-        period = 4 * int(np.median(np.diff(walls())[1:][waves]))
+    if (waves := inside_waves(tracks, edges, n_rows)).any():
+        gaps = np.diff(walls())
+        period = 4 * int(np.median(np.minimum(gaps[:-1], gaps[1:])[waves]))
         edges = edges[~waves]
         slow = replace(test, shortest=max(period, test.shortest))
         edges = _joined(edges, settle(tracks, walls(), candidates[:0], slow))
@@ -87,31 +91,3 @@ def _run_evidence(track: Track, places: Ints) -> float:
     as_white_steps = noise_costs(means - stepped.means(0, size, width))[1]
     price = (len(lengths) - 1) * 2 * (np.log(size / len(lengths)) - 1)
     return float(as_slow_noise - as_white_steps - price)
-
-
-def _inside_waves(tracks: Sequence[Track], edges: np.ndarray, n_rows: int) -> Bools:
-    """Mark the changes that are only one edge of a shape that keeps repeating."""
-    gaps = np.diff(edges["row"], prepend=0, append=n_rows)
-    nearest = np.minimum(gaps[:-1], gaps[1:])
-    waves = np.zeros(len(edges), dtype=np.bool_)
-    sloped_around = np.convolve(np.pad(edges["model"] != STEP, 3), np.ones(5), "same")[3:-3]
-    suspect = (sloped_around >= 3) | (nearest <= _LONGEST_HALF_WAVE)
-    for i in np.flatnonzero(suspect & (_WAVE_VIEW * nearest < 2 * n_rows)):
-        track, view = tracks[edges["track"][i]], _WAVE_VIEW * int(nearest[i])
-        place, size = int(track.places(edges["row"])[i]), len(track.values)
-        sides = (max(0, place - view), place), (place, min(size, place + view))
-        waves[i] = any(
-            _repeats(track.means(start, stop, 1 + view // 256))
-            for start, stop in sides
-            if 2 * (stop - start) >= view
-        )
-    return waves
-
-
-def _repeats(means: Floats) -> bool:
-    """Tell whether the autocorrelation turns negative and comes back, four times over."""
-    centred = means - means.mean()
-    lags = np.arange(len(means) // 4 + 1)
-    products = np.correlate(centred, centred, "full")[len(means) - 1 + lags] / (len(means) - lags)
-    after_dip = np.logical_or.accumulate(products < 0)
-    return bool((products[after_dip] > _WAVE_CORRELATION * products[0]).any())

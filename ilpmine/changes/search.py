@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from ilpmine.changes.fits import running_sums
-from ilpmine.changes.judge import ANY_NOISE, judge
+from ilpmine.changes.judge import Test, judge
 from ilpmine.core.types import Bools, Floats, Ints
 from ilpmine.core.windows import Windows
 
@@ -38,7 +38,7 @@ class Track:
     @cached_property
     def sums(self) -> Floats:
         """The running sum before each value, and after the last."""
-        return running_sums(self.values)
+        return running_sums(self.values, np.empty(len(self.values) + 1))
 
     def means(self, start: int, stop: int, width: int) -> Floats:
         """The mean of each whole window of `width` values between two positions."""
@@ -52,16 +52,6 @@ class Track:
     def rows_at(self, places: Ints) -> Ints:
         """The signal's row for each position."""
         return places if self.rows is None else self.rows.take(places, mode="clip")
-
-
-@dataclass(frozen=True)
-class Test:
-    """What a change must pass; see `judge`. `shortest` is in values of a track."""
-
-    threshold: float
-    shortest: int
-    trends: bool = False
-    against: int = ANY_NOISE
 
 
 def settle(
@@ -129,20 +119,13 @@ def _strongest(tracks: Sequence[Track], starts: Ints, stops: Ints, test: Test) -
     best = np.zeros(len(starts), dtype=EDGE)
     best["strength"] = -np.inf
     for number, track in enumerate(tracks):
-        places, strengths, models = judge(
-            track.values,
-            track.sums,
-            track.places(starts),
-            track.places(stops),
-            test.shortest,
-            test.trends,
-            test.threshold,
-            test.against,
-        )
-        better = strengths > best["strength"]
-        best["row"][better] = track.rows_at(places[better])
-        best["strength"][better], best["model"][better] = strengths[better], models[better]
-        best["track"][better] = number
+        first, last = track.places(starts), track.places(stops)
+        roomy = np.flatnonzero(last - first >= 2 * test.shortest)
+        places, strengths, models = judge(track.values, track.sums, first[roomy], last[roomy], test)
+        better = strengths > best["strength"][roomy]
+        won = roomy[better]
+        best["row"][won], best["track"][won] = track.rows_at(places[better]), number
+        best["strength"][won], best["model"][won] = strengths[better], models[better]
     return best
 
 

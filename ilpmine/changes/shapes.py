@@ -7,14 +7,16 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from ilpmine.changes.candidates import propose
-from ilpmine.changes.search import Test, Track, settle
+from ilpmine.changes.judge import Test
+from ilpmine.changes.search import Track, settle
 from ilpmine.changes.tracks import residual, textures
+from ilpmine.changes.wandering import is_faint
 from ilpmine.core.types import Floats, Ints
 
 Kind = Literal["spread", "shape"]
 
 #: A spread takes more samples to measure than a level does.
-_WINDOW_FACTOR = 8
+_WINDOW_FACTOR = 4
 _SHORTEST = 10
 _LONGEST_SIDE = 3000
 _ORDERS = (0, 2, 8, 32)
@@ -30,7 +32,7 @@ def shape_changes(
     """Yield the row, kind, column and strength of each change that is not `known` already."""
     rests = {track.column: residual(track, known) for track in tracks}
     bands = [band for rest in rests.values() for band in textures(rest)]
-    test = Test(threshold + 2 * np.log(len(bands) / len(tracks)), _SHORTEST)
+    test = Test(threshold + 2 * np.log(2 * len(bands) / len(tracks)), _SHORTEST)
     # Neighbouring scales overlap, so every other one gives candidates enough.
     candidates = propose(bands[::2], n_rows, _WINDOW_FACTOR * window, test)
     edges = settle(bands, np.array([0, n_rows]), candidates, test)
@@ -39,9 +41,10 @@ def shape_changes(
         rest = rests[bands[edge["track"]].column]
         start, split, stop = rest.places(np.array([previous, edge["row"], following]))
         start, stop = max(start, split - _LONGEST_SIDE), min(stop, split + _LONGEST_SIDE)
-        if min(split - start, stop - split) < _SHORTEST:
+        stretch = rest.values[start:stop]
+        if min(split - start, stop - split) < _SHORTEST or is_faint(stretch, stretch):
             continue
-        costs, kind = _split_costs(rest.values[start:stop], split - start)
+        costs, kind = _split_costs(stretch, split - start)
         previous = int(rest.rows_at(start + costs.argmin()))
         rivals = rest.places(known) - start
         rivals = rivals[(rivals >= 0) & (rivals < len(costs))]
@@ -67,7 +70,7 @@ def _split_costs(values: Floats, guess: int) -> tuple[Floats, Kind]:
 
 
 def _autoregression(frames: Floats) -> tuple[Floats, float]:
-    """Return the weights that turn a frame into its last sample's error, and that error's variance."""
+    """Return the weights that turn a frame into its last sample's error, and its variance."""
     gram = frames.T @ frames / len(frames)
     gram += (_ROUNDING + 1e-6 * gram[0, 0]) * np.eye(len(gram))
     last = np.linalg.solve(gram, np.eye(len(gram))[-1])

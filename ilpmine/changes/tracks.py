@@ -9,7 +9,7 @@ from ilpmine.core.types import Floats, Ints
 _SPIKE_DEVIATIONS = 6.0
 _LONGEST_SCALE = 64
 _SCALES_IN_SIGNAL = 32
-_LONGEST_TEXTURE = 1 << 15
+_LONGEST_TEXTURE = 1 << 16
 #: Detail under this share of the signal's standard deviation is rounding error.
 _ROUNDING = 1e-6
 
@@ -37,12 +37,12 @@ def without_spikes(track: Track) -> Track:
     stride = 1 + len(track.values) // 4096
     steps = np.abs(track.values[1::stride] - track.values[:-1:stride])
     limit = _SPIKE_DEVIATIONS * float(np.quantile(steps, 0.9)) / 2.33  # as for Gaussian noise
-    return Track(_despike(track.values, limit), track.rows, track.column)
+    return Track(_despike(track.values, limit, track.values.copy()), track.rows, track.column)
 
 
 @compiled
-def _despike(values: Floats, limit: float) -> Floats:
-    calm, last_jump = values.copy(), -4
+def _despike(values: Floats, limit: float, calm: Floats) -> Floats:
+    last_jump = -4
     for i in range(len(values)):
         if i + 3 < len(values) and abs(values[i + 3] - values[i + 2]) > limit:
             last_jump = i + 3
@@ -62,12 +62,12 @@ def _despike(values: Floats, limit: float) -> Floats:
 def residual(track: Track, changes: Ints) -> Track:
     """Return what is left after taking a straight line out of every regime."""
     edges = np.concatenate([[0], track.places(changes), [len(track.values)]])
-    return Track(_detrend(track.values, edges), track.rows, track.column)
+    rest = _detrend(track.values, edges, np.empty(len(track.values)))
+    return Track(rest, track.rows, track.column)
 
 
 @compiled
-def _detrend(values: Floats, edges: Ints) -> Floats:
-    rest = np.empty(len(values))
+def _detrend(values: Floats, edges: Ints, rest: Floats) -> Floats:
     for i in range(len(edges) - 1):
         regime, left = values[edges[i] : edges[i + 1]], rest[edges[i] : edges[i + 1]]
         size, middle = float(len(regime)), (len(regime) - 1) / 2

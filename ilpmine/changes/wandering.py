@@ -46,8 +46,13 @@ def is_negligible(tracks: Sequence[Track], edges: np.ndarray, n_rows: int) -> Bo
         straight, bent = (
             residual(stretch, np.array(at, int)).values for at in ([], [split - start])
         )
-        negligible[i] = straight.std() < _VISIBLE and _correlation(bent, 1) > _SMOOTH
+        negligible[i] = is_faint(straight, bent)
     return negligible
+
+
+def is_faint(deviation: Floats, noise: Floats) -> bool:
+    """Tell whether a deviation is too small to see, where even the noise is a smooth curve."""
+    return bool(deviation.std() < _VISIBLE and _correlation(noise, 1) > _SMOOTH)
 
 
 def _memory(points: Floats) -> float:
