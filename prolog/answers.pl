@@ -1,4 +1,4 @@
-% Answer the calls that the search needs, and prove its clauses.
+% Answer the calls that the search needs.
 
 %!  literal_kind(+Module, +Literal, -Kind) is det.
 %   How a literal can be asked:
@@ -63,16 +63,29 @@ sweep(Module, Literal, Variables, Cells) :-
 %   For each key (a list of values for Bound), the distinct values of Free. The reply has two lines:
 %   how many answers each key has, and all their cells.
 answers(Module, Literal, Bound, Free, Keys, text(Reply)) :-
-    literal_goal(Module, Literal, Goal0),
-    (   Free == [] -> Goal = once(Goal0) ; Goal = Goal0 ),
-    findall(Rows, ( member(Bound, Keys), distinct_rows(Module, Literal, Goal, Free, Rows) ), Tables),
+    literal_goal(Module, Literal, Goal),
+    (   % Watching each call costs more than most calls do, so that is kept for finding a fault.
+        catch(watched(Module, Literal, distinct_rows(Keys, Bound, Free, Goal, Tables)),
+              refused(_), fail),
+        ground(Tables)
+    ->  true
+    ;   findall(Rows,
+                ( member(Bound, Keys),
+                  watched(Module, Literal, distinct_rows([Bound], Bound, Free, Goal, [Rows])),
+                  must_be_ground(Module, Literal, Rows)
+                ),
+                Tables)
+    ),
+    tables_reply(Tables, Reply).
+
+tables_reply(Tables, Reply) :-
     flat_tables(Tables, Counts, Cells),
     format(string(Reply), "~w~n~W", [Counts, Cells, [quoted(true), ignore_ops(true)]]).
 
-distinct_rows(Module, Literal, Goal, Free, Rows) :-
-    watched(Module, Literal, findall(Free, Goal, Found)),
-    must_be_ground(Module, Literal, Found),
-    sort(Found, Rows).
+distinct_rows(Keys, Bound, [], Goal, Tables) :- !,
+    findall(Rows, ( member(Bound, Keys), ( Goal -> Rows = [[]] ; Rows = [] ) ), Tables).
+distinct_rows(Keys, Bound, Free, Goal, Tables) :-
+    findall(Rows, ( member(Bound, Keys), findall(Free, Goal, Found), sort(Found, Rows) ), Tables).
 
 must_be_ground(_, _, Answers) :-
     ground(Answers), !.
@@ -94,53 +107,6 @@ flat_rows([Row|Rows], Cells, Rest) :-
 flat_row([], Tail, Tail).
 flat_row([Cell|Row], [Cell|Cells], Tail) :-
     flat_row(Row, Cells, Tail).
-
-%!  covered(+Module, +Head, +Literals, +Examples, -Indices) is det.
-%   The positions, from 0, of the examples that the clause proves.
-covered(Module, Head, Literals, Examples, Indices) :-
-    body_goal(Module, Literals, Goal),
-    findall(Index,
-            ( nth0(Index, Examples, Head), proving(Module, Literals, Goal) ),
-            Indices).
-
-%!  proofs(+Module, +Head, +Literals, +Variables, +Examples, -Proofs) is det.
-%   [Index|Values] for each distinct way in which the clause proves an example.
-proofs(Module, Head, Literals, Variables, Examples, Proofs) :-
-    body_goal(Module, Literals, Goal),
-    findall([Index|Values],
-            ( nth0(Index, Examples, Head),
-              proving(Module, Literals, findall(Variables, Goal, Found)),
-              sort(Found, Distinct),
-              member(Values, Distinct)
-            ),
-            Proofs).
-
-% A join of facts always ends, however long it takes; only rules are watched.
-proving(Module, Literals, Goal) :-
-    (   guarded(Module),
-        member(Literal, Literals),
-        \+ only_facts(Module, Literal)
-    ->  watched(Module, Literal, Goal)
-    ;   once(Goal)
-    ).
-
-body_goal(_, [], true).
-body_goal(Module, [Literal|Literals], (Goal, Goals)) :-
-    check_goal(Module, Literal),
-    literal_goal(Module, Literal, Goal),
-    body_goal(Module, Literals, Goals).
-
-%!  solutions(+Module, +Text, -Solutions) is det.
-%   A list of [Name, Value] pairs for each solution of the goal in Text.
-solutions(Module, Text, Solutions) :-
-    term_string(Goal, Text, [module(Module), variable_names(Names)]),
-    check_goal(Module, Goal),
-    findall(Name, ( member(Name=_, Names), \+ sub_atom(Name, 0, _, _, '_') ), Shown),
-    maplist(name_value(Names), Shown, Pairs),
-    watched(Module, Goal, findall(Pairs, Module:Goal, Solutions)).
-
-name_value(Names, Name, [Name, Value]) :-
-    memberchk(Name=Value, Names).
 
 %!  canonical(+Module, +Terms, -Terms) is det.
 %   Python compares terms by the text that Prolog gives them.

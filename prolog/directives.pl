@@ -16,6 +16,9 @@ declaration(lazy_evaluate(_)).
 declaration(positive_only(_)).
 declaration(abducible(_)).
 declaration(model(_)).
+declaration(induce).
+declaration(induce_cover).
+declaration(induce_max).
 
 % These change no answer. Using an undeclared arithmetic function is an error of its own.
 harmless(style_check(_)).

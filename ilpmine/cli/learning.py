@@ -1,3 +1,72 @@
+"""`ilpmine learn`."""
+
+from pathlib import Path
+from typing import Annotated
+
 import typer
 
+from ilpmine.cli.common import JsonFlag, Seed, Trust, emit, session
+
 app = typer.Typer()
+
+
+@app.command()
+def learn(
+    stem: Annotated[Path, typer.Argument(help="The problem: STEM.b, STEM.f and STEM.n.")],
+    folds: Annotated[
+        str | None,
+        typer.Option(metavar="DIR_OR_N", help="Cross-validate: a number, or a folder of folds."),
+    ] = None,
+    assignments: Annotated[
+        list[str] | None,
+        typer.Option("--set", metavar="NAME=VALUE", help="Replace a setting, such as noise=5."),
+    ] = None,
+    strategy: Annotated[
+        str | None, typer.Option(metavar="NAME", help="induce, induce_cover or induce_max.")
+    ] = None,
+    bottom: Annotated[
+        int | None,
+        typer.Option(metavar="N", help="Only print the bottom clause of the Nth positive example."),
+    ] = None,
+    time_limit: Annotated[
+        str | None, typer.Option(metavar="D", help="Stop after this long with the rules so far.")
+    ] = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Also save the rules as a Prolog file.")
+    ] = None,
+    seed: Seed = 0,
+    trust: Trust = False,
+    as_json: JsonFlag = False,
+) -> None:
+    """Learn rules from a problem in Aleph's format."""
+    settings = dict(map(_assignment, assignments or []))
+    if strategy is not None:
+        settings["strategy"] = strategy
+    with session():
+        from ilpmine.api import learning
+        from ilpmine.report.theory_view import bottom_view, theory_view
+
+        if bottom is None:
+            theory = learning.learn_theory(
+                stem,
+                folds=folds,
+                settings=settings,
+                time_limit=time_limit,
+                seed=seed,
+                trust=trust,
+                out=out,
+            )
+        else:
+            clause = learning.bottom_clause(stem, bottom, settings=settings, trust=trust)
+    if bottom is None:
+        emit(as_json, theory.to_json, lambda: theory_view(theory))
+    else:
+        payload = {"example": bottom, "clause": clause.text, "literals": len(clause.body)}
+        emit(as_json, lambda: payload, lambda: bottom_view(clause))
+
+
+def _assignment(text: str) -> tuple[str, str]:
+    name, equals, value = text.partition("=")
+    if not equals:
+        raise typer.BadParameter(f"{text!r} is not NAME=VALUE, as in noise=5.", param_hint="--set")
+    return name.strip(), value.strip().strip("'")

@@ -10,7 +10,7 @@ from numba import njit
 KEY, START, COUNT = 0, 1, 2
 
 
-@njit(cache=True, inline="always")
+@njit
 def mix(fingerprint: int, value: int) -> int:
     """Fold one more number into a fingerprint, which is never 0."""
     mixed = (np.uint64(fingerprint) + np.uint64(value) + np.uint64(1)) * np.uint64(
@@ -20,7 +20,7 @@ def mix(fingerprint: int, value: int) -> int:
     return np.int64((mixed ^ (mixed >> np.uint64(29))) | np.uint64(1 << 63))  # type: ignore
 
 
-@njit(cache=True, inline="always")
+@njit(_nrt=False)
 def probe(entries: np.ndarray, fingerprint: int) -> int:
     """Return the row that holds a fingerprint, or the empty row where it belongs."""
     last = len(entries) - 1

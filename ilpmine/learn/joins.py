@@ -6,6 +6,7 @@ building it, and `gather` builds the chosen ones.
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 from numba import njit
@@ -75,7 +76,7 @@ class Join:
     def _chunks(self) -> Iterator[tuple[int, int]]:
         cuts = np.searchsorted(self._work, np.arange(_CHUNK_ROWS, self.size, _CHUNK_ROWS))
         bounds = [0, *cuts.tolist(), len(self._work) - 1]
-        return zip(bounds[:-1], bounds[1:], strict=True)
+        return pairwise(bounds)
 
     def tally(self, support: Support, prints: np.ndarray) -> Iterator[Tally]:
         """Yield the extensions that have enough support, a part at a time."""

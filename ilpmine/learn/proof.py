@@ -15,10 +15,15 @@ def prove(
 ) -> np.ndarray:
     """Return a mask of the examples that Prolog proves, which must be those at `expected`."""
     covered = problem.covers(clause, examples)
-    if not np.array_equal(np.flatnonzero(covered), expected):
+    require_agreement(clause, np.flatnonzero(covered), expected)
+    return covered
+
+
+def require_agreement(clause: Clause, proved: np.ndarray, found: np.ndarray) -> None:
+    """Stop unless Prolog proved a clause for just the examples that the search found."""
+    if not np.array_equal(proved, found):
         raise InternalError(
-            f"Prolog proves `{clause}` for {covered.sum()} examples, but the search found "
-            f"{len(expected)} or other ones. A background predicate that draws random numbers or "
+            f"Prolog proves `{clause}` for {len(proved)} examples, but the search found "
+            f"{len(found)} or other ones. A background predicate that draws random numbers or "
             "keeps state between calls can cause this."
         )
-    return covered

@@ -29,6 +29,11 @@ class TermIds(dict[str, int]):
         """Return the number of each term."""
         return np.fromiter(map(self.__getitem__, texts), dtype=np.int32)
 
+    def rows_text(self, rows: np.ndarray) -> str:
+        """Write one or more rows of terms as a Prolog list of lists."""
+        columns = (map(self.texts.__getitem__, column) for column in rows.T.tolist())
+        return f"[[{'],['.join(map(','.join, zip(*columns, strict=True)))}]]"
+
 
 @dataclass(frozen=True)
 class Table:
@@ -95,12 +100,12 @@ class LiteralTables:
             self._store(table, fingerprints[batch], *self._ask(table, keys[batch]))
 
     def _ask(self, table: Table, keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        text_of = self.terms.texts.__getitem__
-        columns = (map(text_of, column) for column in keys.T.tolist())
-        calls = f"[[{'],['.join(map(','.join, zip(*columns, strict=True)))}]]"
-        counts, cells = self.problem.ask(
-            "answers", table.mode.goal, slot_list(table.bound), slot_list(table.free), calls
-        ).split("\n", 1)
+        slots = slot_list(table.bound), slot_list(table.free)
+        return self.ask_rows("answers", table.mode.goal, *slots, self.terms.rows_text(keys))
+
+    def ask_rows(self, predicate: str, *arguments: str) -> tuple[np.ndarray, np.ndarray]:
+        """Make a request that replies with the number of rows of each call, and all their cells."""
+        counts, cells = self.problem.ask(predicate, *arguments).split("\n", 1)
         return np.fromstring(counts[1:-1], np.int64, sep=","), self.terms.encode(split_list(cells))
 
     def _index_facts(self, table: Table) -> None:

@@ -85,14 +85,30 @@ class Clause:
         """The variables, in order of appearance."""
         return tuple(self._uses)
 
+    @property
+    def parts(self) -> tuple[tuple[Compound, ...], ...]:
+        """The body in groups that share no variables but the head's, so each is proved alone."""
+        in_head = set(subterms(self.head))
+        groups: list[tuple[set[Term], list[int]]] = []
+        for position, literal in enumerate(self.body):
+            own: set[Term] = {v for v in subterms(literal) if isinstance(v, Var)} - in_head
+            linked = [group for group in groups if group[0] & own]
+            groups = [group for group in groups if not group[0] & own]
+            members = [member for _, positions in linked for member in positions]
+            groups.append((own.union(*(used for used, _ in linked)), sorted([*members, position])))
+        return tuple(tuple(self.body[k] for k in part) for part in sorted(g[1] for g in groups))
+
+    @property
+    def literal_texts(self) -> list[str]:
+        """The head, then the body. A variable that is used once is `_`, so it loads silently."""
+        blanks = {name: Var("_") for name, uses in self._uses.items() if uses == 1}
+        literals = (substitute(literal, blanks) for literal in (self.head, *self.body))
+        return [literal_text(as_literal(literal)) for literal in literals]
+
     @cached_property
     def text(self) -> str:
-        """The clause on one line. A variable that is used once is `_`, so it loads silently."""
-        blanks = {name: Var("_") for name, uses in self._uses.items() if uses == 1}
-        head, *body = (
-            literal_text(as_literal(substitute(literal, blanks)))
-            for literal in (self.head, *self.body)
-        )
+        """The clause on one line."""
+        head, *body = self.literal_texts
         return f"{head} :- {', '.join(body)}." if body else f"{head}."
 
     def __str__(self) -> str:

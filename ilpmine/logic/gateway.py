@@ -6,6 +6,7 @@ every request in turn, while callers wait where Ctrl-C and time limits can reach
 
 import atexit
 import itertools
+import math
 import os
 import queue
 import sys
@@ -59,7 +60,7 @@ class _Engine:
     def is_usable(self) -> bool:
         return self._process == os.getpid() and (self._stuck is None or self._stuck.reply.done())
 
-    def ask(self, goal: str, time_limit_s: float | None) -> str:
+    def ask(self, goal: str, time_limit_s: float) -> str:
         if not self.is_usable():
             raise InputError(
                 "Prolog cannot be used here: the process was forked, or an earlier goal would not "
@@ -74,12 +75,12 @@ class _Engine:
             if not request.reply.done() and not request.reply.cancel():
                 self._interrupt(request)
 
-    def _wait(self, request: _Request, time_limit_s: float | None) -> str:
+    def _wait(self, request: _Request, time_limit_s: float) -> str:
         began = time.monotonic()
         while not wait([request.reply], _POLL_S).done:
             if not request.reply.running():
                 began = time.monotonic()  # Another thread's request does not count.
-            elif time_limit_s is not None and time.monotonic() - began > time_limit_s:
+            elif time.monotonic() - began > time_limit_s:
                 raise TimeoutError
         return request.reply.result()
 
@@ -147,7 +148,7 @@ def start() -> _Engine:
         return _engine
 
 
-def ask(goal: str, time_limit_s: float | None = None) -> str:
+def ask(goal: str, time_limit_s: float = math.inf) -> str:
     """Call a predicate of `prolog/`, less its last argument, and return that argument as text.
 
     Raises:

@@ -1,6 +1,8 @@
 """A loaded problem: background, modes and facts in a Prolog module of their own."""
 
 import itertools
+import math
+import time
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -10,7 +12,7 @@ import numpy as np
 
 from ilpmine.core.errors import InputError
 from ilpmine.logic import gateway
-from ilpmine.logic.clauses import Clause
+from ilpmine.logic.clauses import Clause, as_literal
 from ilpmine.logic.facts import Coded, Column, fact_batches
 from ilpmine.logic.modes import Declaration, Mode, read_modes
 from ilpmine.logic.terms import Compound, Term, quote, read_term, string_text, term_text
@@ -42,20 +44,28 @@ class Problem:
         self.declarations: list[Declaration] = []
         self.modes: list[Mode] = []
         self._names = ", ".join(names) or "The background"
-        self._time_limit_s = time_limit_s
+        self._time_limit_s = time_limit_s or math.inf
+        self.deadline = math.inf  # On the monotonic clock. For callers that have a fallback.
 
     def ask(self, predicate: str, *arguments: str) -> str:
         """Call a predicate of `prolog/` on this problem, with arguments given as text."""
         goal = f"{predicate}({','.join((self.module, *arguments))})"
+        self.check_deadline()
         try:
-            return gateway.ask(goal, self._time_limit_s)
+            return gateway.ask(goal, min(self._time_limit_s, self.deadline - time.monotonic()))
         except InputError as error:
             raise InputError(str(error).replace(f"{self.module}:", "")) from None
         except TimeoutError:
+            self.check_deadline()
             raise InputError(
                 f"{self._names}: Prolog was stopped after {self._time_limit_s:g} s. Look for a "
                 "loop; or pass --trust if it really needs longer."
             ) from None
+
+    def check_deadline(self) -> None:
+        """Raise `TimeoutError` once `deadline` has passed."""
+        if time.monotonic() >= self.deadline:
+            raise TimeoutError
 
     def value(self, predicate: str, *arguments: str) -> Any:
         """Like `ask`, with the reply as Python values."""
@@ -78,28 +88,33 @@ class Problem:
             for number, batch in enumerate(fact_batches(name, columns)):
                 self.ask("set_facts", indicator, batch, "false" if number else "true")
 
+    def set_depth(self, depth: int | None) -> None:
+        """Make the proof of a body literal fail beyond this depth, if one is given."""
+        if depth is not None:
+            self.ask("set_depth", str(depth))
+
     def query(self, goal: str) -> list[dict[str, Term]]:
         """Return every solution of a goal. Variables that start with `_` are left out."""
         return [dict(pairs) for pairs in self.value("solutions", string_text(goal))]
 
     def covers(self, clause: Clause, examples: Sequence[Term]) -> np.ndarray:
         """Prove a clause for each example: a whole head, or the argument of a unary one."""
-        indices = self.ask("covered", *_clause_arguments(clause), _heads(clause, examples))
-        covered = np.zeros(len(examples), dtype=bool)
-        covered[np.fromstring(indices[1:-1], dtype=np.int64, sep=",")] = True
-        return covered
+        return self.covers_each([clause], example_texts(clause.head, examples))[0]
+
+    def covers_each(self, clauses: Sequence[Clause], heads: Sequence[str]) -> np.ndarray:
+        """Prove each clause (a row) for each example, which is given as its Prolog text."""
+        listed = term_text(tuple((clause.head, clause.parts) for clause in clauses))
+        flags = self.ask("covered", listed, f"[{','.join(heads)}]").encode()
+        return np.frombuffer(flags, dtype=np.uint8).reshape(len(clauses), len(heads)) == ord("1")
 
     def bindings(
         self, clause: Clause, examples: Sequence[Term]
     ) -> list[tuple[int, dict[str, Term]]]:
         """Return each distinct proof: the example's position, and the variables' values."""
         names = [variable.name for variable in clause.variables]
-        proofs = self.value(
-            "proofs",
-            *_clause_arguments(clause),
-            term_text(clause.variables),
-            _heads(clause, examples),
-        )
+        terms = map(term_text, (clause.head, clause.body, clause.variables))
+        heads = ",".join(example_texts(clause.head, examples))
+        proofs = self.value("proofs", *terms, f"[{heads}]")
         return [(index, dict(zip(names, values, strict=True))) for index, *values in proofs]
 
     def _load(self, source: Source) -> None:
@@ -149,14 +164,23 @@ def load_problem(
         for source in sources:
             problem._load(source)
         problem.declarations = [
-            Declaration(term, f"{file}, line {line}")
+            Declaration(as_literal(term), f"{file}, line {line}")
             for term, file, line in problem.value("declarations")
         ]
-        modes = read_modes(problem.declarations)
-        problem.modes = [mode for mode in modes if mode.is_head or mode.name not in without]
+        problem.modes = _drop_modes(read_modes(problem.declarations), without)
         yield problem
     finally:
         gateway.tidy(f"close_problem({problem.module})")
+
+
+def _drop_modes(modes: list[Mode], without: Collection[str]) -> list[Mode]:
+    names = sorted({mode.name for mode in modes if not mode.is_head})
+    if unknown := [name for name in without if name not in names]:
+        raise InputError(
+            f"`without` names {', '.join(unknown)}, which no mode has. "
+            f"The predicates in use are {', '.join(names)}."
+        )
+    return [mode for mode in modes if mode.is_head or mode.name not in without]
 
 
 def example_texts(head: Compound, examples: Sequence[Term]) -> list[str]:
@@ -168,11 +192,3 @@ def example_texts(head: Compound, examples: Sequence[Term]) -> list[str]:
         else f"{opening}{term_text(example)})"
         for example in examples
     ]
-
-
-def _heads(clause: Clause, examples: Sequence[Term]) -> str:
-    return f"[{','.join(example_texts(clause.head, examples))}]"
-
-
-def _clause_arguments(clause: Clause) -> tuple[str, str]:
-    return term_text(clause.head), term_text(clause.body)
