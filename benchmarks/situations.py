@@ -3,6 +3,7 @@
 import json
 import warnings
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -102,7 +103,10 @@ def _forecasts(ordonez: Path) -> Iterator[Figure]:
 
 
 def _scoring() -> Iterator[Figure]:
-    """Windows that share no frame, which is our worst case, in both of hmmlearn's forms."""
+    """Windows that share no frame, which is our worst case, in both of hmmlearn's forms.
+
+    hmmlearn is timed at its fastest: one call for all windows, which gives only their sum.
+    """
     from hmmlearn.hmm import GaussianHMM
 
     rng = np.random.default_rng(7)
@@ -113,10 +117,10 @@ def _scoring() -> Iterator[Figure]:
         peer = GaussianHMM(4, kind)
         peer.startprob_, peer.transmat_, peer.means_ = chances[0], chances[1:], means
         peer.n_features, peer.covars_ = 12, covariances
-        hmm, some = Hmm(chances[0], chances[1:], means, peer.covars_), windows[:1500]
+        hmm, some = Hmm(chances[0], chances[1:], means, peer.covars_), windows[:3000]
         error = np.abs(score_stacked([hmm], some)[:, 0] / list(map(peer.score, some)) - 1).max()
-        ours = len(windows) / best_time(lambda hmm=hmm: score_stacked([hmm], windows))
-        theirs = len(some) / best_time(lambda peer=peer, some=some: list(map(peer.score, some)))
+        ours = len(windows) / best_time(partial(score_stacked, [hmm], windows))
+        theirs = len(some) / best_time(partial(peer.score, some.reshape(-1, 12), [10] * len(some)))
         yield Figure(
             f"Window scoring against hmmlearn, {kind} covariances",
             f"{ours / theirs:.0f}x ({ours:,.0f} windows a second); relative error {error:.0e}",

@@ -11,7 +11,7 @@ from ilpmine.core.types import Floats, Ints
 from ilpmine.io.problems import counted, listed
 from ilpmine.io.signals import read_intervals
 from ilpmine.io.table import TableSource
-from ilpmine.situations.folder import LABEL_NAMES
+from ilpmine.situations.names import LABEL_HEADERS, one_spelling
 
 DAY_S = 86400.0
 FEWEST_VISITS = 10
@@ -42,13 +42,16 @@ def read_log(source: TableSource) -> ActivityLog:
         source,
         ["label"],
         optional=["participant", "signal"],
-        aliases={"label": LABEL_NAMES},
+        aliases={"label": LABEL_HEADERS},
         allow_reversed=True,
         name="the log",
     )
     where, is_datetime = rows.attrs["source"], rows.attrs["is_datetime"]
     unit_s = rows.attrs["time_unit_s"] or 1.0
     _require_one_timeline(rows, where, is_datetime)
+    if len(rows) and not is_datetime:
+        warn(f"{where}: its times are no date-times, so the time of day is not used.")
+    rows["label"] = one_spelling(rows["label"], where)
     rows, faults = _set_faults_apart(rows)
     for (problem, action), found in faults.groupby(["problem", "action"])["row"]:
         named = ", ".join(map(str, found[:_ROWS_NAMED])) + (", ..." * (len(found) > _ROWS_NAMED))

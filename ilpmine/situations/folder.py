@@ -16,12 +16,13 @@ from ilpmine.io.files import bare_name, table_files
 from ilpmine.io.problems import counted, listed, quoted, suggestion
 from ilpmine.io.signals import Signal, SignalSource, read_intervals, read_signal, signal_files
 from ilpmine.io.table import TableSource, read_table
+from ilpmine.situations.names import LABEL_HEADERS, one_spelling
 
 FolderSource = Path | str | Mapping[str, SignalSource]
-LABEL_NAMES = ("situation", "activity", "location", "class")
 
 Outcome = TypeVar("Outcome")
 _PROBLEMS_NAMED = 10
+_ROUNDING_S = 1e-6
 
 
 @dataclass(frozen=True, eq=False)
@@ -121,7 +122,7 @@ def _read_labels(
 ) -> pd.DataFrame:
     required = ["label", "signal"] if len(names) > 1 else ["label"]
     optional = ["participant"] if len(names) > 1 else ["participant", "signal"]
-    aliases = {"label": LABEL_NAMES, "participant": ("subject",), "signal": ("file", "recording")}
+    aliases = {"label": LABEL_HEADERS, "participant": ("subject",), "signal": ("file", "recording")}
     labels = read_intervals(source, required, optional=optional, aliases=aliases, name="the labels")
     where = labels.attrs["source"]
     if len(labels) and labels.attrs["is_datetime"] != first.is_datetime:
@@ -135,13 +136,11 @@ def _read_labels(
     if one_file and (own := labels["signal"] == names[0]).any():
         labels = labels[own].copy()
     labels["participant"] = _participants(labels, where)
+    labels["label"] = one_spelling(labels["label"], where)
     labels = labels.drop_duplicates(["signal", "start", "end", "label"])
     labels = labels.sort_values(["signal", "start"]).reset_index(drop=True)
-    if problems := [*_unknown_signals(labels, names), *_overlaps(labels, 1e-6)]:
+    if problems := [*_unknown_signals(labels, names), *_overlaps(labels)]:
         raise InputError(*(f"{where}, {problem}" for problem in problems[:_PROBLEMS_NAMED]))
-    for _, spellings in labels.groupby(labels["label"].str.casefold())["label"]:
-        if spellings.nunique() > 1:
-            warn(f"{where}: {listed(spellings.unique())} count as different situations.")
     return labels
 
 
@@ -164,10 +163,10 @@ def _unknown_signals(labels: pd.DataFrame, names: list[str]) -> list[str]:
     ]
 
 
-def _overlaps(labels: pd.DataFrame, slack: float) -> list[str]:
+def _overlaps(labels: pd.DataFrame) -> list[str]:
     latest_end = labels.groupby("signal")["end"].cummax()
     holder = labels[["row", "label"]].where(labels["end"] == latest_end).ffill().shift()
-    overlaps = labels["start"] < latest_end.groupby(labels["signal"]).shift() - slack
+    overlaps = labels["start"] < latest_end.groupby(labels["signal"]).shift() - _ROUNDING_S
     return [
         f"row {labels['row'][at]}: {quoted(labels['label'][at])} starts before "
         f"{quoted(holder['label'][at])} of row {holder['row'][at]:.0f} ends. "
@@ -179,7 +178,9 @@ def _overlaps(labels: pd.DataFrame, slack: float) -> list[str]:
 def read_map(source: TableSource, labelled: list[str]) -> pd.DataFrame:
     """Read allowed moves (`from`, `to`, `weight`); every `labelled` situation must be there."""
     table = read_table(source, ("from", "to"), name="the map")
-    edges = pd.DataFrame({end: table.text(end, required=True) for end in ("from", "to")}, dtype=str)
+    ends = pd.Series(np.concatenate([table.text(end, required=True) for end in ("from", "to")]))
+    pairs = one_spelling(ends, table.name, labelled).to_numpy().reshape(2, len(table)).T
+    edges = pd.DataFrame(pairs, columns=["from", "to"], dtype=str)
     edges["weight"] = 1.0
     if weight := table.find("weight", "probability", "count"):
         edges["weight"] = table.numbers(weight, required=True)

@@ -12,7 +12,7 @@ from ilpmine.io.problems import counted, listed
 from ilpmine.io.signals import Signal
 from ilpmine.situations.examples import Examples, labelled_examples, sampled_examples, with_shares
 from ilpmine.situations.folder import SignalFolder
-from ilpmine.situations.stream import Layout, to_stream
+from ilpmine.situations.stream import Layout, column_positions, to_stream
 
 POOL_WINDOWS = 4000
 
@@ -49,7 +49,7 @@ def _labelled(
             f"lies within that signal, which runs from {first} to {last}. Give times on its clock."
         )
     examples, used = labelled_examples(stream, labels)
-    extra = [name for name in signal.columns if name not in layout.columns]
+    extra = np.delete(signal.columns, column_positions(signal, layout)).tolist()
     return examples, np.delete(labels["row"].to_numpy(), used).tolist(), extra
 
 

@@ -10,6 +10,7 @@ from ilpmine.core.errors import InputError
 from ilpmine.core.resample import resample, typical_rate
 from ilpmine.core.types import Floats, Ints
 from ilpmine.core.windows import Windows
+from ilpmine.io.headers import key_of
 from ilpmine.io.signals import Signal
 
 PAPER_RATE_HZ = 5.0
@@ -162,12 +163,20 @@ def to_stream(signal: Signal, layout: Layout) -> Stream:
 def _chosen_columns(signal: Signal, layout: Layout) -> Floats:
     if tuple(signal.columns) == layout.columns:
         return signal.values
-    if absent := [name for name in layout.columns if name not in signal.columns]:
+    positions = column_positions(signal, layout)
+    if absent := [name for name, at in zip(layout.columns, positions, strict=True) if at < 0]:
         raise InputError(
             f"{signal.name} has no values in a column {', '.join(absent)}. The model reads "
             f"{', '.join(layout.columns)}. Add what is missing, or train without it."
         )
-    return signal.values[:, [signal.columns.index(name) for name in layout.columns]]
+    return signal.values[:, positions]
+
+
+def column_positions(signal: Signal, layout: Layout) -> list[int]:
+    """Where `signal` has each of the layout's columns, in any letter case or spacing; or -1."""
+    exact = {name: at for at, name in enumerate(signal.columns)}
+    loose = {key_of(name): at for name, at in exact.items() if name not in layout.columns}
+    return [exact.get(name, loose.get(key_of(name), -1)) for name in layout.columns]
 
 
 def _shorten_gaps(time: Floats, rate: float) -> tuple[Floats, Floats]:

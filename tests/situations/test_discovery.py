@@ -71,7 +71,7 @@ def test_evaluation_counts_time_that_training_never_saw(two_levels):
 def test_acceptance_and_rejection_by_hand():
     seconds = {("a", "a"): 8, ("a", "b"): 2, ("b", "b"): 25, ("b", "a"): 5, ("c", "a"): 10}
     rows = [
-        ("all", "p", method, *pair, time)
+        ("all", "p", method, *pair, float(time))
         for pair, time in seconds.items()
         for method in ("threshold", "map")
     ]

@@ -33,6 +33,7 @@ def test_the_time_of_day_tells_what_comes_next_and_when():
     assert (forecast.next_start >= forecast.log.end[-1]).all()
 
 
+@pytest.mark.filterwarnings("ignore:.*no date-times")
 def test_a_random_log_is_not_forecast():
     steps = np.random.default_rng(0).integers(1, 5, 300)
     start = np.arange(300) * 100.0

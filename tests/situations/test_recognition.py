@@ -166,10 +166,20 @@ def test_bad_labels_are_named(two_levels, tmp_path, change, message):
 
 def test_bad_maps_are_named(two_levels):
     signal, labels = two_levels()
-    with pytest.raises(InputError, match=r"'high'.*Did you mean 'High'"):
-        situations.train({"s": signal}, labels, map=pd.DataFrame({"from": ["low"], "to": ["High"]}))
+    with pytest.raises(InputError, match=r"'high'.*Did you mean 'hihg'"):
+        situations.train({"s": signal}, labels, map=pd.DataFrame({"from": ["low"], "to": ["hihg"]}))
     with pytest.warns(UserWarning, match="can never be"):
         situations.train({"s": signal}, labels, map=pd.DataFrame({"from": ["low"], "to": ["high"]}))
+
+
+def test_names_are_read_in_any_case(two_levels):
+    signal, labels = two_levels()
+    with pytest.warns(UserWarning, match=r"'Low\.' is read as 'low'"):
+        model = situations.train(
+            {"s": signal}, labels.assign(label=["low", "high", "Low.", "high"])
+        )
+    segments = situations.label(model, signal.rename(columns=str.upper)).segments
+    assert list(segments["label"]) == ["low", "high"] * 2
 
 
 def test_signals_that_cannot_be_labelled_are_named(walks, model):
