@@ -111,7 +111,7 @@ def _frame_time(work: Path) -> Figure:
 
 
 def _rooms(folder: Path, scale: int) -> tuple[str, str]:
-    rooms, days = 8, 4 * scale
+    rooms, days = 8, scale
     if not (folder / "rooms").exists():
         simulate_marks(rooms, days, seed=501).write(folder / "rooms")
     return str(folder / "rooms"), f"{rooms} signals, {rooms * days * 288:,} rows"

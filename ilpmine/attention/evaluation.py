@@ -21,7 +21,7 @@ from ilpmine.io.plain import to_plain
 DEFAULT_FOLDS = 10
 _RIVAL_CELLS = 64
 _ROC_POINTS = 200
-_BOOTSTRAP_DRAWS = 300
+_SCORE_STEPS = 256
 
 
 @dataclass(frozen=True)
@@ -113,12 +113,26 @@ def measure(
     labels, ranking = table.labels[used], Ranking(table.labels[used], scores[used])
     share = float(labels.mean())
     return Measures(
-        group_bootstrap(ranking.auc, table.series[used], seed, _BOOTSTRAP_DRAWS),
+        _with_interval(ranking.auc(), labels, scores[used], table.series[used], seed),
         _within_series_auc(labels, scores[used], table.series[used]),
         ranking.average_precision(),
         float(np.mean((scores[used] > 0.5) == labels)),
         max(share, 1 - share),
         share,
+    )
+
+
+def _with_interval(
+    value: float, labels: Bools, scores: Floats, series: Ints, seed: int
+) -> Estimate:
+    """Resample series. Rows are first merged into fine steps of score, so that draws stay cheap."""
+    step = np.searchsorted(np.sort(scores), scores) * _SCORE_STEPS // len(scores)
+    merged, sizes = np.unique((series * _SCORE_STEPS + step) * 2 + labels, return_counts=True)
+    of_series, of_step = np.divmod(merged // 2, _SCORE_STEPS)
+    ranking = Ranking(merged % 2, of_step)
+    drawn = group_bootstrap(lambda times: ranking.auc(times * sizes), of_series, seed)
+    return Estimate(
+        value, float(np.minimum(drawn.low, value)), float(np.maximum(drawn.high, value))
     )
 
 

@@ -19,7 +19,7 @@ from ilpmine.rules.facts import example_names
 from ilpmine.rules.sentences import sentence
 
 MOST_WINDOWS = 10_000
-_ROTATIONS_A_GROUP = 60  # Enough for a corrected p-value to get below the level.
+_ROTATIONS_A_GROUP = 120  # Enough for a corrected p-value to get below the level.
 _MAX_STEPS = 2
 _FEWEST_WINDOWS, _FEWEST_SERIES = 5, 3
 

@@ -14,10 +14,15 @@ from ilpmine.core.types import Floats, Ints
 from ilpmine.core.windows import Windows
 from ilpmine.learn.complete import RuleSpace
 
-ROTATIONS = 499
+ROTATIONS = 999
 MAX_RULES = 3
 _RULES_AT_ONCE = 4096
 _TIE = 1e-4
+# Where a series wraps round, rotation cuts a run of marks in two, so rotated marks are tamer than
+# real ones. In a series only a few runs long that would make noise pass, and such series are left
+# out. For the small excess that remains, p-values are doubled.
+_RUNS_IN_SHORTEST_SERIES = 5
+_WRAP_ALLOWANCE = 2
 # In standard deviations. Among many ways to narrow a true rule, one always fits better by luck.
 _PRICE_A_LITERAL = 1.5
 
@@ -29,10 +34,14 @@ def rotated_labels(
 ) -> Draws:
     """Return the examples' labels, less their series' mean, as (examples, 1 + rotations).
 
-    The first column is the truth. A series whose `shares` are NaN was not seen, and counts as 0.
+    The first column is the truth. A series counts as 0 if its `shares` are NaN, since it was not
+    seen, or if it is too short to rotate.
     """
     labels = np.nan_to_num(shares)
     centred = labels - np.repeat(spans.statistics(labels, ["mean"])["mean"], spans.lengths)
+    runs = Windows.runs(np.insert(labels > 0, spans.start, False)).lengths
+    typical_run = runs @ runs / max(runs.sum(), 1)
+    centred *= np.repeat(spans.lengths >= _RUNS_IN_SHORTEST_SERIES * typical_run, spans.lengths)
     shifts: Ints = rng.integers(0, spans.lengths[:, None], size=(len(spans), rotations + 1))
     shifts[:, 0] = 0
     series = np.searchsorted(spans.stop, examples, side="right")
@@ -47,7 +56,7 @@ def strongest_rules(space: RuleSpace, draws: Draws, alpha: float) -> Iterator[tu
     for _ in range(MAX_RULES if len(space.indptr) > 1 else 0):
         observed, maxima = _statistics(space, draws)
         best = int(np.argmax(observed))
-        p_value = float(np.mean(maxima >= observed[best] - _TIE))
+        p_value = _WRAP_ALLOWANCE * float(np.mean(maxima >= observed[best] - _TIE))
         if p_value > alpha:
             return
         yield best, p_value

@@ -20,7 +20,7 @@ from ilpmine.io.problems import counted
 from ilpmine.report.terminal import add_row, heading, new_table, note, plain, sparkline
 
 METHOD_NAMES = {"context": "With context", "paper": "Paper's forest", "knn": "k-NN", "sst": "SST"}
-NO_HABIT = "No shape draws marks more often than chance allows."
+NO_HABIT = "These marks single out no shape beyond chance."
 HABITS_NOTE = (
     "A window holds a shape if it occurs within half a window of it. p is corrected for the whole "
     "search, against marks rotated in time. It tests a sentence as a whole, not each part."

@@ -183,4 +183,4 @@ def test_real_marks_are_predicted_on_unseen_series(data_dir, name, window, least
 
 
 def test_the_manual_runs(doc_commands):
-    assert "Transfer between views" in doc_commands("docs/attention.md")
+    assert "Whole series left out" in doc_commands("docs/attention.md")
