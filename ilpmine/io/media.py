@@ -1,6 +1,6 @@
 """Decode video and sound piece by piece, timed in seconds from the start of the file."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,7 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ilpmine.core.errors import InputError
+from ilpmine.core.progress import warn
 from ilpmine.core.types import Floats
+from ilpmine.io.problems import counted
 
 MAX_DURATION_S = 7 * 86400
 # Playlists and the like name other files and addresses, which FFmpeg would go on to open.
@@ -80,9 +82,11 @@ def _video_of(container: Any) -> Any:
     return next(moving, None)
 
 
-def _timed(path: Path, container: Any, stream: Any, lasts: Any) -> Iterator[tuple[float, Any]]:
+def _timed(
+    path: Path, container: Any, stream: Any, lasts: Callable[[Any], float]
+) -> Iterator[tuple[float, Any]]:
     origin, time = (container.start_time or 0) / 1e6, 0.0
-    for frame in container.decode(stream):
+    for frame in _decoded(path, container, stream):
         time = time if frame.time is None else frame.time - origin
         if time > MAX_DURATION_S:
             raise InputError(
@@ -91,6 +95,20 @@ def _timed(path: Path, container: Any, stream: Any, lasts: Any) -> Iterator[tupl
         duration = float(lasts(frame))
         yield time, frame
         time += duration
+
+
+def _decoded(path: Path, container: Any, stream: Any) -> Iterator[Any]:
+    """Skip damaged packets, so that one bad second does not cost a day's recording."""
+    from av import InvalidDataError
+
+    damaged = 0
+    for packet in container.demux(stream):
+        try:
+            yield from packet.decode()
+        except InvalidDataError:
+            damaged += 1
+    if damaged:
+        warn(f"{path}: skipped {counted(damaged, f'damaged {stream.type} packet')}.")
 
 
 @contextmanager

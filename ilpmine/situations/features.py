@@ -19,7 +19,7 @@ from ilpmine.situations.feature_inputs import FeaturePlan
 from ilpmine.situations.stream import PAPER_RATE_HZ
 
 _ROWS_PER_BLOCK = 300
-_MISSING_TAIL_S = 2.0
+_NEGLIGIBLE_S = 2.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,7 +51,7 @@ def feature_blocks(plan: FeaturePlan) -> Iterator[pd.DataFrame]:
         columns += [f"{Path(name).stem}_{c}" if c in columns else c for c in frames.columns]
         if duration_s and frames.loc[0 : duration_s * PAPER_RATE_HZ].empty:
             _refuse_apart(name, frames)
-    done = 0
+    done = incomplete = 0
     with stage("Decoding", duration_s) as advance:
         while (block := _next_block(tracks)) is not None:
             ticks = np.arange(done, done + len(block))
@@ -59,9 +59,13 @@ def feature_blocks(plan: FeaturePlan) -> Iterator[pd.DataFrame]:
             table = pd.DataFrame(np.hstack([block.round(3), *joined]), columns=columns)
             table.insert(0, "time", _times(ticks, plan.start))
             yield table
-            done += len(block)
+            done, incomplete = done + len(block), incomplete + np.isnan(block).any(axis=1).sum()
             advance(len(block) / PAPER_RATE_HZ)
     _check_coverage(plan, done, duration_s)
+    if incomplete > _NEGLIGIBLE_S * PAPER_RATE_HZ:
+        warn(
+            f"Video or sound is missing for {incomplete / PAPER_RATE_HZ:g} s; its cells are empty."
+        )
 
 
 def _media_tracks(media: list[tuple[Path, float]]) -> tuple[list[_Track], float | None]:
@@ -109,13 +113,13 @@ def _check_coverage(plan: FeaturePlan, n_rows: int, claimed_s: float | None) -> 
     names, decoded_s = ", ".join(str(path) for path, _ in plan.media), n_rows / PAPER_RATE_HZ
     if not n_rows:
         raise InputError(f"{names}: nothing could be decoded. Give a whole recording.")
-    if claimed_s and claimed_s - decoded_s > _MISSING_TAIL_S:
+    if claimed_s and claimed_s - decoded_s > _NEGLIGIBLE_S:
         warn(f"{names}: only {decoded_s:g} s of the stated {claimed_s:g} s are there.")
     for name, frames in plan.sensors:
         rows = len(frames.loc[0 : n_rows - 1].dropna(how="all"))
         if not rows:
             _refuse_apart(name, frames)
-        if n_rows - rows > _MISSING_TAIL_S * PAPER_RATE_HZ:
+        if n_rows - rows > _NEGLIGIBLE_S * PAPER_RATE_HZ:
             warn(f"{name} covers {rows / n_rows:.0%} of the recording; the rest is left empty.")
 
 

@@ -83,6 +83,8 @@ def open_folder(
     sources: dict[str, SignalSource | Signal]
     if isinstance(source, Mapping):
         name, sources = "signals", {str(key): value for key, value in source.items()}
+    elif not Path(source).exists():
+        raise InputError(f"{source}: there is no such file or folder. Check the path.")
     elif Path(source).is_file():
         name, sources = bare_name(Path(source)), {bare_name(Path(source)): Path(source)}
     else:

@@ -130,6 +130,8 @@ class SituationModel:
     def load(cls, path: Path | str) -> Self:
         """Open a saved model, or the one in a folder that `cluster` wrote."""
         file = Path(path, "model.json") if Path(path).is_dir() else Path(path)
+        if file.suffix.lower() == ".csv":
+            raise InputError(f"{file} is a table, where a model is needed. Give the model first.")
         stored = read_stored(file, KIND)
         try:
             model = cls(

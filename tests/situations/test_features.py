@@ -137,6 +137,17 @@ def test_a_phone_held_upright_is_turned_upright(tmp_path):
     assert [row["video_y_m01"], row["video_y_m10"]] == pytest.approx([127.5, 63.6], abs=2)
 
 
+def test_damage_in_the_middle_costs_only_that_part(tmp_path):
+    rng = np.random.default_rng(0)
+    film = tmp_path / "film.mp4"
+    write_recording(film, list(rng.integers(0, 256, (100, 48, 64, 3), dtype=np.uint8)), None)
+    data = bytearray(film.read_bytes())
+    data[len(data) // 2 : len(data) // 2 + 5000] = bytes(5000)
+    film.write_bytes(data)
+    with pytest.warns(UserWarning, match="damaged video packet"):
+        assert len(situations.features(film)) == 50
+
+
 def test_bad_input_is_named_and_writes_nothing(wav, tmp_path):
     out, late = tmp_path / "out.csv", pd.DataFrame({"time": [900, 901], "a": [1, 2]})
     (tmp_path / "notes.mp4").write_text("not a film")
