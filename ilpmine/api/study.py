@@ -1,6 +1,7 @@
 """Check a study's files, and draft its study.toml."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,7 @@ from ilpmine.io.output import output_file
 from ilpmine.io.problems import Problems
 from ilpmine.io.settings import SETTINGS_FILE
 from ilpmine.io.study import Study, survey_frames, survey_study
+from ilpmine.mining.recipe import Recipe
 from ilpmine.report.check_view import StudyCheck
 
 
@@ -54,6 +56,9 @@ def check(
     if found.background is not None or found.settings.search.without:
         with problems.gather():
             _check_prolog(found, trust, run=not survey.problems)
+    if found.traces and not survey.problems:
+        short = found.smoothing_warnings(Recipe.for_study(found, "default").smoothing_s)
+        found = replace(found, warnings=[*found.warnings, *short])
     agreement = None
     if found.ratings is not None:
         agreement = rater_agreement(found.ratings, found.segments["participant"], seed)
@@ -63,7 +68,6 @@ def check(
 def _check_prolog(study: Study, trust: bool, run: bool) -> None:
     """Load background.pl, and try its predicates too if the study is fit to `run` them on."""
     from ilpmine.mining.fitting import check_background
-    from ilpmine.mining.recipe import Recipe
     from ilpmine.mining.vocabulary import Vocabulary
 
     if run:
@@ -73,6 +77,11 @@ def _check_prolog(study: Study, trust: bool, run: bool) -> None:
             pass
 
 
+def draft_study(folder: str | Path) -> str:
+    """Return the text of a study.toml for the files in a folder, and write nothing."""
+    return draft_settings(Path(folder))
+
+
 def init_study(folder: str | Path) -> Path:
     """Draft a study.toml from the files in a folder, and return its path.
 
@@ -80,8 +89,8 @@ def init_study(folder: str | Path) -> Path:
     """
     path = Path(folder) / SETTINGS_FILE
     if find_file(Path(folder), SETTINGS_FILE):
-        raise InputError(f"{path} exists already. Edit it, or rename it to get a new draft.")
-    text = draft_settings(Path(folder))
+        raise InputError(f"{path} exists already. Edit it; --print shows a new draft.")
+    text = draft_study(folder)
     with output_file(path) as staging:
         staging.write_text(text, encoding="utf-8", errors="replace")
     return path

@@ -41,12 +41,19 @@ def check(
 @app.command()
 def init(
     folder: Annotated[Path, typer.Argument(metavar="FOLDER", help="Holds the logs and codings.")],
+    only_print: Annotated[
+        bool, typer.Option("--print", help="Print the draft and write nothing.")
+    ] = False,
     as_json: JsonFlag = False,
 ) -> None:
     """Draft a study.toml from the tracker logs and codings in a folder."""
     with session():
-        from ilpmine.api.study import init_study
+        from ilpmine.api.study import draft_study, init_study
 
-        path = init_study(folder)
-    text = path.read_text(encoding="utf-8")
-    emit(as_json, lambda: {"path": str(path), "text": text}, lambda: f"{text}\nWrote {path}.")
+        path = None if only_print else init_study(folder)
+        text = path.read_text(encoding="utf-8") if path else draft_study(folder)
+    if as_json:
+        emit(as_json, lambda: {"path": path and str(path), "text": text}, lambda: text)
+    else:
+        # Not through rich, whose wrapped lines would no longer be TOML.
+        typer.echo(f"{text}\nWrote {path}." if path else text.rstrip())

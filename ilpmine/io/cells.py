@@ -162,8 +162,8 @@ def as_flags(column: pa.Array, missing: Collection[str] = ()) -> Floats:
     """Return a yes/no column as 1 and 0, NaN where a cell is empty or marked missing."""
     coded = folded(column).dictionary_encode()
     # In a column of errors, "none" may well mean no error, so it is not taken for missing.
-    empty = (MISSING - {"none", "nil", "-", "–", "—"}) | {marker.lower() for marker in missing}
-    empty = {word for word in empty if _flag(word) < 0}
+    markers = (MISSING - {"none", "nil", "-", "–", "—"}) | {marker.lower() for marker in missing}
+    empty = {word for word in markers if _flag(word) < 0}
     meanings = [np.nan if word in empty else _flag(word) for word in coded.dictionary.to_pylist()]
     values = np.array(meanings, dtype=np.float64)[coded.indices.to_numpy()]
     if (bad := values < 0).any():

@@ -243,7 +243,7 @@ def read_codings(folder: Path, settings: StudySettings, findings: Findings) -> C
 
 
 def _coding_files(folder: Path, patterns: Collection[str], problems: Findings) -> list[FoundFile]:
-    files = {}
+    files: dict[Path, FoundFile] = {}
     for pattern in patterns:
         with problems.gather():
             found = find_files(folder, pattern, CODING_SUFFIXES)

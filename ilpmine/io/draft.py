@@ -22,7 +22,7 @@ from ilpmine.io.output import MANIFEST
 from ilpmine.io.pattern_guess import guess_pattern
 from ilpmine.io.patterns import find_files
 from ilpmine.io.positions import likely_points, points_in
-from ilpmine.io.problems import listed
+from ilpmine.io.problems import counted, listed
 from ilpmine.io.settings import StudySettings
 from ilpmine.io.signals import END_NAMES, START_NAMES, TIME_NAMES
 from ilpmine.io.subtasks import NAMES, open_subtasks
@@ -203,17 +203,18 @@ def _draft_traces(folder: Path, found: _Inventory, subtasks: _Section, section: 
     keys = {log.key() for log in find_files(folder, pattern, TABLE_SUFFIXES)}
     if keys & found.only_participants and "{participant}" not in pattern:
         pattern = pattern.replace("{session}", "{participant}")
-    section.set("files", pattern, f"Matches the {len(found.logs)} tracker logs found.")
+    section.set("files", pattern, f"Found {counted(len(found.logs), 'tracker log')}.")
     found.sessions |= keys
     table = read_table(found.logs[0], [*TIME_NAMES, "x", "y"])
     header = _time_header(table) or "time"
     section.set("time", header)
     time = table.seconds(header, None).values
-    rate = typical_rate(time[~np.isnan(time)])
-    if unit := likely_unit(rate):
+    time = time[~np.isnan(time)]
+    rate = typical_rate(time)
+    if len(time) > 1 and (unit := likely_unit(rate)):
         note = f"Guessed: it makes the rate {rate / SECONDS_IN[unit]:.3g} Hz."
         section.set("time_unit", unit, note)
-        if found.longest_subtask_s > 2 * np.ptp(time[~np.isnan(time)]) * SECONDS_IN[unit] + 100:
+        if found.longest_subtask_s > 2 * np.ptp(time) * SECONDS_IN[unit] + 100:
             subtasks.set("time_unit", unit, "Guessed: as seconds, these would outlast the logs.")
     _draft_track(list(points_in(table)), section)
     if not found.subtasks and (column := table.find("subtask", "step", "phase", "trial")):
@@ -237,7 +238,7 @@ def _offer_labels(table: Table, section: _Section) -> None:
 
 def _draft_uxf(found: _Inventory, subtasks: _Section, traces: _Section) -> None:
     table = open_subtasks(found.trials[0], _DEFAULTS)
-    traces.note(f"Found {len(found.trials)} sessions of the Unity Experiment Framework.")
+    traces.note(f"Found {counted(len(found.trials), 'session')} of the Unity Experiment Framework.")
     _draft_track(list(uxf.tracked_objects(table)), traces)
     for path in found.trials:
         with suppress(InputError):

@@ -85,7 +85,9 @@ def _split(path: Path, text: str, delimiter: str, header: list[str], first: int)
         return "skip"
 
     names = [str(index) for index in range(len(header))]
-    data = text.encode(errors="replace")
+    is_closed = text.endswith(("\n", "\r"))
+    # Arrow misnumbers a ragged last row that has no line end.
+    data = (text if is_closed else text + "\n").encode(errors="replace")
     try:
         table = arrow_csv.read_csv(
             pa.BufferReader(data),
@@ -106,12 +108,16 @@ def _split(path: Path, text: str, delimiter: str, header: list[str], first: int)
     grid = Grid(header, [c.combine_chunks()[skipped:] for c in table.columns], rows[skipped:])
     if '"' in text:
         _require_closed_quotes(path, grid, ragged, delimiter)
-    extra = {n: next(csv.reader([row], delimiter=delimiter)) for n, row in ragged.items()}
-    extra = {number: cells for number, cells in extra.items() if number > first}
-    is_cut = len(extra) == 1 and last in extra and not text.endswith(("\n", "\r"))
+    extra = {n: _cells(row, delimiter) for n, row in ragged.items() if n > first}
+    is_cut = len(extra) == 1 and last in extra and not is_closed
     if is_cut and len(extra[last]) < len(header) and any(map(str.strip, extra[last])):
         grid.cut_row = last
     return _with_ragged_rows(path, grid, extra, delimiter) if extra else grid
+
+
+def _cells(row: str, delimiter: str) -> list[str]:
+    is_comment = row.startswith("#") and not row[1:2].isdigit()
+    return [] if is_comment else next(csv.reader([row], delimiter=delimiter))
 
 
 def _require_closed_quotes(path: Path, grid: Grid, ragged: dict[int, str], delimiter: str) -> None:
@@ -134,7 +140,7 @@ def _with_ragged_rows(path: Path, grid: Grid, extra: dict[int, list[str]], delim
     """Put back rows that lack their last cells or have empty ones to spare."""
     width = len(grid.header)
     for number, cells in extra.items():
-        if any(map(str.strip, cells[width:])) and not cells[0].startswith("#"):
+        if any(map(str.strip, cells[width:])):
             cause = (
                 "Decimal commas or a comma in a name do this in a comma-separated file. Export it "
                 "with decimal points or with semicolons, and put such names in quotes."
@@ -177,7 +183,7 @@ def workbook_grid(path: Path, expected: Collection[str], has_header: bool) -> Gr
 
 
 def _sheets(path: Path) -> dict[str, list[list[str]]]:
-    from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
+    from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
     content = io.BytesIO(read_bytes(path))
     try:
@@ -187,7 +193,7 @@ def _sheets(path: Path) -> dict[str, list[list[str]]]:
         book = CalamineWorkbook.from_filelike(content)
         sheets = {}
         for about in book.sheets_metadata:
-            if about.visible == SheetVisibleEnum.Visible:
+            if about.visible == SheetVisibleEnum.Visible and about.typ == SheetTypeEnum.WorkSheet:
                 sheet = book.get_sheet_by_name(about.name, load_merged_cells=False)
                 _require_shape(path, sheet.total_height, sheet.total_width)
                 rows = sheet.to_python(skip_empty_area=False)

@@ -100,7 +100,8 @@ def _add_logs(layout: Layout, logs: list[FoundFile], findings: Findings) -> None
 def _add_uxf(
     layout: Layout, trials: list[Path], settings: StudySettings, findings: Findings
 ) -> None:
-    parts, seen = [], {}
+    parts = []
+    seen: dict[str, Path] = {}
     for path in trials:
         with findings.gather():
             segments, logs = uxf.read_uxf_session(path, settings, findings)

@@ -23,7 +23,8 @@ def read_offsets(
     if isinstance(given, float):
         return dict.fromkeys(segments["session"].unique(), given)
     if isinstance(given, str):
-        given, source = _read_table(folder / given, settings), str(folder / given)
+        source = str(folder / given)
+        given = _read_table(Path(source), settings)
     offsets = {session: given[name] for name, session in match_sessions(segments, given).items()}
     if lacking := sorted(set(match_sessions(segments, coded).values()) - set(offsets)):
         raise InputError(

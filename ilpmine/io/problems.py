@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 from ilpmine.core.errors import InputError
 
-_NAMED_OF_A_KIND = 20
+NAMED_OF_A_KIND = 20
 
 
 class Problems:
@@ -22,9 +22,9 @@ class Problems:
     def add_rows(self, problems: Iterable[str]) -> None:
         """Note problems of one kind: the first few in full, and the number of the rest."""
         found = list(problems)
-        self.add(*found[:_NAMED_OF_A_KIND])
-        if len(found) > _NAMED_OF_A_KIND:
-            self.found[-1] += f" There are {len(found) - _NAMED_OF_A_KIND:,} more like this."
+        self.add(*found[:NAMED_OF_A_KIND])
+        if len(found) > NAMED_OF_A_KIND:
+            self.found[-1] += f" There are {len(found) - NAMED_OF_A_KIND:,} more like this."
 
     @contextmanager
     def gather(self) -> Iterator[None]:

@@ -87,3 +87,12 @@ class Study:
     time_unit_s: float = 1.0
     sessions: list[SessionSummary] = field(default_factory=list)
     ignored_columns: list[str] = field(default_factory=list)
+
+    def smoothing_warnings(self, smoothing_s: float) -> list[str]:
+        """Return a warning if any segment is shorter than the smoothing window."""
+        n_short = int((self.segments["end"] - self.segments["start"] < smoothing_s).sum())
+        warning = (
+            f"Segments shorter than the smoothing window of {smoothing_s:g} s: {n_short}. They are "
+            "kept, but blur into their neighbours. Set a shorter [signal] smoothing in study.toml."
+        )
+        return [warning] if n_short else []

@@ -12,7 +12,7 @@ from ilpmine.core.parallel import run_parallel
 from ilpmine.io import limits
 from ilpmine.io.findings import Findings
 from ilpmine.io.headers import METRES_IN
-from ilpmine.io.problems import counted, listed, quoted, suggestion
+from ilpmine.io.problems import NAMED_OF_A_KIND, counted, listed, quoted, suggestion
 from ilpmine.io.records import SessionSummary
 from ilpmine.io.settings import StudySettings
 from ilpmine.io.subtasks import PLACE
@@ -115,8 +115,9 @@ def _note_unmatched(
     lacking = segments[~segments["session"].isin([*names, ""])].drop_duplicates("session")
     findings.add_rows(
         f"{place}: session {quoted(session)} has no trace. Add "
-        f"{where.replace('{session}', session)}, or remove its rows.{_near_miss(session, spare)}"
-        for place, session in zip(lacking[PLACE], lacking["session"], strict=True)
+        f"{where.replace('{session}', session)}, or remove its rows."
+        + (_near_miss(session, spare) if number < NAMED_OF_A_KIND else "")
+        for number, (place, session) in enumerate(lacking[[PLACE, "session"]].to_numpy())
     )
     if spare:
         findings.leave_out("traces", "no subtask belongs to the session", len(spare))
@@ -124,10 +125,10 @@ def _note_unmatched(
 
 
 def _near_miss(session: str, spare: list[str]) -> str:
-    for name in spare[:200]:
+    for name in spare:
         if name.lstrip("0") == session:
             return f" There is a {quoted(name)}: a spreadsheet may have dropped the zeros."
-    return suggestion(session, spare[:200])
+    return suggestion(session, spare)
 
 
 def _check_alike(

@@ -165,7 +165,7 @@ def read_settings(folder: Path) -> StudySettings:
 def _with_plain_durations(settings: StudySettings, written: dict[str, Any]) -> StudySettings:
     """Read a duration that the file gives as a plain number in the traces' time unit."""
     unit_s = settings.unit_s(settings.traces)
-    seconds = {
+    seconds: dict[str, float] = {
         key: parse_duration(written[key], key, unit_s=unit_s, allow_zero=True) * unit_s
         for key in ("smoothing", "max_gap")
         if key in written

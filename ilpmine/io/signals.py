@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -16,7 +17,7 @@ from ilpmine.io.problems import Problems, counted, listed, quoted
 from ilpmine.io.table import Table, TableSource, read_table
 from ilpmine.io.times import Times
 
-SignalSource = Path | str | pd.DataFrame | pd.Series | np.ndarray
+SignalSource: TypeAlias = Path | str | pd.DataFrame | pd.Series | np.ndarray
 
 TIME_NAMES = (
     *("time", "timestamp", "datetime", "t", "global time", "elapsed time", "elapsed", "seconds"),

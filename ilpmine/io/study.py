@@ -121,7 +121,9 @@ def survey_frames(
     require_labels: bool = True,
 ) -> Survey:
     """Read what can be read of a study held in DataFrames, and list its problems."""
-    if not isinstance(traces, Mapping):
+    if not isinstance(traces, Mapping) or not all(
+        isinstance(trace, pd.DataFrame) for trace in traces.values()
+    ):
         raise InputError("Give the traces as a dictionary from each session to its DataFrame.")
     chosen, findings = parse_settings(settings), Findings()
     layout = Layout({str(name): frame for name, frame in traces.items()}, "traces['{session}']")

@@ -114,7 +114,7 @@ def _other_columns(table: Table, used: set[str | None]) -> dict[str, object]:
     for index, header in enumerate(table.columns):
         if header and header not in used and "\0" not in header:
             name = header
-            while name in NAMES or name in others:
+            while name in (*NAMES, "left_out") or name in others:
                 name = f"input_{name}"
             others[name] = table.text(index)
     return others

@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -21,7 +22,7 @@ from ilpmine.io.limits import MAX_MAGNITUDE
 from ilpmine.io.problems import counted, listed, quoted, suggestion
 from ilpmine.io.times import Times, as_times
 
-TableSource = Path | str | pd.DataFrame
+TableSource: TypeAlias = Path | str | pd.DataFrame
 
 _ROWS_NAMED = 5
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -21,7 +22,7 @@ from ilpmine.io.signals import TIME_NAMES
 from ilpmine.io.table import Table, read_table
 from ilpmine.io.tracking import mark_lost
 
-TraceSource = Path | pd.DataFrame | dict[str, list[Path]]
+TraceSource: TypeAlias = Path | pd.DataFrame | dict[str, list[Path]]
 """One table, or for each tracked point its files."""
 
 # Unity's float.MaxValue and its like stand for "no position".
@@ -142,6 +143,10 @@ def _samples(table: Table, settings: StudySettings, findings: Findings) -> _Log:
         with problems.gather():
             values = table.numbers(column)
             numbers[column] = np.where(np.abs(values) > _NO_POSITION, np.nan, values)
+    if both := set(sensors) & set(points):
+        problems.add(
+            f"study.toml: the sensor {quoted(min(both))} is named like a point. Rename it."
+        )
     problems.raise_any()
     _require_both_axes(table, points, numbers)
     unit = _in_one_unit({axis: numbers[axis] for axis in axes}, settings.length_unit)

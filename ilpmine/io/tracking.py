@@ -84,6 +84,9 @@ def _around_jumps(
         return frozen, settling
     nearby = np.median(np.pad(sizes, 3, mode="reflect")[jumps[:, None] + 3 + _NEARBY], axis=1)
     sudden = sizes[jumps] > _JUMP_OVER_NEARBY_STEPS * nearby
+    # A tracker that has just found the hand again glides to it in several large steps.
+    skipped = np.r_[0, np.cumsum(np.diff(tracked) > 1)]
+    sudden |= skipped[moves[jumps] + 1] > skipped[np.maximum(moves[jumps] - _NEARBY[-1], 0)]
     for jump in jumps[sudden & (seconds[moves[jumps]] <= max_gap_s)]:
         last_good = moves[jump - 1] + 1 if jump else -1
         frozen[tracked[last_good + 1 : moves[jump] + 1]] = True

@@ -118,7 +118,7 @@ def _bullets(lines: list[str], colour: str) -> Table:
 def _sessions(check: StudyCheck, limit: int | None) -> list[RenderableType]:
     sessions = check.sessions
     table = new_table(
-        "Session", "Participant", ">Hz", ">Length", ">Gaps", ">Lost", ">Still", ">Segments",
+        "Session", "Person", ">Hz", ">Length", ">Gaps", ">Lost", ">Still", ">Segments",
         ">Coded", ">Errors",
     )  # fmt: skip
     for row in sessions.iloc[:limit].to_dict("records"):

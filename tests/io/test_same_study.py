@@ -48,11 +48,14 @@ def test_init_drafts_what_these_ways_need(few, tmp_path, run_cli, way):
     assert_same(read_study(tmp_path), clean)
 
 
-def test_init_replaces_nothing_and_invents_nothing(tmp_path, run_cli):
+def test_init_replaces_nothing_and_invents_nothing(examples, tmp_path, run_cli):
     assert "found no tracker logs" in run_cli("init", tmp_path).stderr
     assert list(tmp_path.iterdir()) == []
     path = write(tmp_path / "study.toml", "# mine")
     assert "exists already" in run_cli("init", tmp_path).stderr
+    assert (
+        'files = "traces/{session}.csv"' in run_cli("init", examples / "kitchen", "--print").stdout
+    )
     assert path.read_text() == "# mine"
 
 

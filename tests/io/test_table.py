@@ -42,6 +42,7 @@ def column(tmp_path):
         " ID , Value (m) \n 007 , 1.5\n NA , -2.25\n",
         "Kitchen study, wave 2, by A. Rater\n\n" + CLEAN,
         "Title,\nrate,100\n,\nid,value\n\n007,1.5\n,\n# a remark\nNA,-2.25\n\n",
+        "Title\nid,value\n007,1.5\n# so, then, on\nNA,-2.25,",
         "id,value\n007,1.5,\nNA,-2.25,,\n",
         "id,value\n007,1.5\nid,value\nNA,-2.25\n",
         ',value,note,id\n0,1.5,"a, b\nc",007\n1,-2.25,,NA\n',
@@ -162,6 +163,7 @@ def test_rows_are_numbered_as_in_the_file(tmp_path):
 def test_excel_keeps_text_and_reads_its_times(tmp_path):
     book = Workbook()
     book.active.append(["These notes are on the first sheet"])
+    book.create_sheet("empty")
     sheet = book.create_sheet("data")
     sheet.append([])
     sheet.append(["id", "clock", "span", "when", "flag"])

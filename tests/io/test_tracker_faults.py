@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import ilpmine
 from ilpmine.core.errors import InputError
 from ilpmine.core.smooth import moving_average, speed
 from ilpmine.io.study import read_study
@@ -86,6 +87,7 @@ def test_too_short_a_log_or_segment_is_named(folder, problems_of):
     study = read_study(folder)
     assert left_out(study) == {"shorter than two samples": 1}
     assert study.segments["micro_error"].fillna(-1).tolist() == [0, 1, 0, -1, 1, 0, 0, 1]
+    assert "shorter than the smoothing window" in ilpmine.check(folder).study.warnings[-1]
     write(folder / "traces/P01.csv", "time,x,y\n0,1,1\n")
     assert "not two samples" in problems_of(folder)[0]
 
@@ -119,6 +121,13 @@ def test_a_jump_when_tracking_returns_is_not_bridged(with_trace, rows):
     assert np.nanmax(speeds(study)) < 0.21
     assert left_out(study)["just after a jump that no hand makes"] > 0
     assert np.nanmax(speeds(with_trace(log, "[traces]\njumps = 'movement'"))) > 0.5
+
+
+def test_a_tracker_that_glides_back_to_the_hand(with_trace):
+    log = circle()
+    log.loc[150:199, AXES] = np.nan
+    log.loc[200:, "x"] += 0.3 * 0.6 ** np.arange(400)
+    assert np.nanmax(speeds(with_trace(log))) < 0.21
 
 
 def test_a_fast_reach_and_a_real_rest_at_the_origin_are_kept(with_trace):
