@@ -1,8 +1,13 @@
 """Independent pieces of work, in this process, on this machine's cores or on a Dask cluster."""
 
+import os
+import threading
+import warnings
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import chdir, contextmanager, nullcontext
 from contextvars import ContextVar
+from functools import partial
+from pathlib import Path
 from typing import TypeVar
 
 from ilpmine.core.errors import InputError
@@ -14,6 +19,7 @@ Outcome = TypeVar("Outcome")
 CONNECT_TIMEOUT_S = 10
 
 _on_cluster: ContextVar[bool] = ContextVar("on_cluster", default=False)
+_working_folder = threading.Lock()  # A worker's threads share one.
 
 
 def run_parallel(
@@ -21,23 +27,23 @@ def run_parallel(
     items: Iterable[Item],
     jobs: int | None = None,
     label: str = "Working",
+    *,
+    local: bool = False,
 ) -> list[Outcome]:
     """Call `function` on every item and return the outcomes in the items' order.
 
     `jobs` is the number of processes: one by default, and every core for -1. Inside `cluster`
-    the calls go to its workers, so `function` and the items must carry all that they need.
+    the calls go to its workers unless they are `local`, so `function` and the items must carry
+    all that they need.
     """
     if jobs is not None and jobs < 1 and jobs != -1:
         raise InputError(f"jobs is {jobs}. Give a number of processes, or -1 for every core.")
     work = list(items)
     calls: Iterable[Outcome]
-    if _on_cluster.get() or (jobs not in (None, 1) and len(work) > 1):
-        from joblib import Parallel, delayed
-
-        processes = -1 if _on_cluster.get() else jobs
-        # Without memory maps, no copy of participants' data is left in a shared temporary folder.
-        pool = Parallel(n_jobs=processes, return_as="generator", max_nbytes=None)
-        calls = pool(delayed(function)(item) for item in work)
+    if _on_cluster.get() and not local:
+        calls = _through_joblib(function, work, "dask", -1)
+    elif jobs not in (None, 1) and len(work) > 1:
+        calls = _through_joblib(function, work, "loky", min(jobs or 1, os.cpu_count() or 1))
     else:
         calls = map(function, work)
     outcomes = []
@@ -48,11 +54,34 @@ def run_parallel(
     return outcomes
 
 
+def _through_joblib(
+    function: Callable[[Item], Outcome], work: list[Item], backend: str, jobs: int
+) -> Iterable[Outcome]:
+    from joblib import Parallel, delayed, parallel_config
+
+    with parallel_config(backend=backend):
+        # Without memory maps, no copy of participants' data is left in a shared temporary folder.
+        pool = Parallel(n_jobs=jobs, return_as="generator", max_nbytes=None)
+    # joblib keeps a call's arguments on one Dask worker, where they are lost if it dies. Bound to
+    # the function, they stay with the scheduler, which can send the call to another worker.
+    return pool(delayed(partial(_in_worker, Path.cwd(), function, item))() for item in work)
+
+
+def _in_worker(folder: Path, function: Callable[[Item], Outcome], item: Item) -> Outcome:
+    """Make a call as its sender would: in the sender's folder, and with no further workers.
+
+    A library's own joblib calls, such as a forest's, would otherwise queue behind this one.
+    """
+    from joblib import parallel_config
+
+    at_home = chdir(folder) if folder.is_dir() else nullcontext()
+    with _working_folder, at_home, parallel_config(backend="sequential"):
+        return function(item)
+
+
 @contextmanager
 def cluster(address: str) -> Iterator[None]:
     """Send the parallel work inside the block to the Dask scheduler at `address`."""
-    from joblib import parallel_config
-
     try:
         from distributed import Client
     except ImportError:
@@ -68,7 +97,8 @@ def cluster(address: str) -> Iterator[None]:
         ) from None
     token = _on_cluster.set(True)
     try:
-        with client, parallel_config(backend="dask"):
+        with client, warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Sending large graph")
             yield
     finally:
         _on_cluster.reset(token)

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ilpmine.core.bins import Bins
-from ilpmine.core.piecewise import default_tolerance
+from ilpmine.core.piecewise import SPREAD_SHARE, default_tolerance
 from ilpmine.core.types import Bools, Ints
 from ilpmine.io.settings import StudySettings
 from ilpmine.io.study import Study
@@ -19,10 +19,13 @@ from ilpmine.logic.clauses import Clause
 from ilpmine.logic.problem import Problem
 from ilpmine.mining import facts
 from ilpmine.mining.preparation import Prepared, prepare
-from ilpmine.mining.recipe import TOLERANCE_SHARE, Recipe
+from ilpmine.mining.recipe import Recipe
 from ilpmine.mining.vocabulary import USERS_FILE, Vocabulary
 from ilpmine.rules.facts import ShapeTable
 from ilpmine.rules.shapes import ShapeBins
+
+# The paper's long average flattens brief movements, so its lines must follow more closely.
+TOLERANCE_SHARE = {"default": SPREAD_SHARE, "paper": 0.25}
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Literal, Self, get_args
 import numpy as np
 
 from ilpmine.core.errors import InputError
-from ilpmine.core.piecewise import SPREAD_SHARE
 from ilpmine.core.resample import MissingRows, default_max_gap, typical_rate
 
 if TYPE_CHECKING:
@@ -15,8 +14,6 @@ if TYPE_CHECKING:
 Preset = Literal["default", "paper"]
 
 SMOOTHING_S: dict[str, float] = {"default": 0.15, "paper": 0.5}
-# The paper's long average flattens brief movements, so its lines must follow more closely.
-TOLERANCE_SHARE: dict[str, float] = {"default": SPREAD_SHARE, "paper": 0.25}
 
 
 @dataclass(frozen=True)

@@ -40,19 +40,10 @@ def study_facts(
         still_s=sum(recording.still_s for recording in recordings.values()),
         lost_s=sum(recording.lost_s for recording in recordings.values()),
         left_out=[*study.exclusions, *left_out],
-        warnings=[*study.warnings, *_short_segment_warning(study, recipe.smoothing_s)],
+        warnings=[*study.warnings, *study.smoothing_warnings(recipe.smoothing_s)],
         video_offsets=dict(study.video_offsets),
         agreement=agreement,
     )
-
-
-def _short_segment_warning(study: Study, smoothing_s: float) -> list[str]:
-    n_short = int((study.segments["end"] - study.segments["start"] < smoothing_s).sum())
-    warning = (
-        f"Segments shorter than the smoothing window of {smoothing_s:g} s: {n_short}. They are "
-        "kept, but blur into their neighbours. Set a shorter [signal] smoothing in study.toml."
-    )
-    return [warning] if n_short else []
 
 
 def segment_table(study: Study, prepared: Prepared, used: Bools, scores: Floats) -> pd.DataFrame:

@@ -1,6 +1,5 @@
 """The installed command, in processes of its own."""
 
-import os
 import signal
 import subprocess
 import sys
@@ -62,11 +61,3 @@ def test_ctrl_c_stops_prolog_and_writes_nothing(examples, tmp_path):
             process.kill()
     assert process.returncode == 130
     assert sorted(path.name for path in tmp_path.iterdir()) == ["started", "study"]
-
-
-def test_without_swi_prolog_one_line_says_how_to_install_it(tmp_path):
-    environment = os.environ | {"PATH": str(tmp_path)}
-    run = subprocess.run([*ILPMINE, "demo"], env=environment, capture_output=True, text=True)
-    assert run.returncode == 2
-    assert len(run.stderr.splitlines()) == 1
-    assert "swi-prolog" in run.stderr

@@ -11,6 +11,7 @@ import pytest
 from distributed import Client, LocalCluster
 
 import ilpmine
+from ilpmine.mining import pipeline, validation
 
 OPTIONS = ["--permutations", 99, "--folds", 6, "--json"]
 
@@ -49,13 +50,19 @@ def test_a_cluster(mine, in_one_process, cluster):
     assert any(used_prolog.values())
 
 
-def test_a_cluster_that_loses_a_worker_midway(mine, in_one_process, cluster):
-    killed, finished = [], threading.Event()
+def test_a_cluster_that_loses_a_worker_midway(mine, in_one_process, cluster, monkeypatch):
+    killed, folds_began, finished = [], threading.Event(), threading.Event()
+
+    def validate(*arguments):
+        folds_began.set()
+        return validation.validate(*arguments)
+
+    monkeypatch.setattr(pipeline, "validate", validate)
 
     def kill_a_worker_during_a_fold():
         while not killed and not finished.is_set():
             for worker in list(cluster.scheduler.workers.values()):
-                if any("fold" in str(task.key) for task in list(worker.processing)):
+                if worker.processing and folds_began.is_set():
                     nanny = next(
                         n for n in cluster.workers.values() if n.worker_address == worker.address
                     )

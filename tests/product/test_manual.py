@@ -1,0 +1,53 @@
+import re
+from pathlib import Path
+
+import pytest
+from typer.main import get_command
+
+from ilpmine.cli.app import app
+
+ROOT = Path(__file__).parents[2]
+PAGES = [
+    ROOT / "README.md",
+    *sorted((ROOT / "docs").glob("*.md")),
+    *sorted(ROOT.glob("examples/*/README.md")),
+]
+
+
+def test_the_tutorial_runs(doc_commands):
+    assert "supported" in doc_commands("docs/tutorial.md")
+
+
+def test_the_page_on_predicates_runs(doc_commands):
+    assert "lunges" in doc_commands("docs/predicates.md")
+
+
+def anchors(page):
+    titles = re.findall(r"^#+ (.*)", page.read_text(encoding="utf-8"), re.MULTILINE)
+    return {re.sub(r"[^\w\- ]", "", title.lower()).replace(" ", "-") for title in titles}
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
+def test_links_lead_somewhere(page):
+    for link in re.findall(r"\]\((?!https?:)([^)\s]+)\)", page.read_text(encoding="utf-8")):
+        name, _, anchor = link.partition("#")
+        target = page.parent / name if name else page
+        assert target.exists(), link
+        assert not anchor or anchor in anchors(target), link
+
+
+def commands(group, prefix="ilpmine"):
+    for name, command in group.commands.items():
+        if hasattr(command, "commands"):
+            yield from commands(command, f"{prefix} {name}")
+        else:
+            yield f"{prefix} {name}", command
+
+
+def test_the_manual_names_every_command_and_option():
+    reference = (ROOT / "docs/reference.md").read_text(encoding="utf-8")
+    manual = "".join(page.read_text(encoding="utf-8") for page in PAGES)
+    for name, command in commands(get_command(app)):
+        assert name in reference
+        options = [each.opts[0] for each in command.params if each.opts[0].startswith("--")]
+        assert [option for option in options if option not in manual] == [], name
