@@ -95,7 +95,7 @@ def _offsets(rng: np.random.Generator, spread: float, *columns: np.ndarray) -> F
     return rng.normal(0, spread, group.max() + 1)[group]
 
 
-HABITS = "personal habits over four sessions"
+HABITS = "personal habits over three sessions"
 
 # Log odds in which movement plays no part.
 NULL_CAUSES: dict[str, Callable[[Design, np.random.Generator], Floats]] = {

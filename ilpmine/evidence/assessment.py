@@ -18,6 +18,7 @@ MOST_PERMUTATIONS = 1_000_000
 FEWEST_ERRORS = 10
 MOST_SUBTASK_FINDINGS = 3
 MOST_EXPLORATORY = 3
+LEAD_OVER_SUBTASKS = 1.0
 
 
 @dataclass(frozen=True)
@@ -66,12 +67,16 @@ class Assessment:
                 f"{subject} supported: errors go with movement more than chance, participant, "
                 "subtask and segment length explain."
             )
+        if not self.n_candidates:
+            return "No rule is supported: none covers enough segments and participants to be tried."
         if not self.permutations:
             return "No rule was tested, since permutations were off, so none is a finding."
         if self.too_small:
             return (
                 f"No rule is supported, but the study is too small to tell: {self.too_small_reason}"
             )
+        if not verdicts:
+            return "No rule is supported: no movement rule covers more errors than chance gives."
         if associated := verdicts.count("associated"):
             subject = "one is" if associated == 1 else f"{associated} are"
             return (
@@ -126,7 +131,7 @@ def assess(
             advance()
     if findings and findings[0].verdict == "supported":
         reason = None
-    within = "participant and subtask" if design.repeating().any() else "participant"
+    within = "participant and subtask" if design.repeating.any() else "participant"
     return Assessment(
         findings=findings,
         subtask_findings=subtask_findings,
@@ -148,10 +153,17 @@ def _next_finding(selection: Selection, earlier: list[Finding]) -> Finding | Non
     p_values = _p_values(selection, rule, earlier)
     if _verdict(*p_values) == "exploratory" and not exploratory:
         # Show what an analysis without adjustment would have reported, if anything.
-        unadjusted = selection.next_rule(selection.plain)
+        unadjusted = _unadjusted_best(selection)
         if _verdict(*(others := _p_values(selection, unadjusted, earlier))) == "associated":
             rule, p_values = unadjusted, others
     return None if rule is None else _finding(selection, rule, selection.left, *p_values)
+
+
+def _unadjusted_best(selection: Selection) -> int | None:
+    """The plain test's best movement rule, unless a subtask alone does nearly as well."""
+    plain = selection.plain
+    by_subtask = plain.statistics.max(where=selection.subtask_only, initial=0)
+    return selection.strongest(plain, ~selection.subtask_only, by_subtask + LEAD_OVER_SUBTASKS)
 
 
 def _p_values(
@@ -197,7 +209,13 @@ def _finding(
         verdict=_verdict(p_search, p_adjusted),
         new_errors=int((covered & left & labels).sum()),
         new_segments=int((covered & left).sum()),
-        effect=effect_size(covered, labels, selection.design, not selection.subtask_only[rule]),
+        effect=effect_size(
+            covered,
+            labels,
+            selection.design,
+            not selection.subtask_only[rule],
+            selection.confounders,
+        ),
     )
 
 

@@ -41,7 +41,7 @@ class Confounders:
             (duration[:, None], DURATION_SD),
             (duration[:, None] ** 2, SQUARE_SD),
             (np.c_[relative, relative**2], RELATIVE_SD),
-            (design.subtask[:, None] == design.common_subtasks(), SUBTASK_SD),
+            (design.subtask[:, None] == design.common_subtasks, SUBTASK_SD),
         ]
         if n_errors >= ERRORS_FOR_STEPS:
             blocks += [(_steps(duration), STEP_SD), (_steps(relative), STEP_SD)]

@@ -52,7 +52,7 @@ def error_context(
     coded = segments["micro_error"].notna().to_numpy()
     design = Design.from_segments(segments).take(coded)
     labels = (segments["micro_error"] == 1).to_numpy()[coded]
-    person = codes(design.participant)
+    person = design.person
     names = pd.unique(design.subtask).tolist()
     subtasks = _rate_table(names, codes(design.subtask), labels, person, permutations, seed)
     switch = _after_switch(segments)[coded]

@@ -1,6 +1,7 @@
 """Who did which subtask for how long, and which segments each candidate rule covers."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Protocol
 
 import numpy as np
@@ -70,27 +71,37 @@ class Design:
 
     def take(self, rows: Ints | Bools) -> "Design":
         """Keep some segments."""
-        return Design(*(column[rows] for column in vars(self).values()))
+        return Design(
+            self.participant[rows], self.session[rows], self.subtask[rows], self.duration_s[rows]
+        )
 
+    @cached_property
+    def person(self) -> Ints:
+        """Each segment's participant as a number."""
+        return codes(self.participant)
+
+    @cached_property
     def common_subtasks(self) -> NDArray[np.str_]:
-        """Name the subtasks that get a weight of their own; the rarest of very many share one."""
+        """The subtasks that get a weight of their own; the rarest of very many share one."""
         names, counts = np.unique(self.subtask, return_counts=True)
         return names[np.sort(np.argsort(-counts, kind="stable")[:MOST_SUBTASKS])]
 
+    @cached_property
     def repeating(self) -> Bools:
         """Mark the segments of participants who go through the task several times.
 
         That is, most of their segments are of subtasks that they do in more than one session, or
         many times in one. Such people can have habits in particular subtasks.
         """
-        person, cell = codes(self.participant), codes(self.participant, self.subtask)
+        person, cell = self.person, codes(self.person, self.subtask)
         _, visits = np.unique(codes(cell, self.session), return_index=True)
         repeated = (np.bincount(cell[visits]) > 1) | (np.bincount(cell) > MANY_REPEATS)
         return (2 * np.bincount(person, repeated[cell]) >= np.bincount(person))[person]
 
+    @cached_property
     def swap_groups(self) -> Ints:
         """Number the groups within which the conditional test swaps labels."""
-        return codes(self.participant, np.where(self.repeating(), codes(self.subtask), -1))
+        return codes(self.person, np.where(self.repeating, codes(self.subtask), -1))
 
 
 def codes(*columns: NDArray[np.generic]) -> Ints:

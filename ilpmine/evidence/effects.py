@@ -24,11 +24,21 @@ class Effect:
     risk_uncovered: Estimate
 
 
-def effect_size(covered: Bools, labels: Bools, design: Design, adjusted: bool = True) -> Effect:
-    """Measure a rule's effect. If `adjusted`, the odds ratio allows for duration and subtask."""
-    labels, person = np.asarray(labels, dtype=bool), codes(design.participant)
+def effect_size(
+    covered: Bools,
+    labels: Bools,
+    design: Design,
+    adjusted: bool = True,
+    confounders: Confounders | None = None,
+) -> Effect:
+    """Measure a rule's effect. If `adjusted`, the odds ratio allows for duration and subtask.
+
+    Passing the design's `confounders` saves describing them again for each rule.
+    """
+    labels, person = np.asarray(labels, dtype=bool), design.person
     if adjusted:
-        confounders, group = Confounders.of(design, int(labels.sum())), design.swap_groups()
+        confounders = confounders or Confounders.of(design, int(labels.sum()))
+        group = design.swap_groups
     else:
         confounders, group = Confounders.none(len(design)), person
     groups = Groups.find(group, labels)
@@ -46,7 +56,7 @@ def _odds_ratio(columns: Confounders, groups: Groups, design: Design) -> Estimat
 
     The variance is the larger of the model's own and the one clustered by participant.
     """
-    features, person = columns.features[groups.rows], codes(design.participant[groups.rows])
+    features, person = columns.features[groups.rows], codes(design.person[groups.rows])
     fit = fit_within_groups(features, groups, columns.prior_sd)
     value, n_people = fit.weights[-1], int(person.max()) + 1
     if n_people < 2:

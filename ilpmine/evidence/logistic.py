@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ilpmine.core.types import Bools, Floats
+from ilpmine.core.types import Floats
 from ilpmine.evidence.swaps import Groups, Swaps
 
 _MOST_STEPS = 100
@@ -27,17 +27,17 @@ def logistic(log_odds: Floats) -> Floats:
 
 
 def fit_logistic(
-    features: Floats, labels: Bools, prior_sd: Floats, start: Floats | None = None
+    features: Floats, labels: Floats, prior_sd: Floats, start: Floats | None = None
 ) -> Fit:
-    """Fit an ordinary logistic regression. The intercept is one of the features."""
+    """Fit an ordinary logistic regression. The intercept is a feature; labels may be fractions."""
 
     def evaluate(weights: Floats) -> tuple[float, Floats, Floats]:
         log_odds = features @ weights
         chance = logistic(log_odds)
         rooted = features * np.sqrt(chance * (1 - chance))[:, None]
-        return log_odds[labels].sum() - np.logaddexp(0, log_odds).sum(), chance, rooted.T @ rooted
+        return labels @ log_odds - np.logaddexp(0, log_odds).sum(), chance, rooted.T @ rooted
 
-    return _newton(evaluate, features, labels.astype(float), prior_sd, start)
+    return _newton(evaluate, features, labels, prior_sd, start)
 
 
 def fit_within_groups(features: Floats, groups: Groups, prior_sd: Floats) -> Fit:

@@ -1,4 +1,8 @@
-"""The predictive model: duration and subtask, plus a few weighted rules."""
+"""The predictive model: duration and subtask, plus a few weighted rules.
+
+Picking rules straight from the labels mostly picks luck. So a steadier model, too large to read,
+is fitted first, and the few rules are those that best reproduce its probabilities.
+"""
 
 from dataclasses import dataclass, replace
 
@@ -6,18 +10,22 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ilpmine.core.types import Bools, Floats, Ints
-from ilpmine.evidence import kernels
 from ilpmine.evidence.design import Coverage, Design, covered_by
-from ilpmine.evidence.logistic import Fit, fit_logistic, logistic
+from ilpmine.evidence.logistic import logistic
+from ilpmine.evidence.stepwise import Stepwise
 
 # Prior standard deviations, in log odds.
 INTERCEPT_SD = 10.0
 DURATION_SD = 1.0
 SQUARE_SD = 0.25
 SUBTASK_SD = 1.0
-RULE_SD = 1.5
+SINGLE_CONDITION_SD = 0.15
 
-SHORTLIST = 40
+MOST_SINGLE_CONDITIONS = 400
+# The large model's probabilities are already shrunk and free of noise, so copying them needs
+# little of either the prior or the charge for choosing among many rules.
+COPYING_PRIOR_SCALE = 3.0
+COPYING_COST_SHARE = 0.02
 
 
 @dataclass(frozen=True)
@@ -59,51 +67,45 @@ class RuleModel:
 
 def fit_baseline_model(labels: ArrayLike, design: Design) -> RuleModel:
     """Fit duration and subtask alone."""
-    return _Builder(np.asarray(labels).astype(bool), design).model()
+    errors = np.asarray(labels, dtype=float)
+    terms = _BaselineTerms(errors, design)
+    return terms.model(Stepwise(terms.features, errors, terms.prior_sd))
 
 
 def fit_model(
-    coverage: Coverage,
-    labels: ArrayLike,
-    design: Design,
-    *,
-    lengths: Ints | None = None,
-    max_rules: int = 8,
+    coverage: Coverage, labels: ArrayLike, design: Design, *, lengths: Ints, max_rules: int = 8
 ) -> RuleModel:
-    """Add rules to the baseline one by one, while a rule earns more than it costs to name."""
-    builder = _Builder(np.asarray(labels).astype(bool), design)
-    n_rules = len(coverage.indptr) - 1
-    lengths = np.zeros(n_rules, dtype=np.int64) if lengths is None else lengths
+    """Fit the baseline and at most `max_rules` rules. `lengths` counts each rule's conditions."""
+    errors = np.asarray(labels, dtype=float)
+    terms = _BaselineTerms(errors, design)
+    # The best of n rules gains about log(n) in log likelihood by luck alone.
     cost = np.log(np.maximum(np.cumsum(np.bincount(lengths)), 1)).astype(np.float32)[lengths]
-    while n_rules and len(builder.rules) < max_rules:
-        shortlist = _shortlist(coverage, builder.labels, builder.fit, cost)
-        columns = np.column_stack([covered_by(coverage, rule) for rule in shortlist])
-        worth = builder.gains(columns) - cost[shortlist]
-        if worth.max() <= 0:
-            break
-        builder.add(int(shortlist[worth.argmax()]), columns[:, worth.argmax()])
-    return builder.model()
+    singles = _single_conditions(coverage, lengths)
+    large = Stepwise(
+        np.column_stack([terms.features, *singles]),
+        errors,
+        np.r_[terms.prior_sd, [SINGLE_CONDITION_SD] * len(singles)],
+    )
+    large.add_rules(coverage, cost, max_rules)
+    small = Stepwise(terms.features, large.fit.chance, COPYING_PRIOR_SCALE * terms.prior_sd)
+    small.add_rules(coverage, COPYING_COST_SHARE * cost, max_rules)
+    return terms.model(small)
 
 
-def _shortlist(coverage: Coverage, labels: Bools, fit: Fit, cost: Floats) -> Ints:
-    sums = np.empty((2, len(cost)), dtype=np.float32)
-    values = np.array([labels - fit.chance, fit.chance * (1 - fit.chance)])
-    kernels.sum_covered(coverage.indptr, coverage.indices.view(np.uint32), values, sums)
-    slope, variance = sums
-    variance = variance * (1 - variance / np.float32(values[1].sum() + 1e-9)) + RULE_SD**-2
-    worth = np.maximum(slope, 0) ** 2 / (2 * variance) - cost
-    size = min(SHORTLIST, len(worth))
-    return np.sort(np.argpartition(worth, -size)[-size:])
+def _single_conditions(coverage: Coverage, lengths: Ints) -> list[Bools]:
+    """The rules of one condition; of very many, those that split the segments most evenly."""
+    rules = np.flatnonzero(lengths == 1)
+    imbalance = np.abs(2 * np.diff(coverage.indptr)[rules] - coverage.n_examples)
+    kept = rules[np.argsort(imbalance, kind="stable")[:MOST_SINGLE_CONDITIONS]]
+    return [covered_by(coverage, rule) for rule in kept]
 
 
-class _Builder:
-    """A model's columns and its fit, as rules are added."""
+class _BaselineTerms:
+    """The columns that every model starts from, and the naming of their weights."""
 
-    def __init__(self, labels: Bools, design: Design) -> None:
-        self.labels = labels
-        self.rules: list[int] = []
+    def __init__(self, errors: Floats, design: Design) -> None:
         log_duration = np.log(design.duration_s)
-        self._weighted = design.common_subtasks()
+        self._subtasks = design.common_subtasks
         self._blank = RuleModel(
             intercept=0.0,
             log_duration_mean=float(log_duration.mean()),
@@ -113,43 +115,21 @@ class _Builder:
             subtask_weights=dict.fromkeys(np.unique(design.subtask).tolist(), 0.0),
             rules=[],
             weights=[],
-            threshold=float((labels.sum() + 0.5) / (len(labels) + 1)),
+            threshold=float((errors.sum() + 0.5) / (len(errors) + 1)),
         )
-        duration = self._blank.duration_terms(design)
-        self._features = np.c_[
-            np.ones(len(labels)), duration, design.subtask[:, None] == self._weighted
-        ]
-        self._prior_sd = np.r_[
-            INTERCEPT_SD, DURATION_SD, SQUARE_SD, [SUBTASK_SD] * len(self._weighted)
-        ]
-        self.fit = fit_logistic(self._features, labels, self._prior_sd)
+        subtask = design.subtask[:, None] == self._subtasks
+        self.features = np.c_[np.ones(len(errors)), self._blank.duration_terms(design), subtask]
+        self.prior_sd = np.r_[INTERCEPT_SD, DURATION_SD, SQUARE_SD, [SUBTASK_SD] * subtask.shape[1]]
 
-    def gains(self, columns: Bools) -> Floats:
-        """Estimate what each column would add to the log posterior, the others adapting."""
-        weighted = columns * (self.fit.chance * (1 - self.fit.chance))[:, None]
-        shared = self._features.T @ weighted
-        explained = (shared * np.linalg.solve(self.fit.precision, shared)).sum(axis=0)
-        slope = np.maximum((self.labels - self.fit.chance) @ columns, 0)
-        return slope**2 / (2 * (weighted.sum(axis=0) - explained + RULE_SD**-2))
-
-    def add(self, rule: int, covered: Bools) -> None:
-        """Add a rule and refit every weight."""
-        self.rules.append(rule)
-        self._features = np.c_[self._features, covered]
-        self._prior_sd = np.r_[self._prior_sd, RULE_SD]
-        start = np.r_[self.fit.weights, 0.0]
-        self.fit = fit_logistic(self._features, self.labels, self._prior_sd, start)
-
-    def model(self) -> RuleModel:
-        """Name the weights."""
-        cuts = np.cumsum([1, 2, len(self._weighted)])
-        intercept, duration, weighted, rules = np.split(self.fit.weights, cuts)
-        subtasks = dict(zip(self._weighted.tolist(), weighted.tolist(), strict=True))
+    def model(self, fitted: Stepwise) -> RuleModel:
+        cuts = np.cumsum([1, 2, len(self._subtasks)])
+        intercept, duration, subtask, rules = np.split(fitted.fit.weights, cuts)
+        subtask_weights = dict(zip(self._subtasks.tolist(), subtask.tolist(), strict=True))
         return replace(
             self._blank,
             intercept=float(intercept[0]),
             duration_weights=duration.tolist(),
-            subtask_weights=self._blank.subtask_weights | subtasks,
-            rules=list(self.rules),
+            subtask_weights=self._blank.subtask_weights | subtask_weights,
+            rules=fitted.rules,
             weights=rules.tolist(),
         )

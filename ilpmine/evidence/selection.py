@@ -6,7 +6,7 @@ import numpy as np
 
 from ilpmine.core.types import Bools, Ints
 from ilpmine.evidence.baseline import Confounders
-from ilpmine.evidence.design import Coverage, Design, codes, covered_by
+from ilpmine.evidence.design import Coverage, Design, covered_by
 from ilpmine.evidence.permutation import SearchTest
 from ilpmine.evidence.swaps import Groups, Swaps
 
@@ -32,8 +32,8 @@ class Selection:
     def __post_init__(self) -> None:
         self.left = np.ones(len(self.labels), dtype=bool)
         self._step = 0
-        self._person, self._group = codes(self.design.participant), self.design.swap_groups()
-        self._confounders = Confounders.of(self.design, int(self.labels.sum()))
+        self.confounders = Confounders.of(self.design, int(self.labels.sum()))
+        self._with_context = self.confounders
         self._plain: SearchTest | None = None
         self._adjusted: SearchTest | None = None
 
@@ -41,7 +41,7 @@ class Selection:
     def plain(self) -> SearchTest:
         """The test that shuffles labels within participants."""
         if self._plain is None:
-            people = Groups.find(self._person, self.labels, self.left)
+            people = Groups.find(self.design.person, self.labels, self.left)
             self._plain = self._test(Swaps(people, np.zeros(len(people.rows))), stream=0)
         return self._plain
 
@@ -49,15 +49,15 @@ class Selection:
     def adjusted(self) -> SearchTest:
         """The test that swaps labels with the odds of the baseline."""
         if self._adjusted is None:
-            groups = Groups.find(self._group, self.labels, self.left)
-            test = self._test(self._confounders.swaps(groups), stream=1)
+            groups = Groups.find(self.design.swap_groups, self.labels, self.left)
+            test = self._test(self._with_context.swaps(groups), stream=1)
             # Otherwise "after a task switch" plus any common movement would pass as a finding.
             for _ in range(MOST_CONTEXT_RULES):
                 rule = self.strongest(test, self.subtask_only, CONTEXT_STATISTIC)
                 if rule is None:
                     break
-                self._confounders = self._confounders.plus(covered_by(self.coverage, rule))
-                test = self._test(self._confounders.swaps(groups), stream=1)
+                self._with_context = self._with_context.plus(covered_by(self.coverage, rule))
+                test = self._test(self._with_context.swaps(groups), stream=1)
             self._adjusted = test
         return self._adjusted
 
@@ -77,6 +77,14 @@ class Selection:
         """Leave a rule's segments out of every later test."""
         self.left = self.left & ~covered_by(self.coverage, rule)
         self._step, self._plain, self._adjusted = self._step + 1, None, None
+
+    def take(self, count: int) -> list[int]:
+        """Select up to `count` further rules without testing them."""
+        rules: list[int] = []
+        while len(rules) < count and (rule := self.next_rule(self.adjusted)) is not None:
+            rules.append(rule)
+            self.set_aside(rule)
+        return rules
 
     def _test(self, swaps: Swaps, stream: int) -> SearchTest:
         return SearchTest(self.coverage, swaps, self.permutations, (self.seed, stream, self._step))

@@ -33,7 +33,7 @@ class Validation:
     """Pooled held-out performance of the model and its two rivals, on the same folds.
 
     The gains are differences in AUC. `recurrence` counts, for each reported rule, the folds that
-    chose it again as their best rule or for their model.
+    chose it again, among as many findings as are reported or for their model.
     """
 
     n_folds: int
@@ -47,7 +47,7 @@ class Validation:
 
 
 class FoldFit(NamedTuple):
-    """All that a fold learned. `clauses` are the model's rules and then the best movement rule."""
+    """All that a fold learned. `clauses` are the model's rules and then its findings."""
 
     bins: Coding
     model: RuleModel
@@ -68,7 +68,7 @@ class Validator:
     labels: Bools
     seed: int
 
-    def fit_rules(self, fold: Fold) -> tuple[FoldFit, Bools]:
+    def fit_rules(self, fold: Fold, n_findings: int) -> tuple[FoldFit, Bools]:
         """Fit tolerance, bins, rules and weights, and prove the model's rules on the test rows."""
         design, labels = self.design.take(fold.train), self.labels[fold.train]
         with open_miner(self.prepared, self.vocabulary) as miner:
@@ -77,8 +77,7 @@ class Validator:
             model = fit_model(space, labels, design, lengths=space.lengths, max_rules=most)
             subtask_only = space.uses_only(SUBTASK_PREDICATES)
             selection = Selection(space, labels, design, subtask_only, space.lengths)
-            best = selection.next_rule(selection.adjusted)
-            chosen = model.rules + ([] if best is None else [best])
+            chosen = model.rules + selection.take(n_findings)
             clauses = [space.clause(rule) for rule in chosen]
             miner.load(bins, self.rows[fold.test])
             hits = miner.hits(clauses[: len(model.rules)], self.rows[fold.test])
@@ -87,7 +86,7 @@ class Validator:
 
     def fit_forest(self, fold: Fold) -> tuple[Forest, Floats]:
         """Set up the forest on measures, duration and subtask; also return its test features."""
-        subtask = self.design.subtask[:, None] == self.design.take(fold.train).common_subtasks()
+        subtask = self.design.subtask[:, None] == self.design.take(fold.train).common_subtasks
         measures = self.prepared.measures.to_numpy()[self.rows]
         table = np.c_[measures, self.design.duration_s, subtask]
         forest = Forest(table[fold.train], self.labels[fold.train], FOREST, self.seed)
@@ -149,7 +148,7 @@ class _Outcome(NamedTuple):
 def _run_fold(
     validator: Validator, reported: Sequence[tuple[Clause, Bools]], fold: Fold
 ) -> _Outcome:
-    fit, hits = validator.fit_rules(fold)
+    fit, hits = validator.fit_rules(fold, len(reported))
     forest, features = validator.fit_forest(fold)
     held_out = validator.design.take(fold.test)
     scores = [fit.model.score(held_out, hits), fit.baseline.score(held_out), forest.score(features)]

@@ -105,17 +105,17 @@ def test_no_candidates_and_a_negative_count_are_handled(design, rng):
     labels = rng.random(len(design)) < 0.2
     nothing = ListedCoverage.from_masks(np.zeros((0, len(design)), dtype=bool))
     assert assess(nothing, labels, design).findings == []
-    assert fit_model(nothing, labels, design).rules == []
+    assert fit_model(nothing, labels, design, lengths=np.zeros(0, dtype=int)).rules == []
     with pytest.raises(InputError, match="permutations"):
         assess(nothing, labels, design, permutations=-1)
 
 
 def test_only_real_repetition_narrows_the_swaps():
     once = segments_of(4)
-    assert not Design.from_segments(pd.concat([once, once.iloc[::4]])).repeating().any()
-    assert Design.from_segments(pd.concat([once] * 5)).repeating().all()
+    assert not Design.from_segments(pd.concat([once, once.iloc[::4]])).repeating.any()
+    assert Design.from_segments(pd.concat([once] * 5)).repeating.all()
     mixed = pd.concat([segments_of(2, sessions=2), once.iloc[32:].assign(session="x")])
-    assert Design.from_segments(mixed).repeating().tolist() == [True] * 64 + [False] * 32
+    assert Design.from_segments(mixed).repeating.tolist() == [True] * 64 + [False] * 32
 
 
 def test_the_odds_ratio_interval_covers_the_truth_despite_confounding(design, rng):
@@ -132,7 +132,7 @@ def test_the_odds_ratio_interval_covers_the_truth_despite_confounding(design, rn
 def test_the_model_weighs_the_cause_and_scores_new_subtasks(design, rng):
     cause = rng.random(len(design)) < 0.2
     labels = rng.random(len(design)) < logistic(3 * cause - 2)
-    model = fit_model(with_noise(design, cause), labels, design, max_rules=1)
+    model = fit_model(with_noise(design, cause), labels, design, lengths=np.full(301, 2))
     assert model.rules == [0]
     assert model.weights[0] == pytest.approx(3, abs=0.6)
     gain = auc(labels, model.score(design, cause[:, None]))

@@ -39,7 +39,7 @@ def fitted_without(cohort, participant):
         f for f in grouped_folds(design.participant) if participant in design.participant[f.test]
     )
     validator = Validator(prepared, vocabulary, settings, rows, design, labels, 0)
-    fit, _ = validator.fit_rules(fold)
+    fit, _ = validator.fit_rules(fold, 2)
     forest, _ = validator.fit_forest(fold)
     assert fit.model.rules
     return (

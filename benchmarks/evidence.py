@@ -1,0 +1,158 @@
+"""False findings, power, held-out AUC on real studies, and the choice of smoothing window.
+
+These are counts and areas, not timings, so a busy machine does not change them. The whole run
+takes several minutes.
+"""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from scipy.stats import binomtest
+
+import ilpmine
+from benchmarks import calibration
+from benchmarks.calibration import HABITS, NULL_CAUSES, Candidates, simulated
+from benchmarks.harness import Case, Figure, Job, path_from
+from ilpmine.evidence.design import Design
+from ilpmine.evidence.folds import grouped_folds
+from ilpmine.evidence.metrics import auc
+from ilpmine.evidence.permutation import ALPHA
+from ilpmine.io.study import Study, read_study
+from ilpmine.mining.preparation import prepare
+from ilpmine.mining.recipe import Recipe
+from ilpmine.mining.validation import Validator
+from ilpmine.mining.vocabulary import Vocabulary
+
+SIMULATIONS = 200
+TRACE_SETS = {13: 4, 130: 2}
+REAL_STUDIES = ("vertex_pursuit", "mousetrap_kh2017")
+WINDOWS_S = (0.05, 0.1, 0.15, 0.25, 0.5)
+COHORTS_PER_WINDOW = 10
+SMOOTHING_COHORTS = {
+    "small, quick corrections": {"correction_m": 0.05, "correction_s": 0.3},
+    "slow corrections": {"correction_m": 0.12, "correction_s": 1.0},
+    "5 mm of sensor noise": {"correction_m": 0.1, "sensor_noise_m": 0.005},
+    "30 Hz, 3 mm of noise": {"correction_m": 0.1, "sensor_noise_m": 0.003, "rate_hz": 30},
+}
+
+
+def targets(work: Path) -> Iterator[Figure]:
+    """Every figure of this area."""
+    for participants in TRACE_SETS:
+        yield from false_findings(participants)
+    yield from power()
+    yield from real_studies()
+    yield from smoothing()
+
+
+def false_findings(participants: int) -> Iterator[Figure]:
+    """How often a rule is supported though movement plays no part, or one rule is the truth."""
+    each = SIMULATIONS // TRACE_SETS[participants]
+    found = dict.fromkeys([*NULL_CAUSES, "one rule (a second is supported)"], 0)
+    for first in range(0, SIMULATIONS, each):
+        seeds, options = (
+            range(first, first + each),
+            {"participants": participants, "seed": 100 + first},
+        )
+        once = Candidates.of(simulated(**options))
+        repeated = Candidates.of(simulated(**options, sessions=3))
+        for cause in NULL_CAUSES:
+            found[cause] += calibration.false_findings(
+                repeated if cause == HABITS else once, cause, seeds
+            )
+        found["one rule (a second is supported)"] += calibration.supported_counts(
+            once, seeds
+        ).count(2)
+    for cause, count in found.items():
+        yield Figure(
+            f"False findings, {participants} simulated participants, labels from {cause}",
+            _share(count),
+            "at most 5%, within sampling error",
+            binomtest(count, SIMULATIONS, ALPHA, alternative="greater").pvalue > 0.05,
+        )
+
+
+def power() -> Iterator[Figure]:
+    """How often a correction in half of the errors gives a supported rule at the paper's size."""
+    name = "Power, 13 simulated participants, a correction in half of the errors"
+    seeds = range(1000, 1000 + SIMULATIONS)
+    found = calibration.detections(seeds, correction_share=0.5, errors_lengthen=False)
+    yield Figure(name, _share(found), "at least 95%", found >= 0.95 * SIMULATIONS)
+    found = calibration.detections(seeds, correction_share=0.5, errors_lengthen=True)
+    yield Figure(f"{name}, which lengthens its segment", _share(found))
+
+
+def real_studies() -> Iterator[Figure]:
+    """The default run's held-out AUC beside its rivals'."""
+    for name in REAL_STUDIES:
+        title = f"Held-out AUC on {name}"
+        if not (data := path_from("ILPMINE_DATA")):
+            yield Figure.skipped(title, "ILPMINE_DATA")
+            continue
+        result = ilpmine.mine(data / "studies" / name)
+        found = result.validation
+        ours, baseline, forest = (p.auc.value for p in (found.model, found.baseline, found.forest))
+        yield Figure(
+            title,
+            f"{ours:.3f} with {len(result.model.rules)} rules; "
+            f"baseline {baseline:.3f}, forest {forest:.3f}",
+            "no more than 0.01 below the better rival",
+            ours >= max(baseline, forest) - 0.01,
+        )
+
+
+def smoothing() -> Iterator[Figure]:
+    """Power and held-out AUC under each smoothing window."""
+    windows = f"smoothing of {' / '.join(map(str, WINDOWS_S))} s"
+    seeds = range(2000, 2000 + COHORTS_PER_WINDOW)
+    for name, options in SMOOTHING_COHORTS.items():
+        options = options | {"correction_share": 0.5, "errors_lengthen": False}
+        found = [calibration.detections(seeds, window, **options) for window in WINDOWS_S]
+        title = f"Simulated cohorts with a finding, of {len(seeds)}, {windows}: {name}"
+        yield Figure(title, " / ".join(map(str, found)))
+        study = simulated(participants=40, seed=2100, **options)
+        yield Figure(f"Held-out AUC, {windows}: {name} (simulated)", _auc_by_window(study))
+    for name in REAL_STUDIES:
+        title = f"Held-out AUC, {windows}: {name}"
+        if data := path_from("ILPMINE_DATA"):
+            yield Figure(title, _auc_by_window(read_study(data / "studies" / name)))
+        else:
+            yield Figure.skipped(title, "ILPMINE_DATA")
+
+
+def _auc_by_window(study: Study) -> str:
+    """The rule model's AUC over four folds; the rivals are left out to save time."""
+    design, labels = (
+        Design.from_segments(study.segments),
+        study.segments["micro_error"].to_numpy() == 1,
+    )
+    rows, areas = np.arange(len(labels)), []
+    for window in WINDOWS_S:
+        recipe = replace(Recipe.for_study(study, "default"), smoothing_s=window)
+        prepared, vocabulary = prepare(study, recipe)[0], Vocabulary.for_study(study, recipe)
+        validator = Validator(prepared, vocabulary, study.settings, rows, design, labels, 0)
+        scores = np.empty(len(rows))
+        for fold in grouped_folds(design.participant, 4):
+            fit, hits = validator.fit_rules(fold, n_findings=0)
+            scores[fold.test] = fit.model.score(design.take(fold.test), hits)
+        areas.append(f"{auc(labels, scores):.3f}")
+    return " / ".join(areas)
+
+
+def _share(count: int) -> str:
+    return f"{count / SIMULATIONS:.1%} ({count} of {SIMULATIONS})"
+
+
+def _simulate(folder: Path, scale: int) -> Job:
+    participants = 13 * scale
+    return Job(
+        f"{participants:,} participants",
+        ["simulate", "simulated", "--participants", str(participants), "--seed", "7"],
+        "import ilpmine",
+        f"ilpmine.simulate_study('simulated', {participants}, seed=7)",
+    )
+
+
+CASES = [Case("simulate", _simulate)]
