@@ -88,7 +88,6 @@ class Guide(Mark):
 
     axis: str
     value: float
-    text: str = ""
 
 
 @dataclass(frozen=True)

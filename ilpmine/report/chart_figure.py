@@ -120,7 +120,8 @@ def _draw_mark(axes: Axes, mark: Mark) -> None:
         case Spans():
             _draw_spans(axes, mark)
         case Guide():
-            _draw_guide(axes, mark)
+            across = axes.axvline if mark.axis == "x" else axes.axhline
+            across(mark.value, linestyle="--", linewidth=0.8, **_paint(mark))
         case Note():
             axes.annotate(
                 mark.text,
@@ -160,20 +161,6 @@ def _name_spans(axes: Axes, spans: Spans, characters: int) -> None:
                 fontsize=6,
                 color=MUTED,
             )
-
-
-def _draw_guide(axes: Axes, guide: Guide) -> None:
-    line = {"linestyle": "--", "linewidth": 0.8, **_paint(guide)}
-    text: dict[str, Any] = {"fontsize": 7, "color": guide.colour, "ha": "right"}
-    if guide.axis == "x":
-        axes.axvline(guide.value, **line)
-        across = axes.get_xaxis_transform()
-        axes.text(guide.value, 0.98, guide.text, transform=across, rotation=90, va="top", **text)
-    else:
-        axes.axhline(guide.value, **line)
-        axes.text(
-            1, guide.value, guide.text, transform=axes.get_yaxis_transform(), va="bottom", **text
-        )
 
 
 def _draw_row(axes: Axes, row: Row, position: int) -> None:

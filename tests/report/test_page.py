@@ -3,6 +3,7 @@ import re
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
@@ -10,6 +11,7 @@ from ilpmine.report.chart import clock_text
 from ilpmine.report.mining import explorer
 from ilpmine.report.mining.anonymity import anonymised
 from ilpmine.report.mining.html import render_report
+from ilpmine.rules.patterns import Pattern
 
 
 @pytest.fixture
@@ -69,12 +71,13 @@ def test_numbers_equal_result_json(report, folder):
     expect(report.locator("#rule-1 pre")).to_have_text(best["clause"])
 
 
-def test_choosing_a_rule_and_a_session_filters_the_view(show, bare, offset_s):
-    rule = bare.rules[1]
-    matches = bare.matches[bare.matches["rule"] == rule.id]
+def test_choosing_a_rule_and_a_session_filters_the_view(show, mined, offset_s):
+    best = mined.matches[mined.matches["rule"] == 1]
+    matches = best[best["segment"] % 2 == 0].assign(rule=2)
+    rule = replace(mined.rules[0], id=2, matched=matches["segment"].nunique())
     session = matches["session"].iloc[-1]
-    study = replace(bare.study, video_offsets={session: offset_s})
-    report = show(render_report(replace(bare, study=study)))
+    both = pd.concat([best, matches], ignore_index=True)
+    report = show(render_report(replace(mined, rules=[mined.rules[0], rule], matches=both)))
     report.select_option("#rule-filter", str(rule.id))
     expect(report.locator("#rule-1")).to_be_hidden()
     expect(report.locator(f"#rule-{rule.id} .chart > svg").first).to_be_visible()
@@ -173,6 +176,16 @@ def test_a_result_without_tests_or_rules_says_so(show, bare):
     expect(page.locator("#session-charts > .chart > svg")).to_have_count(3 * 3 + 1)
     page = show(render_report(replace(bare, rules=[], matches=bare.matches[:0])))
     expect(page.locator("#finding")).to_contain_text("No movement pattern went with errors")
+
+
+def test_a_rule_about_a_single_point_is_drawn(show, mined):
+    corners = mined.corners("Zed-P01", "hand")
+    rule = replace(mined.rules[0], pattern=Pattern("hand", [], ["high"], []))
+    time = corners.time[corners.value.argmax()]
+    segment = corners.window[corners.value.argmax()]
+    point = mined.matches[:1].assign(session="Zed-P01", segment=segment, start=time, end=time)
+    page = show(render_report(replace(mined, rules=[rule], matches=point)))
+    expect(page.locator("#rule-1 .chart").first.locator("text.halo")).to_have_text("high")
 
 
 def test_a_notebook_shows_the_working_report(page, applied):

@@ -61,7 +61,7 @@ def test_a_sparkline_shows_the_speed_at_the_match(mined):
     (line,) = re.findall(
         r"\[([▁-█]{10})\]", printed(replace(mined, matches=rise).view(rule=1), 140)
     )
-    assert line[0] < "▅" and line[-1] == "█"
+    assert line[0] < "▅" and line[-1] == "▇"
 
 
 def test_a_long_list_of_matches_is_a_stated_sample(mined, monkeypatch):

@@ -85,9 +85,7 @@ def context_charts(result: Result) -> list[Chart]:
 def _rate_chart(title: str, rates: list[RateRow]) -> Chart:
     marks = []
     for row in rates:
-        ends = 100 * np.nan_to_num([[row.rate.low], [row.rate.high]], nan=row.rate.value)
-        is_raised = row.p is not None and row.p <= ALPHA
-        marks.append(
-            Row(row.name, *ends, 100 * row.rate.value, colour=BLUE if is_raised else MUTED)
-        )
+        low, high = 100 * np.nan_to_num([row.rate.low, row.rate.high], nan=row.rate.value)
+        paint = BLUE if row.p is not None and row.p <= ALPHA else MUTED
+        marks.append(Row(row.name, [low], [high], 100 * row.rate.value, colour=paint))
     return Chart(title, marks, "% of segments, with 95% interval", x_range=(0, 100))

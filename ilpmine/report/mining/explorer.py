@@ -20,7 +20,8 @@ _BYTES_A_NUMBER = 9
 
 def session_data(shown: Presentation) -> dict[str, dict[str, Any]]:
     """The panels of as many sessions as fit, the one to show first coming first."""
-    data, size = {}, 0
+    data: dict[str, dict[str, Any]] = {}
+    size = 0
     for session in _candidates(shown):
         panels = SessionCharts(shown, session)
         stack = panels.timeline() + panels.matches() + panels.fit() + panels.smoothing()

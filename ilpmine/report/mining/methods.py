@@ -83,7 +83,8 @@ def _shapes(result: Result) -> str:
 
 def _search(result: Result) -> str:
     settings = result.settings
-    topics = [words for name, words in _VOCABULARY.items() if name in result.background]
+    files = set(result.background) - (set() if "task" in result.segments else {"task_switches.pl"})
+    topics = [words for name, words in _VOCABULARY.items() if name in files]
     people = min(settings.min_participants, result.used["participant"].nunique())
     without = f" (leaving out {listing(settings.without)})" if settings.without else ""
     return (

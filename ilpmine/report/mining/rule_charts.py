@@ -153,9 +153,9 @@ def _overlay_chart(shown: Presentation, rule: Rule, every: pd.DataFrame) -> Char
             first, values = shown.excerpt(match.session, signal, match.start - before, end)
             line = first - match.start, 1 / shown.recipe.rate_hz, values, 1.1
             marks.append(Samples(*line, colour=paint, opacity=0.5, label="" if index else outcome))
-    amount = "All" if len(sample) == len(every) else f"{len(sample)} of"
+    share = "" if len(sample) == len(every) else f"A sample of {len(sample)} of "
     return Chart(
-        f"{amount} {wording.count(len(every), 'match', 'matches')}, overlaid",
+        share + wording.count(len(every), "match", "matches"),
         [*marks, Guide("x", 0, colour=MUTED)],
         f"Seconds from the start of the {'match' if before else 'segment'}",
         shown.signal_label(signal),

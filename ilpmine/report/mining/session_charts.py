@@ -141,6 +141,8 @@ class SessionCharts:
 
 
 def showcase_session(shown: Presentation) -> str:
-    """The session to show first: the one with the most matches of the best rule."""
+    """The session to show first: where the best rule matches most, unless all is error."""
     best = shown.matches[shown.matches["rule"] == shown.matches["rule"].min()]
+    contrast = shown.segments.loc[shown.segments["outcome"] != ERROR, "session"]
+    best = best[best["session"].isin(contrast)]
     return str(best["session"].mode()[0]) if len(best) else shown.sessions[0]

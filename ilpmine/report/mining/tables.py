@@ -138,6 +138,8 @@ def model(result: Result) -> Table:
         f"The score {added} terms for segment length and subtask, and flags a segment from "
         f"{result.model.threshold:.2f}. Every weight is in result.json."
     )
+    if any(rule.id not in listed for rule in result.model_rules):
+        note += " Rules written out here were chosen to predict; they are untested, not findings."
     return Table("The scoring model", ["Rule", ">Weight"], rows, note)
 
 

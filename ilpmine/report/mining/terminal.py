@@ -76,8 +76,9 @@ def _sparkline(shown: Presentation, session: str, signal: str, start: float, end
     edges = (start - around_s, start, end, end + around_s)
     before, during, after = (shown.excerpt(session, signal, *ends)[1] for ends in pairwise(edges))
     values = np.concatenate([before, during, after])
-    low = 0.0 if signal in shown.recipe.hands else np.fmin.reduce(values, initial=np.inf)
-    limits = low, np.fmax.reduce(values, initial=-np.inf)
+    low = 0.0 if signal in shown.recipe.hands else np.fmin.reduce(values, initial=np.nan)
+    # Stopping short of the full block keeps one row's line apart from the next.
+    limits = low, low + 1.15 * (np.fmax.reduce(values, initial=np.nan) - low)
     return Text.assemble(
         (f"{sparkline(before, _CONTEXT_WIDTH, limits)}[", "dim"),
         (sparkline(during, _MATCH_WIDTH, limits), ACCENT),
@@ -106,7 +107,7 @@ def _rule(result: Result, rule: Rule) -> RenderableType:
         _bullets(wording.rule_facts(result, rule)),
         note(rule.clause),
     )
-    return Panel(body, title=title, title_align="left", border_style="bright_black")
+    return Panel(body, title=title, title_align="left", border_style="none")
 
 
 def _key(result: Result) -> list[RenderableType]:

@@ -203,11 +203,11 @@ def prediction(result: Result) -> str:
     if not result.model_rules:
         verdict = "No rule earned a place in the final model, which uses length and subtask alone."
     elif gain.low > 0:
-        verdict = "The rules find errors better than segment length and subtask alone."
+        verdict = "A model with rules finds errors better than segment length and subtask alone."
     elif gain.high < 0:
-        verdict = "The rules find errors worse than segment length and subtask alone."
+        verdict = "A model with rules finds errors worse than segment length and subtask alone."
     else:
-        verdict = "The rules are not clearly better than segment length and subtask alone."
+        verdict = "A model with rules is not clearly better than segment length and subtask alone."
     return (
         f"{verdict} In people left out of training, AUC was {validation.model.auc.value:.2f}, "
         f"against {validation.baseline.auc.value:.2f} without rules "

@@ -161,8 +161,6 @@ const Charts = (() => {
       const upright = mark.axis === "x";
       const at = upright ? x(mark.value) : y(mark.value);
       shape(layer, "path", { d: upright ? `M${at} 0V${height}` : `M0 ${at}H${width}`, "stroke-dasharray": "4 3" });
-      const place = upright ? `translate(${at - 4} 2) rotate(-90)` : `translate(${width - 3} ${at - 4})`;
-      shape(layer, "text", { transform: place, "text-anchor": "end", class: "halo" }, mark.text);
     },
     Note(layer, mark, { x, y, width }) {
       const half = textWidth(mark.text) / 2;
@@ -221,7 +219,7 @@ const Charts = (() => {
     const names = Math.min(outerWidth * 0.45, Math.max(0, ...rows.map(({ name }) => textWidth(name) + 10)));
     const numbers = Math.max(0, ...yTicks.map(([, text]) => textWidth(text) + (chart.y_label ? 26 : 10)));
     const left = range ? 58 : Math.max(names, numbers); // panels that zoom together line up
-    const width = outerWidth - left - 14;
+    const width = outerWidth - left - 20;
     const x = (value) => (value - xRange[0]) / (xRange[1] - xRange[0]) * width;
     const y = (value) => (yRange[1] - value) / (yRange[1] - yRange[0]) * height;
     const view = { x, y, width, height, rows, left, xRange, yTicks };
