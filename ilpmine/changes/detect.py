@@ -20,7 +20,7 @@ from ilpmine.core.types import Floats, Ints
 FEWEST_ROWS = 6
 #: Added to twice the log of the number of samples. Set on simulated noise of many kinds, so that
 #: a signal without a change gets one about once in fifty times.
-_SAFETY = 13.0
+_SAFETY = 12.0
 _GAP_STEPS = 3
 
 
@@ -29,12 +29,13 @@ class Change:
     """A change. `index` is the 0-based row that starts the new regime.
 
     `kind` is "level", "trend", "spread" or "shape"; `column` is where the change shows most; and
-    `strength` is the evidence as a multiple of what was needed, so always above 1.
+    `strength` is the evidence as a multiple of what was needed, so always above 1. The methods
+    that rest on a score give the kind "peak", no column, and the score as the strength.
     """
 
     index: int
     kind: str
-    column: int
+    column: int | None
     strength: float
 
 

@@ -24,7 +24,8 @@ ANY_NOISE, WHITE_NOISE, SIZE = range(3)
 
 _MEANS = 128
 _MEANS_ON_SHORT_SIDE = 6
-_NEAR_VIEW, _NEAR_VIEW_PRICE = 20, 4.0
+_NEAR_VIEW = 20
+_SECOND_TRY_PRICE = 4.0
 
 
 @dataclass(frozen=True)
@@ -107,6 +108,7 @@ def _leads(
     trends: bool,
     against: int,
 ) -> Floats:
+    """Return the lead of each change over noise. A change that fails may move, in place."""
     leads, means, work = np.empty(len(starts)), np.empty(2 * _MEANS + 1), np.empty(2 * _MEANS + 1)
     for i in range(len(starts)):
         edges, split = sums[starts[i] : stops[i] + 1], splits[i]
@@ -116,8 +118,28 @@ def _leads(
             # The longer side may hold further changes, which would pass for slow noise.
             view = edges[split - near : split + near + 1]
             lead = _lead(view, near, trends, against, needed[i], means, work)
-            leads[i] = max(leads[i], lead - _NEAR_VIEW_PRICE)
+            leads[i] = max(leads[i], lead - _SECOND_TRY_PRICE)
+        if leads[i] < needed[i] and trends and against == ANY_NOISE:
+            # On a drifting signal, least squares can overlook even a huge jump.
+            jump = _lone_jump(edges)
+            if jump and jump != split:
+                lead = _lead(edges, jump, trends, against, needed[i], means, work)
+                if lead - _SECOND_TRY_PRICE > needed[i]:
+                    leads[i], splits[i], models[i] = lead - _SECOND_TRY_PRICE, jump, STEP
     return leads
+
+
+@compiled
+def _lone_jump(edges: Floats) -> int:
+    """Return where one step between neighbouring samples dwarfs all the others, or else 0."""
+    place, largest, second = 0, 0.0, 0.0
+    for k in range(_NEAR_VIEW, len(edges) - _NEAR_VIEW):
+        step = abs(edges[k + 1] - 2 * edges[k] + edges[k - 1])
+        if step > largest:
+            place, largest, second = k, step, largest
+        elif step > second:
+            second = step
+    return place if largest > 2 * second else 0
 
 
 @compiled

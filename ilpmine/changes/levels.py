@@ -12,10 +12,11 @@ import numpy as np
 from ilpmine.changes.candidates import apart, propose
 from ilpmine.changes.judge import SIZE, WHITE_NOISE, Test
 from ilpmine.changes.noise import noise_costs
-from ilpmine.changes.search import Track, settle
+from ilpmine.changes.search import Track, joined, settle
+from ilpmine.changes.sharpen import sharpen_steps
 from ilpmine.changes.wandering import is_negligible, wanders
-from ilpmine.changes.waves import inside_waves
-from ilpmine.core.types import Ints
+from ilpmine.changes.waves import without_waves
+from ilpmine.core.types import Floats, Ints
 
 #: A turn of a wandering signal must explain this share of its variance.
 _TURN_SHARE = 0.03
@@ -35,30 +36,22 @@ def level_changes(tracks: Sequence[Track], n_rows: int, window: int, test: Test)
     edges = settle(tracks, ends, candidates, test)
     if len(edges):
         # Each change found allows a little more risk for the next, as in false discovery control.
-        test = replace(test, threshold=test.threshold - min(2 * np.log1p(len(edges)), _MOST_RELIEF))
+        relief = min(2 * np.log1p(len(edges)), _MOST_RELIEF)
+        eased = replace(test, threshold=test.threshold - relief)
         spare = apart(candidates, walls(), window)
-        edges = _joined(edges, settle(tracks, walls(), spare, test))
+        edges = joined(edges, settle(tracks, walls(), spare, eased))
     if len(spare := apart(candidates, walls(), window)) >= _SHORTEST_RUN:
-        edges = _joined(edges, _step_runs(tracks, walls(), spare, test))
-    if (waves := inside_waves(tracks, edges, n_rows)).any():
-        gaps = np.diff(walls())
-        period = 4 * int(np.median(np.minimum(gaps[:-1], gaps[1:])[waves]))
-        edges = edges[~waves]
-        slow = replace(test, shortest=max(period, test.shortest))
-        edges = _joined(edges, settle(tracks, walls(), candidates[:0], slow))
+        edges = joined(edges, _step_runs(tracks, walls(), spare, test))
+    sharpen_steps(tracks, edges, n_rows)
+    edges = without_waves(tracks, edges, n_rows, test)
     edges = edges[~is_negligible(tracks, edges, n_rows)]
     for number, track in enumerate(tracks):
         if wanders(track, edges["row"], bool((edges["track"] == number).any()), len(tracks)):
             prominent = replace(test, threshold=_TURN_SHARE * len(track.values), against=SIZE)
             turns = settle([track], walls(), candidates, prominent)
             turns["track"] = number
-            edges = _joined(edges, turns)
+            edges = joined(edges, turns)
     return edges
-
-
-def _joined(edges: np.ndarray, more: np.ndarray) -> np.ndarray:
-    both = np.concatenate([edges, more])
-    return both[np.argsort(both["row"])]
 
 
 def _step_runs(tracks: Sequence[Track], walls: Ints, candidates: Ints, test: Test) -> np.ndarray:
@@ -85,9 +78,16 @@ def _run_evidence(track: Track, places: Ints) -> float:
     places = places.clip(places[1] - usual, places[-2] + usual)
     lengths, size = np.diff(places), int(places[-1] - places[0])
     width = max(1, size // (len(lengths) * _MEANS_PER_REGIME))
-    stepped = Track(np.repeat(np.diff(track.sums[places]) / np.maximum(lengths, 1), lengths))
     means = track.means(places[0], places[-1], width)
-    as_slow_noise = noise_costs(means - means.mean())[0]
-    as_white_steps = noise_costs(means - stepped.means(0, size, width))[1]
+
+    def costs(levels: Floats) -> tuple[float, float, float]:
+        rest = means - Track(np.repeat(levels, lengths)).means(0, size, width)
+        return noise_costs(rest - rest.mean())
+
+    levels = np.diff(track.sums[places]) / np.maximum(lengths, 1)
+    # One large jump must not pay for all the others, so slow noise may have that one for free.
+    largest = int(np.abs(np.diff(levels)).argmax())
+    one_jump = (np.arange(len(levels)) > largest) * np.diff(levels)[largest]
+    as_slow_noise, as_white_steps = min(costs(0 * levels)[0], costs(one_jump)[0]), costs(levels)[1]
     price = (len(lengths) - 1) * 2 * (np.log(size / len(lengths)) - 1)
     return float(as_slow_noise - as_white_steps - price)

@@ -15,6 +15,7 @@ ROUNDING = 1e-16
 #: A plain step that is otherwise convincing has to beat a straight line by only this much.
 _LEAD_OVER_LINE = 6.0
 _TWO_LINES_PRICE = 6.0
+_CURVE_PRICE = 3.0
 
 
 @compiled
@@ -48,7 +49,7 @@ def evidence(
             # A smooth curve is no change either, if it fits as well as a corner does.
             _remove_curve(rest)
             cost, white, _ = noise_costs(rest)
-            steady = min(steady, cost + price + needed)
+            steady = min(steady, cost + price + needed + _CURVE_PRICE)
     return (steady - changed) / imbalance, (steady_white - changed_white) / imbalance
 
 

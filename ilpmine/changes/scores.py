@@ -10,9 +10,10 @@ from numpy.typing import ArrayLike
 from ilpmine.changes.columns import live_columns, standardized
 from ilpmine.changes.neighbours import neighbour_distances
 from ilpmine.changes.subspaces import leading_vectors
+from ilpmine.core.bins import Bins
 from ilpmine.core.errors import InputError
 from ilpmine.core.progress import stage
-from ilpmine.core.types import Bools, Floats
+from ilpmine.core.types import Bools, Floats, Ints
 from ilpmine.core.windows import Windows
 
 #: Neighbours are sought this many rows either way, which keeps the time linear in the length.
@@ -41,7 +42,7 @@ def knn_score(
     _require_positive(window=window, neighbours=neighbours, exclusion=exclusion)
     table = standardized(live_columns(values))
     score = np.full(len(table), np.nan)
-    usable = _complete(np.isnan(table).any(axis=1), window)
+    usable = _counts(np.isnan(table).any(axis=1), window) == 0
     if usable.any():
         lags = range(exclusion, min(max(reach, 10 * window) + 1, len(usable)))
         columns = np.ascontiguousarray(np.nan_to_num(table).T)
@@ -75,10 +76,46 @@ def sst_score(
     return np.asarray(np.mean(scores, axis=0))
 
 
+def symbol_score(values: ArrayLike, window: int) -> Floats:
+    """Score each row by how the mix of symbols differs before and from it, from 0 to 1.
+
+    A sample's symbol is its level (low, middle, high) and its step from the sample before (down,
+    flat, up), both in equal-frequency bins. The score is the Jensen-Shannon divergence, in bits,
+    between the ``window`` rows on either side, averaged over the columns. Missing values are
+    skipped; a side that is more than half missing gives NaN.
+    """
+    _require_positive(window=window)
+    return np.asarray(np.mean([_column_symbols(x, window) for x in live_columns(values).T], axis=0))
+
+
+def _column_symbols(series: Floats, window: int) -> Floats:
+    score = np.full(len(series), np.nan)
+    if len(series) < 2 * window:
+        return score
+    steps = np.diff(series, prepend=np.nan)
+    level, step = (
+        Bins.fit(part, ("low", "middle", "high")).assign(part) for part in (series, steps)
+    )
+    symbols = np.where(step < 0, -1, 3 * level + step)
+    known = _counts(symbols >= 0, window).astype(float)
+    known[2 * known < window] = np.nan
+    divergence = np.zeros(len(known) - window)
+    for symbol in range(9):
+        share = _counts(symbols == symbol, window) / known
+        own, mixed = _entropy(share), _entropy((share[:-window] + share[window:]) / 2)
+        divergence += mixed - (own[:-window] + own[window:]) / 2
+    score[window : window + len(divergence)] = divergence.clip(0, 1)
+    return score
+
+
+def _entropy(share: Floats) -> Floats:
+    return -share * np.log2(np.maximum(share, 1e-300))
+
+
 def _column_sst(series: Floats, window: int, columns: int, components: int) -> Floats:
     span, lag = window + columns - 1, max(1, columns // 2)
     score = np.full(len(series), np.nan)
-    usable = _complete(np.isnan(series), span + lag)
+    usable = _counts(np.isnan(series), span + lag) == 0
     if not usable.any():
         return score
     low, high = np.nanmin(series), np.nanmax(series)
@@ -95,10 +132,10 @@ def _column_sst(series: Floats, window: int, columns: int, components: int) -> F
     return np.where(score < 1e-13, 0.0, score)  # rounding error must not rank constant stretches
 
 
-def _complete(missing: Bools, length: int) -> Bools:
-    """Tell for each run of ``length`` rows whether none of them is missing."""
-    counts = np.concatenate([[0], np.cumsum(missing)])
-    return np.asarray(counts[length:] == counts[: max(0, len(counts) - length)])
+def _counts(marked: Bools, length: int) -> Ints:
+    """Count the marked rows in each run of ``length`` rows."""
+    sums = np.concatenate([[0], np.cumsum(marked)])
+    return np.asarray(sums[length:] - sums[: max(0, len(sums) - length)])
 
 
 def _require_positive(**settings: int) -> None:

@@ -81,6 +81,12 @@ def settle(
     return edges[~edges["wall"]]
 
 
+def joined(edges: np.ndarray, more: np.ndarray) -> np.ndarray:
+    """Return both sets of edges, in order of row."""
+    both = np.concatenate([edges, more])
+    return both[np.argsort(both["row"])]
+
+
 def _prune(tracks: Sequence[Track], edges: np.ndarray, moved: Bools, test: Test) -> np.ndarray:
     stale = _beside(moved)
     while True:

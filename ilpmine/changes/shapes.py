@@ -10,7 +10,8 @@ from ilpmine.changes.candidates import propose
 from ilpmine.changes.judge import Test
 from ilpmine.changes.search import Track, settle
 from ilpmine.changes.tracks import residual, textures
-from ilpmine.changes.wandering import is_faint
+from ilpmine.changes.wandering import VISIBLE, is_smooth
+from ilpmine.changes.waves import without_waves
 from ilpmine.core.types import Floats, Ints
 
 Kind = Literal["spread", "shape"]
@@ -36,13 +37,15 @@ def shape_changes(
     # Neighbouring scales overlap, so every other one gives candidates enough.
     candidates = propose(bands[::2], n_rows, _WINDOW_FACTOR * window, test)
     edges = settle(bands, np.array([0, n_rows]), candidates, test)
-    previous = 0
+    edges, previous = without_waves(bands, edges, n_rows, test), 0
+    smooth = {column: len(edges) and is_smooth(rest) for column, rest in rests.items()}
     for edge, following in zip(edges, [*edges["row"][1:], n_rows], strict=False):
         rest = rests[bands[edge["track"]].column]
         start, split, stop = rest.places(np.array([previous, edge["row"], following]))
         start, stop = max(start, split - _LONGEST_SIDE), min(stop, split + _LONGEST_SIDE)
         stretch = rest.values[start:stop]
-        if min(split - start, stop - split) < _SHORTEST or is_faint(stretch, stretch):
+        faint = smooth[rest.column] and stretch.std() < VISIBLE
+        if faint or min(split - start, stop - split) < _SHORTEST:
             continue
         costs, kind = _split_costs(stretch, split - start)
         previous = int(rest.rows_at(start + costs.argmin()))

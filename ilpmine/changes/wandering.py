@@ -20,7 +20,7 @@ _MEMORY, _RESIDUAL_MEMORY = 0.6, 0.3
 _Z_LIMIT = 2.8
 _SMOOTH = 0.9
 #: On a smooth curve, a change must move the line by this share of the signal's standard deviation.
-_VISIBLE = 0.05
+VISIBLE = 0.05
 
 
 def wanders(track: Track, changes: Ints, has_changed: bool, n_tracks: int) -> bool:
@@ -39,20 +39,20 @@ def is_negligible(tracks: Sequence[Track], edges: np.ndarray, n_rows: int) -> Bo
     """Mark the changes that are too slight to see in a curve that has next to no noise."""
     negligible = np.zeros(len(edges), dtype=np.bool_)
     rows = np.concatenate([[0], edges["row"], [n_rows]])
-    for i in np.flatnonzero(edges["model"] != STEP):
-        track = tracks[edges["track"][i]]
-        start, split, stop = track.places(rows[i : i + 3])
-        stretch = Track(track.values[start:stop])
-        straight, bent = (
-            residual(stretch, np.array(at, int)).values for at in ([], [split - start])
-        )
-        negligible[i] = is_faint(straight, bent)
+    sloped = edges["model"] != STEP
+    for number in np.unique(edges["track"][sloped]):
+        track = tracks[number]
+        if is_smooth(residual(track, edges["row"])):
+            places = track.places(rows)
+            for i in np.flatnonzero(sloped & (edges["track"] == number)):
+                stretch = Track(track.values[places[i] : places[i + 2]])
+                negligible[i] = residual(stretch, rows[:0]).values.std() < VISIBLE
     return negligible
 
 
-def is_faint(deviation: Floats, noise: Floats) -> bool:
-    """Tell whether a deviation is too small to see, where even the noise is a smooth curve."""
-    return bool(deviation.std() < _VISIBLE and _correlation(noise, 1) > _SMOOTH)
+def is_smooth(rest: Track) -> bool:
+    """Tell whether even what the regimes leave unexplained is a smooth curve."""
+    return _correlation(rest.values, 1) > _SMOOTH
 
 
 def _memory(points: Floats) -> float:

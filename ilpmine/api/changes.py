@@ -1,0 +1,184 @@
+"""Find the places where a signal changes."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from ilpmine.changes.accuracy import DEFAULT_MARGIN, accuracy
+from ilpmine.changes.annotations import AnnotationSource, read_annotations
+from ilpmine.changes.candidates import default_window
+from ilpmine.changes.detect import FEWEST_ROWS, Change, detect_changes
+from ilpmine.changes.peaks import SCORERS
+from ilpmine.changes.result import Findings
+from ilpmine.core.errors import InputError
+from ilpmine.core.progress import warn
+from ilpmine.core.resample import typical_rate
+from ilpmine.core.types import Floats, Ints
+from ilpmine.io.output import output_file, write_csv
+from ilpmine.io.problems import listed, quoted
+from ilpmine.io.signals import Signal, SignalSource, read_signal
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+    from rich.console import RenderableType
+
+METHODS = ("auto", *SCORERS, "situations")
+PLOT_SUFFIXES = (".png", ".svg", ".pdf")
+
+
+class Changes(Findings):
+    """The result of `find_changes`, which rich can print."""
+
+    def figure(self) -> "Figure":
+        """Draw the signal with its changes, and the score and annotations if there are any."""
+        from ilpmine.report.changes_figure import draw_changes
+
+        return draw_changes(self)
+
+    def __rich__(self) -> "RenderableType":
+        from ilpmine.report.changes_view import changes_view
+
+        return changes_view(self)
+
+
+def find_changes(
+    signal: SignalSource | Signal,
+    method: str = "auto",
+    *,
+    window: str | float | None = None,
+    columns: Sequence[str] | str | None = None,
+    annotations: AnnotationSource | None = None,
+    margin: int = DEFAULT_MARGIN,
+    model: Any = None,
+    seed: int = 0,
+    plot: Path | str | None = None,
+    scores: Path | str | None = None,
+) -> Changes:
+    """Find changes of level, trend, spread and repeating shape.
+
+    Args:
+        signal: A file, DataFrame, Series or array.
+        method: "auto" tests each change against noise. "knn", "sst" and "symbols" take the peaks
+            of a score. "situations" finds where the mix of situation models changes.
+        window: A duration such as "2s", or a number in the unit of the time column. By default
+            it follows the signal's length.
+        columns: Search only these.
+        annotations: Marked changes to compare with: a table, a list of rows, or lists by name.
+        margin: How many rows a change may lie from a mark and still match it.
+        model: For "situations", a saved model; by default the signal's own clusters.
+        seed: For "situations" without a model. The other methods use no chance.
+        plot: Also draw the result in this .png, .svg or .pdf file.
+        scores: Also write every row's score to this CSV file; not for "auto".
+    """
+    _check_options(method, margin, model, plot, scores)
+    _check_outputs([signal, annotations], [plot, scores])
+    data = _chosen_columns(read_signal(signal), columns)
+    marks = {} if annotations is None else read_annotations(annotations, data)
+    if method == "situations":
+        result = _by_situations(data, model, window, seed)
+    else:
+        rows = None if window is None else _window_rows(data, window)
+        result = _by_test(data, rows) if method == "auto" else _by_score(data, method, rows)
+    if marks:
+        agreement = accuracy(result.indices, list(marks.values()), len(data.time), margin)
+        result = replace(result, annotations=marks, accuracy=agreement)
+    _write(result, plot, scores)
+    return result
+
+
+def _by_test(data: Signal, window: int | None) -> Changes:
+    if np.isfinite(data.values).sum(axis=0).max() < FEWEST_ROWS:
+        warn(f"{data.name} has fewer than {FEWEST_ROWS} values, too few to show a change.")
+    window = window or default_window(len(data.time))
+    return Changes(data, "auto", window, detect_changes(data.values, window, data.time))
+
+
+def _by_score(data: Signal, method: str, window: int | None) -> Changes:
+    scorer = SCORERS[method]
+    window = max(2, window or scorer.default_window(len(data.time)))
+    score = scorer.score(data.values, window)
+    if np.isnan(score).all():
+        warn(
+            f"{data.name} has no stretch of about {scorer.windows_needed * window} rows without "
+            f"missing values, so there is no {method} score. Use a shorter window, or method auto."
+        )
+    return Changes(data, method, window, _peaks(scorer.peaks(score, window), score), score)
+
+
+def _by_situations(data: Signal, model: Any, window: str | float | None, seed: int) -> Changes:
+    from ilpmine.api.situations import generalized_changes
+
+    found = generalized_changes(data, model, window=window, seed=seed)
+    rows = max(1, round(found.window * typical_rate(data.time)))
+    return Changes(data, "situations", rows, _peaks(found.rows, found.score), found.score)
+
+
+def _peaks(rows: Ints, score: Floats) -> list[Change]:
+    return [Change(row, "peak", None, float(score[row])) for row in rows.tolist()]
+
+
+def _window_rows(data: Signal, window: str | float) -> int:
+    rows, n_rows = data.duration(window, "--window") * typical_rate(data.time), len(data.time)
+    if not 0.5 < rows <= max(1, n_rows / 2):
+        raise InputError(
+            f"A window of {window} is {rows:,.3g} rows of {data.name}, which has {n_rows:,}. "
+            "Give one between one row and half the signal, or leave it out."
+        )
+    return round(rows)
+
+
+def _chosen_columns(data: Signal, columns: Sequence[str] | str | None) -> Signal:
+    if not columns:
+        return data
+    names = [columns] if isinstance(columns, str) else list(dict.fromkeys(columns))
+    if unknown := [name for name in names if name not in data.columns]:
+        raise InputError(
+            f"{data.name} has no numeric column {listed(unknown)}. "
+            f"Choose from {listed(data.columns)}."
+        )
+    chosen = [data.columns.index(name) for name in names]
+    return replace(data, values=data.values[:, chosen], columns=names)
+
+
+def _check_options(
+    method: str, margin: int, model: Any, plot: Path | str | None, scores: Path | str | None
+) -> None:
+    if method not in METHODS:
+        raise InputError(f"There is no method {quoted(method)}. Choose from {listed(METHODS)}.")
+    if model is not None and method != "situations":
+        raise InputError(
+            "A model is used only by --method situations. Add that, or drop the model."
+        )
+    if margin < 0:
+        raise InputError(f"The margin is {margin}. Give a number of rows, 0 or more.")
+    if plot is not None and Path(plot).suffix.lower() not in PLOT_SUFFIXES:
+        raise InputError(f"Cannot draw {plot}. End its name with one of {listed(PLOT_SUFFIXES)}.")
+    if scores is not None and method == "auto":
+        raise InputError(f"The method auto has no score. Choose one of {listed(METHODS[1:])}.")
+
+
+def _check_outputs(inputs: Sequence[object], outputs: Sequence[Path | str | None]) -> None:
+    taken = {Path(source).resolve() for source in inputs if isinstance(source, Path | str)}
+    for output in filter(None, outputs):
+        if Path(output).resolve() in taken:
+            raise InputError(f"{output} is an input or another output. Give a new file name.")
+        taken.add(Path(output).resolve())
+
+
+def _write(result: Changes, plot: Path | str | None, scores: Path | str | None) -> None:
+    if plot is not None:
+        from ilpmine.report.style import save_figure
+
+        with output_file(Path(plot)) as staging:
+            save_figure(result.figure(), staging)
+    if scores is not None:
+        signal = result.signal
+        time = (
+            pd.to_datetime(signal.time, unit="s").round("us") if signal.is_datetime else signal.time
+        )
+        with output_file(Path(scores)) as staging:
+            write_csv(pd.DataFrame({"time": time, "score": result.score}), staging)
