@@ -78,7 +78,7 @@ def _rule_changes(axes: "Axes", found: Findings) -> None:
     for kind, (colour, dashes) in _KINDS.items():
         if rows := [change.index for change in found.changes if change.kind == kind]:
             time, across = _clock(found, found.signal.time[rows]), axes.get_xaxis_transform()
-            axes.vlines(time, 0, 1, colour, dashes, kind, transform=across, linewidth=width)
+            axes.vlines(time, 0, 1, colour, dashes, label=kind, transform=across, linewidth=width)
 
 
 def _mark_annotations(axes: "Axes", found: Findings) -> None:

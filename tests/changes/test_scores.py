@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 from numpy.lib.stride_tricks import sliding_window_view
 
-from ilpmine.changes.scores import knn_score, sst_score
+from ilpmine.changes.scores import knn_score, sst_score, symbol_score
+from ilpmine.core.bins import Bins
 from ilpmine.core.errors import InputError
 
 
@@ -87,7 +88,7 @@ def test_sst_of_a_long_window_peaks_at_a_change_of_period():
     assert abs(np.nanargmax(score) - 3000) < 300
 
 
-@pytest.mark.parametrize("score", [knn_score, sst_score])
+@pytest.mark.parametrize("score", [knn_score, sst_score, symbol_score])
 def test_degenerate_input_gives_nan_or_zero(score):
     for values in ([], [1.0], [1.0, 2.0, 3.0], [np.nan] * 100):
         assert np.isnan(score(values, 10)).all()
@@ -95,3 +96,16 @@ def test_degenerate_input_gives_nan_or_zero(score):
     assert np.nanmax(score(np.full(100, 0.1), 10)) == 0
     with pytest.raises(InputError, match="window is 0"):
         score([1.0, 2.0], 0)
+
+
+def test_symbol_score_matches_scipy_on_the_same_symbols():
+    from scipy.spatial.distance import jensenshannon
+
+    values, window = signal("walk", 301), 40
+    level, step = (
+        Bins.fit(part, "abc").assign(part) for part in (values, np.diff(values, prepend=np.nan))
+    )
+    symbols, score = 3 * level + step, symbol_score(values, window)
+    for row in (41, 150, 261):
+        before, after = (np.bincount(symbols[at:][:window], minlength=9) for at in (row - 40, row))
+        assert score[row] == pytest.approx(jensenshannon(before, after, base=2) ** 2, abs=1e-12)

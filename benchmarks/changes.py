@@ -1,0 +1,167 @@
+"""Change points: accuracy on TCPD, false alarms on noise, and speed beside other packages."""
+
+import json
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from ruptures import KernelCPD
+
+from benchmarks.harness import Case, Figure, Job, best_time, path_from, run_command
+from ilpmine.api.changes import find_changes
+from ilpmine.changes.accuracy import accuracy
+from ilpmine.changes.detect import detect_changes
+from ilpmine.changes.scores import knn_score, sst_score
+from ilpmine.simulate.changes import mean_shifts, noise, wrist_signal
+
+SEED = 4071
+WINDOW = 50
+NOISE_LENGTHS = (50, 200, 1000, 5000)
+SIGNALS_PER_LENGTH = 100
+
+# Each peer is timed after a first call, which compiles it.
+_PEER = """
+import json, sys, time, warnings
+import numpy as np
+warnings.simplefilter("ignore")
+{setup}
+values, times = np.load(sys.argv[1]), []
+run(values[:2000])
+for _ in range(2):
+    start = time.perf_counter()
+    result = run(values)
+    times.append(time.perf_counter() - start)
+np.save(sys.argv[2], np.asarray(result, dtype=float))
+print(json.dumps(min(times)))
+"""
+_FPOP = "from skchange.detectors import FPOP\nrun = lambda x: FPOP().fit_predict(x[:, None])"
+_FASTSST = f"import fastsst\nrun = fastsst.SingularSpectrumTransformation({WINDOW}).score_offline"
+_STUMPY = f"import stumpy\nrun = lambda x: stumpy.aamp(x, {WINDOW})[:, 0]"
+
+
+def targets(work: Path) -> Iterator[Figure]:
+    yield from _tcpd()
+    yield from _false_alarms()
+    yield from _million_samples(work)
+    yield from _scores(work)
+
+
+def _tcpd() -> Iterator[Figure]:
+    data = path_from("ILPMINE_DATA")
+    if data is None:
+        yield Figure.skipped("TCPD F1 and cover", "ILPMINE_DATA")
+        return
+    results = [
+        find_changes(path, annotations=data / "tcpd/annotations.csv")
+        for path in sorted((data / "tcpd/signals").glob("*.csv"))
+        if not path.name.startswith("quality_control")  # these are synthetic
+    ]
+    real = [result for result in results if len(result.signal.columns) == 1]
+    empty = [accuracy([], list(r.annotations.values()), len(r.signal.time)) for r in real]
+    for name, measure, target in (("F1", "f1", 0.72), ("cover", "cover", 0.68)):
+        mean = float(np.mean([getattr(result.accuracy, measure) for result in real]))
+        baseline = np.mean([getattr(score, measure) for score in empty])
+        yield Figure(
+            f"TCPD {name}, {len(real)} real univariate series, used in development",
+            f"{mean:.3f} (reporting no change: {baseline:.3f})",
+            f"at least {target}",
+            mean >= target,
+        )
+
+
+def _false_alarms() -> Iterator[Figure]:
+    rng = np.random.default_rng(SEED)
+    kinds: dict[str, Callable[[int], np.ndarray]] = {
+        "white": lambda n: noise(n, 0.0, rng),
+        "AR(1) 0.5": lambda n: noise(n, 0.5, rng),
+        "AR(1) 0.9": lambda n: noise(n, 0.9, rng),
+        "AR(1) 0.99": lambda n: noise(n, 0.99, rng),
+        "smoothed over 20 samples": lambda n: np.convolve(
+            rng.normal(size=n + 19), np.ones(20), "valid"
+        ),
+    }
+    for kind, draw in kinds.items():
+        lengths = np.repeat(NOISE_LENGTHS, SIGNALS_PER_LENGTH)
+        share = float(np.mean([bool(detect_changes(draw(n))) for n in lengths]))
+        name = f"Noise with a change found, {kind} ({len(lengths)} signals of 50 to 5,000 rows)"
+        yield Figure(name, f"{share:.1%}", "at most 5%", share <= 0.05)
+
+
+def _million_samples(work: Path) -> Iterator[Figure]:
+    values, _ = mean_shifts(1_000_000, seed=SEED)
+    found = [change.index for change in detect_changes(values)]
+    ours = best_time(lambda: detect_changes(values), 5)
+    ends: list[int] = []
+
+    def run_ruptures() -> None:
+        ends[:] = KernelCPD(kernel="linear").fit_predict(values, pen=2 * np.log(len(values)))
+
+    theirs = best_time(run_ruptures, 2)
+    name = "A million samples with mean shifts"
+    yield _ratio(f"{name}, against ruptures' KernelCPD", ours, theirs, 20)
+    same = len(set(found) & set(ends[:-1]))
+    measured = f"{same} of its {len(ends) - 1}, and {len(found) - same} others"
+    met = same == len(found) == len(ends) - 1
+    yield Figure(f"{name}, changes at the same sample as KernelCPD", measured, "the same", met)
+    name += ", against skchange's FPOP (mean only, white noise only)"
+    peer = _run_peer(work, _FPOP, values)
+    yield _ratio(name, ours, peer[0]) if peer else Figure.skipped(name, "ILPMINE_PEER_PYTHON")
+
+
+def _scores(work: Path) -> Iterator[Figure]:
+    values, _ = mean_shifts(100_000, seed=SEED)
+    name = f"SST, 100,000 samples, window {WINDOW}, 5 components, against fastsst"
+    if peer := _run_peer(work, _FASTSST, values):
+        yield _ratio(name, best_time(lambda: sst_score(values, WINDOW, 5)), peer[0], 2)
+    else:
+        yield Figure.skipped(name, "ILPMINE_PEER_PYTHON")
+    short = values[:30_000] / values[:30_000].std()
+    name = f"k-NN, 30,000 samples, window {WINDOW}, all pairs, against stumpy's aamp"
+    if peer := _run_peer(work, _STUMPY, short):
+        # stumpy leaves out neighbours up to a quarter of a window away.
+        score = partial(knn_score, short, WINDOW, exclusion=-(-WINDOW // 4) + 1, reach=len(short))
+        yield _ratio(name, best_time(score), peer[0], 2)
+        distances = score()
+        error = np.abs(distances[~np.isnan(distances)] / peer[1] - 1).max()
+        yield Figure("k-NN, largest relative difference from stumpy", f"{error:.0e}")
+    else:
+        yield Figure.skipped(name, "ILPMINE_PEER_PYTHON")
+
+
+def _run_peer(work: Path, setup: str, values: np.ndarray) -> tuple[float, np.ndarray] | None:
+    python = path_from("ILPMINE_PEER_PYTHON")
+    if python is None:
+        return None
+    given, result = work / "peer_values.npy", work / "peer_result.npy"
+    np.save(given, values)
+    run = run_command([python, "-c", _PEER.format(setup=setup), given, result])
+    return json.loads(run.stdout), np.load(result)
+
+
+def _ratio(name: str, ours_s: float, theirs_s: float, target: float | None = None) -> Figure:
+    ratio = theirs_s / ours_s
+    measured = f"{ratio:.1f}x ({ours_s:.3f} s against {theirs_s:.3f} s)"
+    if target is None:
+        return Figure(name, measured)
+    return Figure(name, measured, f"at least {target}x", ratio >= target)
+
+
+def _prepare(method: str, folder: Path, scale: int) -> Job:
+    path, repeats = folder / "wrist.csv", 2 * scale
+    if not path.exists():
+        signal = pd.concat([wrist_signal(SEED + i)[0] for i in range(repeats)], ignore_index=True)
+        signal.assign(time=signal.index / 20).to_csv(path, index=False)
+    return Job(
+        f"{2400 * repeats:,} rows, 2 columns",
+        ["changes", path, "--method", method, "--json"],
+        "from ilpmine import find_changes",
+        f"find_changes({str(path)!r}, {method!r})",
+    )
+
+
+CASES = [
+    Case(f"changes --method {method}", partial(_prepare, method))
+    for method in ("auto", "knn", "sst", "symbols")
+]

@@ -1,0 +1,153 @@
+"""The detector against planted truth, noise and ruptures on the raw samples."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from ilpmine.changes import fits
+from ilpmine.changes.detect import detect_changes
+from ilpmine.simulate.changes import mean_shifts, noise
+
+ROWS = np.arange(1000.0)
+WHITE, OTHER = np.random.default_rng(7).normal(size=(2, 1000))
+LATE = ROWS >= 500
+
+
+def rows_found(values, **options):
+    return [change.index for change in detect_changes(values, **options)]
+
+
+def without(values, start, stop):
+    return np.where((start <= ROWS) & (stop > ROWS), np.nan, values)
+
+
+def wave(period):
+    return np.sin(np.cumsum(2 * np.pi / period + 0 * ROWS))
+
+
+@pytest.mark.parametrize(
+    "model", [fits.LINE, fits.STEP, fits.SLOPED_STEP, fits.BEND, fits.TWO_LINES]
+)
+def test_fits_match_least_squares(model):
+    values, split, row = WHITE[:40] + 3, 13, ROWS[:40]
+    step, bend = row >= split, np.maximum(row - split, 0)
+    terms = [[row], [step], [step, row], [row, bend], [step, row, bend]][model - fits.LINE]
+    squares = np.linalg.lstsq(np.column_stack([np.ones(40), *terms]), values)[1][0]
+    gain = fits.fit(model, 40, split, fits.moments(values), fits.moments(values[:split]))[0]
+    assert gain == pytest.approx(40 * values.var() - squares, rel=1e-9)
+
+
+PLANTED = {
+    "step": (WHITE + 5 * LATE, "level", 0),
+    "small step": (WHITE + 0.7 * LATE, "level", 25),
+    "clean step": (1.0 * LATE, "level", 0),
+    "step on a slope": (WHITE + 0.05 * ROWS + 5 * LATE, "level", 0),
+    "step in slow noise": (noise(1000, 0.9, np.random.default_rng(1)) + 5 * LATE, "level", 0),
+    "step under a wave": (wave(30) + 0.1 * WHITE + LATE, "level", 3),
+    "step in a gap": (without(WHITE + 5 * (ROWS >= 450), 400, 500), "level", 0),
+    "step after a wild value": (np.where(ROWS == 300, 1e9, WHITE + 5 * LATE), "level", 0),
+    "step with more spread": (WHITE * (1 + 2 * LATE) + 8 * LATE, "level", 1),
+    "bend": (WHITE + 0.05 * np.maximum(ROWS - 500, 0), "trend", 15),
+    "spread": (WHITE * (1 + 2 * LATE), "spread", 5),
+    "sensor sticks": (np.where(LATE, 0, WHITE), "spread", 0),
+    "period": (wave(np.where(LATE, 12, 30)) + 0.1 * WHITE, "shape", 5),
+    "waveform": (np.where(LATE, np.sign(wave(50)), wave(50)) + 0.1 * WHITE, "shape", 10),
+    "memory": (np.where(LATE, noise(1000, 0.8, np.random.default_rng(1)), WHITE), "shape", 15),
+}
+
+
+@pytest.mark.parametrize("name", PLANTED)
+def test_one_planted_change_is_found_placed_and_named(name):
+    values, kind, tolerance = PLANTED[name]
+    (change,) = detect_changes(values)
+    assert abs(change.index - 500) <= tolerance
+    assert change.kind == kind
+
+
+STEADY = {
+    "empty": [],
+    "one row": [1.0],
+    "constant": np.full(500, 0.1),
+    "all missing": np.full(50, np.nan),
+    "clean line": 0.1 * ROWS,
+    "noisy line": 0.01 * ROWS + WHITE,
+    "line across a gap": without(0.1 * ROWS + WHITE, 400, 500),
+    "spike": np.where(ROWS == 300, -9999, WHITE),
+    "clean sine": wave(31),
+    "slow sine": wave(200) + 0.05 * WHITE,
+    "square wave": np.sign(wave(50)) + 0.05 * WHITE,
+    "sawtooth": ROWS % 100 + WHITE,
+    "pulses": 3 * np.exp(-(((ROWS % 100 - 50) / 5) ** 2)) + 0.05 * WHITE,
+    "forty columns": np.random.default_rng(2).normal(size=(300, 40)),
+}
+
+
+@pytest.mark.parametrize("name", STEADY)
+def test_steady_signals_have_no_change(name):
+    assert rows_found(STEADY[name]) == []
+
+
+@pytest.mark.parametrize("memory", [0, 0.5, 0.9, 0.99])
+def test_at_most_one_noise_signal_in_twenty_gets_a_change(memory):
+    rng = np.random.default_rng(0)
+    alarms = [bool(rows_found(noise(n, memory, rng))) for n in (40, 200, 1000) for _ in range(50)]
+    assert np.mean(alarms) <= 0.05
+
+
+def test_a_trend_across_missing_rows_is_no_jump():
+    time = ROWS + 300 * LATE
+    assert rows_found(0.1 * time + WHITE) == [500]
+    assert rows_found(0.1 * time + WHITE, time=time) == []
+
+
+def test_mean_shifts_agree_with_ruptures_on_the_raw_samples():
+    from ruptures import KernelCPD
+
+    values, planted = mean_shifts(50_000)
+    exact = KernelCPD(kernel="linear").fit_predict(values, pen=2 * np.log(len(values)))[:-1]
+    assert rows_found(values) == exact
+    assert len(exact) == len(planted)
+
+
+@pytest.mark.parametrize(
+    ("means", "spreads", "every"),
+    [([0, 2], [1, 1], 50), ([0, 1], [1, 1], 1000), ([0, 0], [1, 3], 500)],
+)
+def test_alternating_regimes_do_not_pass_for_slow_noise(means, spreads, every):
+    regime = np.arange(20 * every) // every % 2
+    shocks = np.random.default_rng(0).normal(size=len(regime))
+    assert len(rows_found(np.take(means, regime) + np.take(spreads, regime) * shocks)) == 19
+
+
+def test_columns_keep_their_own_changes_and_missing_values():
+    sparse = np.where(ROWS % 2, np.nan, WHITE + 6 * (ROWS >= 300))
+    table = np.column_stack([ROWS * np.nan, sparse, ROWS * 0, OTHER * np.where(ROWS >= 600, 9, 1)])
+    level, spread = detect_changes(table)
+    assert (level.index, level.column) == (300, 1)
+    assert (spread.index, spread.column) == (pytest.approx(600, abs=2), 3)
+
+
+def test_very_short_and_very_uneven_signals():
+    assert rows_found([0, 0, 0, 0, 5, 5, 5, 5]) == [4]
+    assert rows_found(WHITE + 1e4 * (ROWS >= 300) + 5 * (ROWS >= 700)) == [300, 700]
+
+
+@pytest.mark.parametrize(("scale", "offset"), [(1e200, 0), (-1e-200, 0), (1, 1e9)])
+def test_units_do_not_matter(scale, offset):
+    values = WHITE * np.where(ROWS >= 700, 3, 1) + 4 * (ROWS >= 300)
+    assert rows_found(scale * values + offset) == rows_found(values)
+
+
+PIECES = st.tuples(
+    st.integers(1, 120), st.sampled_from([0, 1, -40, np.nan, np.inf]), st.sampled_from([0, 0.1, 5])
+)
+
+
+@pytest.mark.filterwarnings("error")
+@given(st.lists(PIECES, min_size=1, max_size=8), st.sampled_from([None, 1, 7, 1000]))
+def test_any_signal_gives_ordered_changes_at_known_samples(pieces, window):
+    values = np.concatenate([level + spread * WHITE[:size] for size, level, spread in pieces])
+    found = rows_found(values, window=window)
+    assert found == sorted(set(found) - {0})
+    assert np.isfinite(values[found]).all()
