@@ -2,10 +2,11 @@
 
 `signals` is a folder with `signals/` and `marks.csv`, or a mapping from names to files, DataFrames,
 Series or arrays, together with `marks`: a table of signal, viewer, view, start and end.
-`window` is a duration such as `"2min"`, or a number in the time column's unit. `viewer` and `view`
-keep only the marks of one viewer or view; by default all are pooled.
+`window` is a duration such as `"2min"`, a timedelta, or a number in the time column's unit.
+`viewer` and `view` keep only the marks of one viewer or view; by default all are pooled.
 """
 
+from datetime import timedelta
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -26,6 +27,8 @@ if TYPE_CHECKING:
     from ilpmine.io.marks_file import Place
     from ilpmine.report.marking_server import MarkingServer
 
+Duration = str | float | timedelta
+
 
 def mark(folder: Path | str, *, viewer: str = "", port: int = 0) -> "MarkingServer":
     """Return the server of a folder's marking page, which is at its `url`.
@@ -40,7 +43,7 @@ def mark(folder: Path | str, *, viewer: str = "", port: int = 0) -> "MarkingServ
 
 def train(
     signals: SignalsSource,
-    window: str | float,
+    window: Duration,
     *,
     marks: TableSource | None = None,
     viewer: str | None = None,
@@ -57,8 +60,8 @@ def train(
     """
     if out is not None:
         check_output_folder(Path(out), KIND)
-    table = LabelledWindows.cut(read_marked(signals, marks, viewer, view), window)
-    model = fit_model(table, str(window), preset, rules, seed, jobs)
+    table = LabelledWindows.cut(read_marked(signals, marks, viewer, view), _text(window))
+    model = fit_model(table, _text(window), preset, rules, seed, jobs)
     if out is not None:
         model.save(Path(out))
     return model
@@ -66,7 +69,7 @@ def train(
 
 def evaluate(
     signals: SignalsSource,
-    window: str | float,
+    window: Duration,
     *,
     marks: TableSource | None = None,
     viewer: str | None = None,
@@ -85,8 +88,8 @@ def evaluate(
     """
     if plot is not None:
         check_suffix(Path(plot))
-    table = LabelledWindows.cut(read_marked(signals, marks, viewer, view), window)
-    result = evaluate_table(table, str(window), preset, folds, per_viewer, seed, jobs)
+    table = LabelledWindows.cut(read_marked(signals, marks, viewer, view), _text(window))
+    result = evaluate_table(table, _text(window), preset, folds, per_viewer, seed, jobs)
     if plot is not None:
         write_drawing(result, Path(plot))
     return result
@@ -115,7 +118,7 @@ def suggest(
 
 def explain(
     signals: SignalsSource,
-    window: str | float,
+    window: Duration,
     *,
     marks: TableSource | None = None,
     viewer: str | None = None,
@@ -123,7 +126,7 @@ def explain(
     seed: int = 0,
 ) -> dict[str, list[Habit]]:
     """Say, for each viewer, which shapes draw their marks more often than chance allows."""
-    table = LabelledWindows.cut(read_marked(signals, marks, viewer, view), window)
+    table = LabelledWindows.cut(read_marked(signals, marks, viewer, view), _text(window))
     viewers = sorted({each.viewer for each in table.viewings})
     return find_habits(table, {name: table.viewers == name for name in viewers}, seed)
 
@@ -131,6 +134,10 @@ def explain(
 def load_model(folder: Path | str) -> AttentionModel:
     """Open a model that `train` saved."""
     return AttentionModel.load(Path(folder))
+
+
+def _text(window: Duration) -> str:
+    return f"{window.total_seconds():.15g}s" if isinstance(window, timedelta) else str(window)
 
 
 def _suggest_from_others(folder: Path, place: "Place", window: str) -> Suggestions:

@@ -20,6 +20,7 @@ class Grid:
     """The windows of a signal that hold values. Those in gaps are skipped.
 
     Window `i` is number `slots[i]` of `n_slots`, each `length` long, from the signal's first time.
+    `has_unit` tells whether the clock's unit is known, from date-times or a window such as `2s`.
     """
 
     signal: Signal
@@ -28,6 +29,7 @@ class Grid:
     n_slots: int
     slots: Ints
     windows: Windows
+    has_unit: bool
 
     @classmethod
     def cut(cls, signal: Signal, window: str | float) -> Self:
@@ -46,7 +48,8 @@ class Grid:
         windows = Windows.fixed_duration(signal.time, length)
         known = np.concatenate([[0], np.cumsum(~np.isnan(signal.values).all(axis=1))])
         slots = np.flatnonzero(known[windows.stop] > known[windows.start])
-        return cls(signal, length, step, len(windows), slots, windows[slots])
+        has_unit = signal.is_datetime or str(window).strip()[-1].isalpha()
+        return cls(signal, length, step, len(windows), slots, windows[slots], has_unit)
 
     def __len__(self) -> int:
         return len(self.slots)

@@ -42,12 +42,12 @@ def rotated_labels(
     runs = Windows.runs(np.insert(labels > 0, spans.start, False)).lengths
     typical_run = runs @ runs / max(runs.sum(), 1)
     centred *= np.repeat(spans.lengths >= _RUNS_IN_SHORTEST_SERIES * typical_run, spans.lengths)
-    shifts: Ints = rng.integers(0, spans.lengths[:, None], size=(len(spans), rotations + 1))
+    shifts = rng.integers(0, spans.lengths[:, None], size=(len(spans), rotations + 1))
     shifts[:, 0] = 0
     series = np.searchsorted(spans.stop, examples, side="right")
     first, length = spans.start[series, None], spans.lengths[series, None]
-    moved: Ints = first + (examples[:, None] - first + shifts[series]) % length
-    return centred.astype(np.float32)[moved]
+    moved = first + (examples[:, None] - first + shifts[series]) % length
+    return centred.astype(np.float32)[moved.astype(np.int64, copy=False)]
 
 
 def strongest_rules(space: RuleSpace, draws: Draws, alpha: float) -> Iterator[tuple[int, float]]:

@@ -51,7 +51,7 @@ class Description:
             )
             for index, name in enumerate(names or ["signal"])
         }
-        words = {name: SignalWords(f"the {name}", unit, *_time_unit(grids[0])) for name in signals}
+        words = {name: SignalWords(_subject(name), unit, *_time_unit(grids[0])) for name in signals}
         return cls(signals, words, _changes(series))
 
     def sources(self) -> list[Source]:
@@ -93,9 +93,14 @@ def _changes(series: list[tuple[Floats, Windows]]) -> list[tuple[int, str]]:
     return sorted(found)
 
 
+def _subject(column: str) -> str:
+    return f"the {column}" if len(column) > 1 else f"the {column} axis"
+
+
 def _time_unit(grid: Grid) -> tuple[str, float]:
     """A unit in which to give spans, and its size on the signal's clock."""
-    if not grid.signal.is_datetime:
+    if not grid.has_unit:
         return "time units", 1.0
-    fitting = ((unit, size) for unit, size in _CLOCK_UNITS.items() if grid.length >= 2 * size)
-    return next(fitting, ("s", 1.0))
+    sizes = {unit: seconds / grid.signal.time_unit_s for unit, seconds in _CLOCK_UNITS.items()}
+    unit = next((unit for unit, size in sizes.items() if grid.length >= 2 * size), "s")
+    return unit, sizes[unit]

@@ -12,6 +12,7 @@ from ilpmine.core.errors import InputError
 from ilpmine.core.progress import stage, warn
 from ilpmine.core.types import Floats
 from ilpmine.io.files import bare_name, find_table
+from ilpmine.io.headers import key_of
 from ilpmine.io.problems import Problems, counted, listed, quoted, suggestion
 from ilpmine.io.signals import Signal, SignalSource, read_intervals, read_signal, signal_files
 from ilpmine.io.table import TableSource
@@ -59,7 +60,8 @@ def read_marks(source: TableSource) -> pd.DataFrame:
     for column in HEADERS:  # Undo the apostrophe that keeps a name from being a formula.
         marks[column] = marks[column].str.replace(r"^'(?='*[=+\-@])", "", regex=True)
     marks["viewer"] = marks["viewer"].replace("", UNNAMED_VIEWER)
-    marks["view"] = marks["view"].str.lower().replace("", DEFAULT_VIEW)
+    views = marks["view"].str.normalize("NFKC").str.lower().str.rstrip(".")
+    marks["view"] = views.replace("", DEFAULT_VIEW)
     return marks
 
 
@@ -102,6 +104,8 @@ def read_marked(
     table["signal"] = table["signal"].map(
         {written: signal_name(written, sources) for written in table["signal"].unique()}
     )
+    for column in ("viewer", "view"):
+        _warn_of_lookalikes(table, column)
     table = _chosen(_chosen(table, "viewer", viewer), "view", view and view.lower())
     problems, read, viewings = Problems(), {}, []
     with stage("Reading signals", table["signal"].nunique()) as advance:
@@ -124,6 +128,17 @@ def _marks_table(signals: SignalsSource) -> Path:
             f"{signals}: there is no marks.csv. Make one with: ilpmine attention mark {signals}"
         )
     return found
+
+
+def _warn_of_lookalikes(table: pd.DataFrame, column: str) -> None:
+    """Two spellings of one name would each seem to have passed over the other's frames."""
+    names = table[column].drop_duplicates()
+    alike = names[names.map(key_of).duplicated(keep=False)]
+    if len(alike):
+        warn(
+            f"{table.attrs['source']}: {listed(alike)} count as different {column}s. "
+            "If they are the same, spell them alike."
+        )
 
 
 def _chosen(table: pd.DataFrame, column: str, wanted: str | None) -> pd.DataFrame:

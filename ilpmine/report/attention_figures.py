@@ -8,6 +8,7 @@ import numpy as np
 
 from ilpmine.attention.evaluation import Evaluation
 from ilpmine.attention.suggestions import Region, Suggestions
+from ilpmine.core.resample import typical_rate
 from ilpmine.core.types import Floats
 from ilpmine.core.windows import Windows
 from ilpmine.io.signals import Signal
@@ -15,7 +16,7 @@ from ilpmine.report.attention_view import METHOD_NAMES
 from ilpmine.report.chart import Chart, Line, Row
 from ilpmine.report.chart_figure import draw_charts
 from ilpmine.report.style import GREEN, GREY, MUTED, colour, figure_style, new_figure
-from ilpmine.report.viewer import outline
+from ilpmine.report.viewer import GAP_STEPS, outline
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -96,7 +97,9 @@ def _draw_overview(lanes: list[Axes], below: Axes, found: Suggestions) -> None:
         centre = _clock(signal, np.array([(region.start + region.end) / 2]))[0]
         place = lanes[0].get_xaxis_transform()
         lanes[0].text(centre, 1.01, str(rank), transform=place, ha="center", color=GREEN)
-    lanes[0].set_title(f"Where to look in {signal.name}", pad=16)
+    hidden = len(signal.columns) > len(lanes)
+    part = f" (the first {len(lanes)} of {len(signal.columns)} columns)" if hidden else ""
+    lanes[0].set_title(f"Where to look in {signal.name}{part}", pad=16)
     below.stairs(found.scores, edges, fill=True, color=GREEN)
     below.axhline(found.threshold, color=MUTED, linewidth=0.8, linestyle="--")
     below.set(ylabel="score", ylim=(0, 1), xlim=(edges[0], edges[-1]))
@@ -127,8 +130,12 @@ def _shade(axes: Axes, found: Suggestions) -> None:
 def _thinned(signal: Signal, start: float, end: float) -> tuple[Floats, Floats]:
     (rows,) = Windows.from_intervals(signal.time, [start], [end]).slices()
     time, values = signal.time[rows], signal.values[rows]
+    gaps = np.flatnonzero(np.diff(time) * typical_rate(time) > GAP_STEPS) + 1
+    gap_times = (time[gaps - 1] + time[gaps]) / 2
     if len(time) > _POINTS_A_LINE:
         time, values = outline(time, values, 2 * len(time) // _POINTS_A_LINE)
+    gaps = np.searchsorted(time, gap_times)
+    time, values = np.insert(time, gaps, gap_times), np.insert(values, gaps, np.nan, axis=0)
     return _clock(signal, time), values
 
 

@@ -16,7 +16,8 @@ if TYPE_CHECKING:
 EMBEDDED_ROWS = 100_000
 """Rows that a saved page holds by default: about 2 MB for three columns."""
 
-_GAP_STEPS = 10  # a line is broken where this many samples in a row are absent
+GAP_STEPS = 10
+"""A line is broken where this many samples in a row are absent."""
 
 
 def viewer_data(signal: Signal, max_rows: int | None = EMBEDDED_ROWS) -> dict[str, Any]:
@@ -36,7 +37,7 @@ def viewer_data(signal: Signal, max_rows: int | None = EMBEDDED_ROWS) -> dict[st
         "name": signal.name,
         "is_datetime": signal.is_datetime,
         "step": step,
-        "max_gap": step * (_GAP_STEPS + stretch),
+        "max_gap": step * (GAP_STEPS + stretch),
         "end": float(signal.time[-1]) + step,
         "time": _base64(time.astype("<f8")),
         "columns": [

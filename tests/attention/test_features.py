@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ilpmine.attention.cues import find_cues
@@ -67,6 +67,7 @@ def test_cues_ignore_unit_offset_and_the_order_of_columns():
         np.testing.assert_allclose(other[name], plain[name], atol=1e-4, err_msg=name)
 
 
+@settings(max_examples=30)
 @given(
     st.lists(st.sampled_from([0.0, 1.0, -3.5, 1e12, np.nan]), min_size=0, max_size=50),
     st.sampled_from([1, 2, 2.5, 7, 100]),

@@ -76,6 +76,13 @@ def test_names_come_back_as_they_were_and_are_never_formulas(tmp_path, viewer):
     assert ",=" not in marks.path.read_text(encoding="utf-8")
 
 
+def test_two_spellings_of_a_name_are_pointed_out(tmp_path):
+    marks = marks_in(tmp_path, "signal,viewer,view,start,end\nwalk,Ann,Box,1,2\nwalk,ann,box,3,4\n")
+    with pytest.warns(UserWarning, match="'Ann', 'ann' count as different viewers"):
+        viewings = read_marked({"walk": WALK}, marks.path).viewings
+    assert [each.view for each in viewings] == ["box", "box"]
+
+
 def test_the_last_frame_leaves_the_signal_seen(tmp_path):
     marks = marks_in(tmp_path)
     marks.change(ANN, None, (1.0, 2.0))

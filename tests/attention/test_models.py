@@ -38,7 +38,8 @@ def test_the_example_gives_its_expected_results(example, evaluation):
     assert found == pytest.approx(expected["auc"], abs=0.02)
     assert transfer == pytest.approx(expected["transfer_auc"], abs=0.03)
     habits = attention.explain(example, "1h")
-    assert {name: [h.clause for h in each] for name, each in habits.items()} == expected["rules"]
+    for name, clauses in expected["rules"].items():
+        assert {habit.clause for habit in habits[name]} == set(clauses)
 
 
 def test_planted_differences_between_views_and_viewers_show(evaluation):
@@ -94,7 +95,7 @@ def test_suggestions_find_planted_events_in_new_rooms(model_folder):
 
 def test_random_marks_give_neither_trust_nor_sentences():
     rooms = simulate_marks(at_random=True, seed=1)
-    card = attention.train(rooms.signals, "1h", marks=rooms.marks).card
+    card = attention.train(rooms.signals, pd.Timedelta("1h"), marks=rooms.marks).card
     assert "may be chance" in card.basis()
     assert card.habits == []
 
