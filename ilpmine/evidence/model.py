@@ -33,8 +33,8 @@ class RuleModel:
     """Log odds of an error as a sum, for a participant that training never saw.
 
     Duration enters as its logarithm, standardised and held within the training range, and that
-    value's square. `rules` are places in the coverage that the model was fitted on. `threshold`
-    is the training error rate, where sensitivity plus specificity is expected to peak.
+    value's square. `rules` are places in the coverage that the model was fitted on. A score of
+    `threshold` is the training error rate, where sensitivity plus specificity is expected to peak.
     """
 
     intercept: float
@@ -45,13 +45,16 @@ class RuleModel:
     subtask_weights: dict[str, float]
     rules: list[int]
     weights: list[float]
-    threshold: float
+    error_rate: float
+    threshold: float = 0.5
 
     def score(self, design: Design, hits: Bools | None = None) -> Floats:
-        """Return each segment's probability. `hits` has one column for each of `rules`."""
+        """Return each segment's `balanced` probability. `hits` has a column for each of `rules`."""
         subtask = [self.subtask_weights.get(name, 0.0) for name in design.subtask]
         log_odds = self.intercept + self.duration_terms(design) @ self.duration_weights + subtask
-        return logistic(log_odds + np.asarray(hits) @ self.weights if self.rules else log_odds)
+        if self.rules:
+            log_odds = log_odds + np.asarray(hits) @ self.weights
+        return balanced(logistic(log_odds), self.error_rate)
 
     def unseen_subtasks(self, design: Design) -> list[str]:
         """List the subtasks that training never saw; they are scored as an average one."""
@@ -63,6 +66,16 @@ class RuleModel:
         log_duration = np.log(np.clip(design.duration_s, low, high))
         standard = (log_duration - self.log_duration_mean) / self.log_duration_sd
         return np.c_[standard, standard**2]
+
+
+def balanced(probability: Floats, error_rate: float) -> Floats:
+    """Rescale probabilities as if half of the training segments had been errors.
+
+    Leaving out an error-prone person lowers the training error rate, and with it all of their
+    probabilities. Pooled over folds, that would rank them below everyone else.
+    """
+    weighted = probability * (1 - error_rate)
+    return weighted / (weighted + (1 - probability) * error_rate)
 
 
 def fit_baseline_model(labels: ArrayLike, design: Design) -> RuleModel:
@@ -115,7 +128,7 @@ class _BaselineTerms:
             subtask_weights=dict.fromkeys(np.unique(design.subtask).tolist(), 0.0),
             rules=[],
             weights=[],
-            threshold=float((errors.sum() + 0.5) / (len(errors) + 1)),
+            error_rate=float((errors.sum() + 0.5) / (len(errors) + 1)),
         )
         subtask = design.subtask[:, None] == self._subtasks
         self.features = np.c_[np.ones(len(errors)), self._blank.duration_terms(design), subtask]

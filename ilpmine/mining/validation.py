@@ -13,7 +13,7 @@ from ilpmine.evidence.design import Design, covered_by
 from ilpmine.evidence.folds import Fold, grouped_folds
 from ilpmine.evidence.forest import Forest, ForestSettings
 from ilpmine.evidence.intervals import Estimate
-from ilpmine.evidence.model import RuleModel, fit_baseline_model, fit_model
+from ilpmine.evidence.model import RuleModel, balanced, fit_baseline_model, fit_model
 from ilpmine.evidence.performance import Performance, auc_gain, measure_performance
 from ilpmine.evidence.selection import Selection
 from ilpmine.io.settings import StudySettings
@@ -25,7 +25,7 @@ from ilpmine.mining.vocabulary import SUBTASK_PREDICATES, Vocabulary
 # Bins move a little from fold to fold, so a rule also returns under another wording: as one that
 # shares this much of the segments that either covers.
 SAME_RULE_OVERLAP = 0.5
-FOREST = ForestSettings(max_rows_per_tree=2000)
+FOREST = ForestSettings(max_rows_per_tree=1000)
 
 
 @dataclass(frozen=True)
@@ -150,8 +150,9 @@ def _run_fold(
 ) -> _Outcome:
     fit, hits = validator.fit_rules(fold, len(reported))
     forest, features = validator.fit_forest(fold)
+    by_forest = balanced(forest.score(features), fit.model.error_rate)
     held_out = validator.design.take(fold.test)
-    scores = [fit.model.score(held_out, hits), fit.baseline.score(held_out), forest.score(features)]
+    scores = [fit.model.score(held_out, hits), fit.baseline.score(held_out), by_forest]
     returned = [
         clause in fit.clauses or any(_alike(covered[fold.train], other) for other in fit.covered)
         for clause, covered in reported

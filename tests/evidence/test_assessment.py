@@ -142,6 +142,15 @@ def test_the_model_weighs_the_cause_and_scores_new_subtasks(design, rng):
     assert np.isfinite(model.score(new, np.zeros((17, 1), dtype=bool))).all()
 
 
+def test_leaving_out_error_prone_people_does_not_invert_the_scores(design):
+    labels = (design.person < 5) & (np.arange(len(design)) % 16 != design.person)
+    flat = Design(design.participant, design.session, design.subtask, np.ones(len(design)))
+    for left_out in (0, 29):
+        train = design.person != left_out
+        scores = fit_baseline_model(labels[train], flat.take(train)).score(flat.take(~train))
+        assert scores.mean() == pytest.approx(0.5, abs=0.005)
+
+
 def test_switches_and_subtasks_are_tested(rng):
     segments = segments_of(30)
     step = segments["subtask"].astype(int)
