@@ -8,6 +8,7 @@ from ilpmine.core.errors import InputError
 from ilpmine.evidence.intervals import Estimate
 from ilpmine.report.chart import clock_text
 from ilpmine.report.mining import terminal, wording
+from ilpmine.rules.patterns import Pattern
 
 
 def printed(view, width=80):
@@ -62,6 +63,12 @@ def test_a_sparkline_shows_the_speed_at_the_match(mined):
         r"\[([▁-█]{10})\]", printed(replace(mined, matches=rise).view(rule=1), 140)
     )
     assert line[0] < "▅" and line[-1] == "▇"
+
+
+def test_a_rule_without_a_chain_is_drawn_on_the_signal_that_it_names(bare):
+    clause = "micro_error(A) :- change_point(A,right,up,early)."
+    rule = replace(bare.rules[0], clause=clause, pattern=Pattern(None, [], [], []))
+    assert "Lines show the right hand's speed" in printed(replace(bare, rules=[rule]).view(rule=1))
 
 
 def test_a_long_list_of_matches_is_a_stated_sample(mined, monkeypatch):

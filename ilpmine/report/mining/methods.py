@@ -10,6 +10,7 @@ from ilpmine.rules.sentences import amount
 _VOCABULARY = {
     "subtasks.pl": "the current and neighbouring subtasks",
     "task_switches.pl": "task switches",
+    "change_points.pl": "change points in the signal",
     "measures.pl": (
         "thresholds on kinematic measures of the segment (path length and ratio, peak and mean "
         "speed, submovements, pauses, changes of direction, spectral arc length and log "
@@ -118,7 +119,8 @@ def _validation(result: Result) -> str:
         return "The rules were not cross-validated."
     return (
         "A logistic model of duration, subtask and at most "
-        f"{count(result.settings.max_rules, 'rule')} was cross-validated by participant "
+        f"{count(result.settings.max_rules, 'rule')}, fitted to reproduce a larger regularised "
+        "model of the same vocabulary, was cross-validated by participant "
         f"({result.validation.scheme}), with bins, rules and weights refitted in every fold, and "
         "compared on the same folds with a model of duration and subtask alone and with a random "
         "forest on the kinematic measures. The 95% intervals treat the participant as the unit."
@@ -129,7 +131,8 @@ def _scoring(result: Result) -> str:
     return (
         "Segments were scored, without any refitting, by a logistic model of duration, subtask "
         f"and {count(len(result.model_rules), 'rule')} learned in an earlier analysis, and were "
-        f"flagged for review at a score of {result.model.threshold:.2f} or more."
+        f"flagged for review at a score of {result.model.threshold:.2f} or more, which is the "
+        "training study's average risk."
     )
 
 

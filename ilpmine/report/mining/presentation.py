@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ilpmine.core.types import Floats
+from ilpmine.logic.clauses import Clause
 from ilpmine.mining.examples import other_errors
 from ilpmine.mining.measures import measure_columns
 from ilpmine.mining.result import Result, Rule
@@ -71,7 +72,11 @@ class Presentation:
         """The signal on which to draw a rule."""
         columns = measure_columns(self.recipe)
         measured = [columns[threshold.measure][0] for threshold in rule.pattern.thresholds]
-        return rule.pattern.signal or [*measured, *self.recipe.signals][0]
+        words = [
+            argument for literal in Clause.parse(rule.clause).body for argument in literal.args
+        ]
+        named = [signal for signal in self.recipe.signals if signal in words]
+        return rule.pattern.signal or [*measured, *named, *self.recipe.signals][0]
 
     def signal_label(self, signal: str) -> str:
         """A signal as an axis label."""

@@ -128,7 +128,7 @@ def moments(result: Result) -> str:
         if result.command == "apply"
         else "Every coded error, and every segment that a rule matches"
     )
-    return f"{which}. The score is the model's estimate of the chance of an error."
+    return f"{which}. A score above 0.5 means more than the training study's average risk."
 
 
 def no_rules(result: Result) -> str:
@@ -173,8 +173,8 @@ def rule_facts(result: Result, rule: Rule) -> list[str]:
         )
     if rule.returns is not None and result.validation:
         evidence.append(
-            f"Found again in {rule.returns} of {result.validation.n_folds} searches "
-            "that left people out."
+            f"It or a close variant returned in {rule.returns} of {result.validation.n_folds} "
+            "searches that left people out."
         )
     if result.command == "apply" and evidence:
         evidence = [f"In training: {text[0].lower()}{text[1:]}" for text in evidence]
