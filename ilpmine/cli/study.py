@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from ilpmine.cli.common import EXIT_BAD_INPUT, Jobs, JsonFlag, Scheduler, Seed, Trust, emit, session
+from ilpmine.cli.common import EXIT_BAD_INPUT, Jobs, JsonFlag, Seed, Trust, emit, session
 
 app = typer.Typer()
 
@@ -21,12 +21,11 @@ def check(
     ] = False,
     seed: Seed = 0,
     jobs: Jobs = None,
-    scheduler: Scheduler = None,
     trust: Trust = False,
     as_json: JsonFlag = False,
 ) -> None:
     """List every problem in a study's files, and what will be used."""
-    with session(scheduler):
+    with session():
         from ilpmine.api import study as api
         from ilpmine.report.check_view import check_view
 

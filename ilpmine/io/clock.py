@@ -15,11 +15,11 @@ Locate = Callable[[int], str]
 """Gives the file and row of a sample, for messages."""
 
 _LATE_ROW_S = 1.0
+_STRAY_STEPS = 5
 _STRAY_END_S = 600.0
 _SLOWEST_HZ = 2.5
 _FASTEST_HZ = 4000.0
 _FINER_UNITS = {"ms": "milliseconds", "us": "microseconds", "ns": "nanoseconds"}
-_UNIT_REMEDY = "set time_unit under [traces] in study.toml"
 
 
 def usable_rows(time: Floats, locate: Locate, findings: Findings) -> NDArray[np.intp]:
@@ -48,9 +48,10 @@ def _strays(time: Floats) -> Bools:
     if len(time) < 4:
         return stray
     steps = np.diff(time)
-    if (steps < -_LATE_ROW_S).any():
+    if (steps < 0).any():
+        leap = _STRAY_STEPS * np.median(abs(steps))
         before, after = steps[:-1], steps[1:]
-        away_and_back = (before * after < 0) & (np.minimum(abs(before), abs(after)) > _LATE_ROW_S)
+        away_and_back = (before * after < 0) & (np.minimum(abs(before), abs(after)) > leap)
         stray[1:-1] = away_and_back & (before + after >= 0)
     far = max(_STRAY_END_S, abs(time[-2] - time[1]))
     stray[0] = steps[0] > far or (steps[0] < -_LATE_ROW_S and not stray[1])
@@ -102,7 +103,8 @@ def require_plausible_rate(source: str, rate_hz: float, stated_hz: float | None)
     if rate_hz > _FASTEST_HZ:
         raise InputError(
             f"{source}: the times give {rate_hz:,.0f} samples a second, too fast for a tracker. "
-            f'If their unit is wrong, {_UNIT_REMEDY} ("day" for Excel\'s day fractions). If the '
+            "If their unit is wrong, set time_unit under [traces] in study.toml "
+            '("day" for Excel\'s day fractions). If the '
             f"rate is real, set rate = {rate_hz:.0f} under [signal]."
         )
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ilpmine.io import boris, elan
+from ilpmine.io import boris, elan, elan_export
 from ilpmine.io.events import CodingFile, Event
 from ilpmine.io.files import TABLE_SUFFIXES, format_suffix
 from ilpmine.io.signals import END_NAMES, START_NAMES
@@ -31,7 +31,7 @@ _TEXT = {
     "participant": NAMES["participant"],
     "rater": ("rater", "coder", "annotator", "observer"),
 }
-_EXPECTED = (*_TIME, *END_NAMES, *boris.HEADERS, *elan.EXPORT_HEADERS, "session", "event", "rater")
+_EXPECTED = (*_TIME, *END_NAMES, *boris.HEADERS, *elan_export.HEADERS, "session", "event", "rater")
 
 
 def read_coding_file(
@@ -44,14 +44,16 @@ def read_coding_file(
     if format_suffix(path) == ".eaf":
         return elan.read_eaf(path)
     table = read_table(path, _EXPECTED, spelling=spelling)
-    if elan.has_export_header(table):
-        return elan.read_export_by_column(path, table)
+    if elan_export.has_export_header(table):
+        return elan_export.read_with_header(path, table)
     if boris.is_boris(table):
         return boris.read_boris(path, table)
     is_data = any(header[:1].isdigit() for header in table.columns)
     if not is_data and table.find(*_TIME):
         return _read_event_table(path, table, unit_s)
-    return elan.read_export_by_row(path, read_table(path, spelling=spelling, has_header=False))
+    return elan_export.read_without_header(
+        path, read_table(path, spelling=spelling, has_header=False)
+    )
 
 
 def _read_event_table(path: Path, table: Table, unit_s: float) -> CodingFile:

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -115,17 +116,16 @@ class Codings:
         for rater, names in (section.raters or {part.rater or _ONLY_RATER: section.errors}).items():
             events = selected(part.events, names)
             has_tier = any(_is_named(tier, names) for tier in part.file.tiers or [])
+            are_tiers = any(_is_named(tier, names) for tier in self._tiers)
             # With no list of tiers, silence says "no errors" only if the file is this rater's own.
-            is_own = not section.raters and (part.file.tiers is None or not self._are_tiers(names))
+            is_own = not section.raters and (part.file.tiers is None or not are_tiers)
             if events or has_tier or is_own:
                 coded[rater] = _timed(events)
         return coded
 
-    def _are_tiers(self, names: Sequence[str]) -> bool:
-        return any(_is_named(tier, names) for tier in self._tiers)
-
-    def __post_init__(self) -> None:
-        self._tiers = {tier for part in self.parts for tier in part.file.tiers or []}
+    @cached_property
+    def _tiers(self) -> set[str]:
+        return {tier for part in self.parts for tier in part.file.tiers or []}
 
 
 class _Marks:

@@ -12,9 +12,11 @@ import numpy as np
 from ilpmine.core.errors import InputError
 from ilpmine.core.resample import typical_rate
 from ilpmine.io import uxf
+from ilpmine.io.boris import is_boris
 from ilpmine.io.clock import likely_unit
 from ilpmine.io.coding_files import CODING_SUFFIXES, read_coding_file
 from ilpmine.io.durations import SECONDS_IN
+from ilpmine.io.elan_export import has_export_header
 from ilpmine.io.events import CodingFile
 from ilpmine.io.files import TABLE_SUFFIXES, bare_name, entries, format_suffix
 from ilpmine.io.headers import key_of
@@ -119,19 +121,18 @@ def _take_inventory(folder: Path) -> _Inventory:
 
 
 def _classify(path: Path, found: _Inventory) -> None:
-    if format_suffix(path) != ".eaf":
-        table = read_table(path, [*TIME_NAMES, *START_NAMES, *END_NAMES, "x", "y", "offset"])
-        if points_in(table) and _time_header(table):
-            return found.logs.append(path)
-        if table.find("offset") and not table.find(*START_NAMES):
-            return found.offsets.append(path)
-    with suppress(InputError):
-        coding = read_coding_file(path)
-        if coding.kind != "event table" or not _is_subtask_table(path, table):
-            return found.codings.append(coding)
-    if format_suffix(path) != ".eaf" and _is_subtask_table(path, table):
+    if format_suffix(path) == ".eaf":
+        found.codings.append(read_coding_file(path))
+        return
+    table = read_table(path, [*TIME_NAMES, *START_NAMES, *END_NAMES, "x", "y", "offset"])
+    if points_in(table) and _time_header(table):
+        found.logs.append(path)
+    elif table.find("offset") and not table.find(*START_NAMES):
+        found.offsets.append(path)
+    elif _is_subtask_table(path, table) and not (is_boris(table) or has_export_header(table)):
         found.subtasks.append(path)
-    return None
+    else:
+        found.codings.append(read_coding_file(path))
 
 
 def _is_subtask_table(path: Path, table: Table) -> bool:
@@ -167,22 +168,9 @@ def _draft_subtasks(folder: Path, found: _Inventory, section: _Section) -> None:
         found.sessions = {each.key() for each in find_files(folder, pattern, TABLE_SUFFIXES)}
     else:
         section.set("file", path.relative_to(folder).as_posix())
-        found.codings = [
-            each
-            for each in found.codings
-            if each.kind != "event table" or "micro_error" not in guessed
-        ]
-    raters = [
-        h for h in table.columns if re.search("rater|coder", key_of(h)) and _is_flag(table, h)
-    ]
-    if len(raters) > 1:
-        section.set("raters", raters, "Guessed: one column of labels for each rater.")
-        guessed.pop("micro_error", None)
-    for column, header in guessed.items():
-        if header != table.find(*NAMES[column]):
-            section.set(column, header, "Guessed from the header.")
-    for column in (c for c in ("participant", "subtask", "start", "end") if c not in guessed):
-        section.set(column, "?", f"One of {listed(table.columns)}.", sure=False)
+    if "micro_error" in guessed:
+        found.codings = [each for each in found.codings if each.kind != "event table"]
+    _draft_columns(table, guessed, section)
     ids = [table.text(guessed[c]) for c in ("participant", "session") if c in guessed]
     found.sessions |= {name for column in ids for name in column}
     found.only_participants = set(ids[0]) - set(ids[-1]) if ids else set()
@@ -190,6 +178,19 @@ def _draft_subtasks(folder: Path, found: _Inventory, section: _Section) -> None:
     with suppress(InputError, KeyError):
         start, end = (table.seconds(guessed[column], None).values for column in ("start", "end"))
         found.longest_subtask_s = float(np.fmax.reduce(end - start))
+
+
+def _draft_columns(table: Table, guessed: dict[str, str], section: _Section) -> None:
+    named = [header for header in table.columns if re.search("rater|coder", key_of(header))]
+    raters = [header for header in named if _is_flag(table, header)]
+    if len(raters) > 1:
+        section.set("raters", raters, "Guessed: one column of labels for each rater.")
+    for column, header in guessed.items():
+        if header != table.find(*NAMES[column]) and not (len(raters) > 1 and header in raters):
+            section.set(column, header, "Guessed from the header.")
+    for column in ("participant", "subtask", "start", "end"):
+        if column not in guessed:
+            section.set(column, "?", f"One of {listed(table.columns)}.", sure=False)
 
 
 def _is_flag(table: Table, header: str) -> bool:

@@ -2,6 +2,7 @@
 
 import math
 import re
+from datetime import timedelta
 
 from ilpmine.core.errors import InputError
 from ilpmine.io.problems import quoted
@@ -24,16 +25,22 @@ _DURATION = re.compile(r"((?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?)\s*(\w*)")
 
 
 def parse_duration(
-    value: str | float, name: str = "duration", *, unit_s: float = 1.0, allow_zero: bool = False
+    value: str | float | timedelta,
+    name: str = "duration",
+    *,
+    unit_s: float = 1.0,
+    allow_zero: bool = False,
 ) -> float:
     """Return a duration in the unit of a time column.
 
     Args:
-        value: `0.5s`, `2min`, `4h`, or a plain number, which is already in the column's unit.
+        value: `0.5s`, `2min`, `4h`, a timedelta, or a plain number in the column's unit.
         name: What the user called it, such as `--window`, for the message.
         unit_s: Seconds in one unit of the time column.
         allow_zero: Whether zero makes sense.
     """
+    if isinstance(value, timedelta):
+        value = f"{value.total_seconds()}s"
     match = _DURATION.fullmatch(str(value).strip().casefold())
     if match and (not match[2] or match[2] in SECONDS_IN):
         amount = float(match[1]) * (SECONDS_IN[match[2]] / unit_s if match[2] else 1.0)

@@ -77,17 +77,17 @@ def _head_length(text: str) -> int:
     return end
 
 
-def _split(path: Path, text: str, delimiter: str, header: list[str], first: int) -> Grid:
+def _parse(path: Path, text: str, delimiter: str, width: int) -> tuple[pa.Table, dict[int, str]]:
+    """Return the rows that have `width` cells, and the text of the others by row number."""
     ragged: dict[int, str] = {}
 
     def set_aside(row: arrow_csv.InvalidRow) -> str:
         ragged[row.number] = row.text
         return "skip"
 
-    names = [str(index) for index in range(len(header))]
-    is_closed = text.endswith(("\n", "\r"))
+    names = [str(index) for index in range(width)]
     # Arrow misnumbers a ragged last row that has no line end.
-    data = (text if is_closed else text + "\n").encode(errors="replace")
+    data = (text if text.endswith(("\n", "\r")) else text + "\n").encode(errors="replace")
     try:
         table = arrow_csv.read_csv(
             pa.BufferReader(data),
@@ -102,6 +102,11 @@ def _split(path: Path, text: str, delimiter: str, header: list[str], first: int)
         )
     except pa.ArrowException as error:
         raise InputError(f"{path}: this is not a table ({error}). Save it as CSV.") from None
+    return table, ragged
+
+
+def _split(path: Path, text: str, delimiter: str, header: list[str], first: int) -> Grid:
+    table, ragged = _parse(path, text, delimiter, len(header))
     last = table.num_rows + len(ragged)
     rows = np.delete(np.arange(1, last + 1), [number - 1 for number in ragged])
     skipped = int(np.searchsorted(rows, first, side="right"))
@@ -109,7 +114,7 @@ def _split(path: Path, text: str, delimiter: str, header: list[str], first: int)
     if '"' in text:
         _require_closed_quotes(path, grid, ragged, delimiter)
     extra = {n: _cells(row, delimiter) for n, row in ragged.items() if n > first}
-    is_cut = len(extra) == 1 and last in extra and not is_closed
+    is_cut = len(extra) == 1 and last in extra and not text.endswith(("\n", "\r"))
     if is_cut and len(extra[last]) < len(header) and any(map(str.strip, extra[last])):
         grid.cut_row = last
     return _with_ragged_rows(path, grid, extra, delimiter) if extra else grid

@@ -82,7 +82,7 @@ def read_sessions(
             for session, rows in segments.groupby("session").indices.items()
             if session in names
         ]
-    readings = run_parallel(read_session, work, jobs, "Reading sessions")
+    readings = run_parallel(read_session, work, jobs, "Reading sessions", local=True)
     _include_findings(readings, findings)
     read = {job.session: r for job, r in zip(work, readings, strict=True) if r.trace}
     _check_alike(read, settings, findings)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from datetime import timedelta
 from pathlib import Path
 from typing import TypeAlias
 
@@ -54,7 +55,7 @@ class Signal:
         """Return a time for JSON and display: a number, or a date-time as text."""
         return time_label(time, self.is_datetime)
 
-    def duration(self, value: str | float, name: str = "duration") -> float:
+    def duration(self, value: str | float | timedelta, name: str = "duration") -> float:
         """Return a duration such as `2min` on the scale of `time`."""
         return parse_duration(value, name, unit_s=self.time_unit_s)
 

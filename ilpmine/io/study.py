@@ -12,6 +12,7 @@ from ilpmine.core.errors import InputError
 from ilpmine.io.files import find_file, read_text
 from ilpmine.io.findings import Findings
 from ilpmine.io.layout import Layout, read_layout
+from ilpmine.io.offsets import read_offsets
 from ilpmine.io.raters import join_ratings
 from ilpmine.io.records import Exclusion, SessionSummary, Study, Trace
 from ilpmine.io.sessions import fit_segments, name_sessions, read_sessions
@@ -127,9 +128,12 @@ def survey_frames(
         raise InputError("Give the traces as a dictionary from each session to its DataFrame.")
     chosen, findings = parse_settings(settings), Findings()
     layout = Layout({str(name): frame for name, frame in traces.items()}, "traces['{session}']")
+    if chosen.codings.files or chosen.subtasks.from_trace:
+        findings.add("settings: [codings] files and from_trace need a folder, not DataFrames.")
     with findings.gather():
         layout.segments = read_subtasks(open_subtasks(subtasks, chosen), chosen, findings)
         name_sessions(layout.segments, layout.traces, findings)
+        layout.video_offsets = read_offsets(Path(), chosen, layout.segments, coded=())
     survey = _survey(chosen.name or "study", layout, chosen, findings, require_labels, None)
     return replace(survey, study=replace(survey.study, background=background))
 

@@ -172,3 +172,25 @@ def test_elan_annotations_without_times_of_their_own(tmp_path):
     assert "as ELAN shows" in coding.warnings[0]
     with pytest.raises(InputError, match="has no time"):
         read_coding_file(write(tmp_path / "a.eaf", text.replace(' TIME_VALUE="5000"', "")))
+
+
+@pytest.mark.parametrize(
+    ("row", "participant", "session"),
+    [
+        ("Errors 007 1.5 2.25 0.75 1", "007", ""),
+        ("Errors 007 1500 2250 1", "007", ""),
+        ("Errors 1500 2250 750 1", "", ""),
+        ("Errors P1 1.5 2.25 1 P1_a.eaf C:/codings/P1_a.eaf", "P1", "P1_a"),
+    ],
+)
+def test_the_choices_of_elans_export_dialog(tmp_path, row, participant, session):
+    (event,) = read_coding_file(writers.write_rows(tmp_path / "a.txt", [row.split()])).events
+    assert (event.start, event.end, event.label) == (1.5, 2.25, "1")
+    assert (event.participant, event.session) == (participant, session)
+
+
+def test_init_finds_columns_of_raters(folder):
+    table = pd.read_csv(folder / "subtasks.csv").rename(columns={"micro_error": "Error rater 1"})
+    write(folder / "subtasks.csv", table.assign(rater_2=1).to_csv(index=False))
+    ilpmine.init_study(folder)
+    assert labels(read_study(folder, require_labels=False)) == "-1-1--"

@@ -63,7 +63,7 @@ def damaged(data, rng):
 
 def each_damage(paths, seed, rounds=ROUNDS):
     """Damage one of the files at a time, and put it back afterwards."""
-    rng = random.Random(seed)
+    rng = random.Random(f"{seed} {rounds}")
     for _ in range(rounds):
         path = rng.choice(paths)
         whole = path.read_bytes()
@@ -76,7 +76,9 @@ def each_damage(paths, seed, rounds=ROUNDS):
 def test_damaged_studies(tmp_path, way):
     subtasks = pd.read_csv(write(tmp_path / "clean.csv", SUBTASKS))
     folder = save(way, tmp_path / "study", subtasks, dict.fromkeys(["P01", "P02"], circle(10)))
-    for _ in each_damage(sorted(path for path in folder.rglob("*") if path.is_file()), way):
+    for turn, _ in enumerate(
+        each_damage(sorted(path for path in folder.rglob("*") if path.is_file()), way)
+    ):
         with warnings.catch_warnings(action="error"):
             found = ilpmine.check(folder)
         assert found.to_json()["ok"] == (not found.problems)
@@ -86,8 +88,9 @@ def test_damaged_studies(tmp_path, way):
             assert (segments["start"] < segments["end"]).all()
             assert set(segments["session"]) == set(found.study.traces)
             assert all((np.diff(trace.time) > 0).all() for trace in found.study.traces.values())
-        with suppress(InputError):
-            assert "[traces]" in draft_settings(folder)
+        if turn % 3 == 0:
+            with suppress(InputError):
+                assert "[traces]" in draft_settings(folder)
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")

@@ -65,11 +65,11 @@ def rules_of(study):
 
 
 def test_the_rules_are_the_same(examples, tmp_path):
+    """The benchmark mines every way; this is the one furthest from the plain layout."""
     subtasks, traces = load_example(examples / "kitchen")
     expected = rules_of(examples / "kitchen")
     assert expected
-    for way in ("german", "uxf_with_elan"):
-        assert rules_of(save(way, tmp_path / way, subtasks, traces)) == expected
+    assert rules_of(save("uxf_with_elan", tmp_path, subtasks, traces)) == expected
 
 
 def test_reading_in_parallel_changes_nothing(few, tmp_path):

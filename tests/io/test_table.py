@@ -213,6 +213,7 @@ def test_durations():
         0.5, 120, 14_400, 0.25, 3,
     ]  # fmt: skip
     assert parse_duration("2s", unit_s=0.001) == parse_duration("2000", unit_s=0.001) == 2000
+    assert parse_duration(pd.Timedelta("4s"), unit_s=0.001) == 4000
     for text in ("0", "-1s", "5m", "nan", "1e999", ""):
         with pytest.raises(InputError, match=r"--window: .* not a positive duration"):
             parse_duration(text, "--window")

@@ -147,7 +147,7 @@ def test_a_mostly_untracked_segment_is_no_example(with_trace):
 
 
 @pytest.mark.parametrize(
-    ("row", "time"), [(0, -1e9), (0, 1e9), (300, 1e12), (300, 0), (599, 1e9), (599, 0)]
+    ("row", "time"), [(0, -1e9), (0, 1e9), (300, 1e12), (300, 0), (300, 6.8), (599, 1e9), (599, 0)]
 )
 def test_one_stray_timestamp_is_dropped_and_counted(with_trace, row, time):
     log = circle()

@@ -95,9 +95,9 @@ def write_elan_rows(path, annotations):
     return write_rows(path, rows)
 
 
-def write_elan_columns(path, annotations):
+def write_elan_columns(path, annotations, tiers=("Errors",)):
     """ELAN's export with a column for each tier, repeating the annotations that span a row."""
-    tiers = list(dict.fromkeys(tier for tier, *_ in annotations))
+    tiers = list(dict.fromkeys([*tiers, *(tier for tier, *_ in annotations)]))
     rows = [["Temps de départ - msec", "temps de fin - msec", *tiers]]
     for _, start, end, _ in annotations:
         over = {tier: label for tier, a, b, label in annotations if a <= start and end <= b}
