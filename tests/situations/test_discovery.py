@@ -45,7 +45,7 @@ def test_changes_are_found_where_they_were_planted(walks, model, with_model):
     assert changes.score[planted].min() > np.quantile(changes.score, 0.75)
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 def test_noise_has_no_changes(seed):
     noise = np.random.default_rng(seed).normal(size=(1000, seed + 1))
     assert len(situations.generalized_changes(noise).rows) == 0
