@@ -50,6 +50,7 @@ class AlephRun:
     command_s: float  # The whole swipl process.
     learning_s: float  # Reading the problem and inducing.
     search_s: float  # Inducing alone.
+    cpu_s: float  # Of the whole process.
     peak_mb: float
     clauses: list[str]
     test_correct: int
@@ -78,5 +79,12 @@ def run_aleph(
     (true_positives, positives), (false_positives, negatives) = counts or [(0, 0), (0, 0)]
     correct = true_positives + negatives - false_positives
     return AlephRun(
-        run.wall_s, learning_s, search_s, run.peak_mb, clauses, correct, positives + negatives
+        run.wall_s,
+        learning_s,
+        search_s,
+        run.cpu_s,
+        run.peak_mb,
+        clauses,
+        correct,
+        positives + negatives,
     )

@@ -52,7 +52,7 @@ open_hooks(Module, Hooks) :-
     findall(Hook, ( hook(Module, Hook, Goal), check_goal(Module, Goal) ), Hooks).
 
 hook(Module, Hook, Goal) :-
-    member(Hook-Goal, [prune-prune(_), constraint-ilpmine_constraint]),
+    member(Hook-Goal, [prune-prune(_), constraint-violated_constraint]),
     clause_count(Module, Goal, Count),
     Count > 0.
 
@@ -73,7 +73,7 @@ objects(prune, Module, _, _, Clause) :-
 objects(constraint, Module, Head, Body, Clause) :-
     retractall(Module:hypothesis(_, _, _)),
     assertz(Module:hypothesis(Head, Body, Clause)),
-    watched(Module, ilpmine_constraint, Module:ilpmine_constraint).
+    watched(Module, violated_constraint, Module:violated_constraint).
 
 conjunction([], _, true).
 conjunction([Position|Positions], Bottom, Body) :-

@@ -145,7 +145,7 @@ load_term((Head --> Body), Source, Where) :- !,
     load_term(Clause, Source, Where).
 load_term((Head :- Body), Source, Where) :-
     Head == false, !,
-    load_term((ilpmine_constraint :- Body), Source, Where).
+    load_term((violated_constraint :- Body), Source, Where).
 load_term(Term, source(Module, _, _, _), Where) :-
     mode_or_determination(Term), !,
     assertz(declared(Module, Term, Where)).

@@ -5,7 +5,7 @@
     redefined/2,    % Module, the head of a built-in that it defines for itself
     depth_bound/2.  % Module, the proof depth at which a body literal fails
 
-inference_limit(50 000 000).
+inference_limit(50_000_000).
 
 set_depth(Module, Depth, done) :-
     retractall(depth_bound(Module, _)),
@@ -45,19 +45,19 @@ fail_when_called(Module, Goal) :-
     Stub = throw(error(existence_error(procedure, Name/Arity), ilpmine_stub)),
     assertz(Module:(Head :- Stub)).
 
-unsafe_text(permission_error(_, _, Goal), Context, Text) :- !,
-    (   Context = sandbox(_, Callers),
-        append(_, [Entry, Caller:_|_], [Goal|Callers]),
-        guarded(Caller)
-    ->  true
-    ;   Context = sandbox(_, Callers),
-        last(Callers, Entry),
-        \+ ( Entry = Caller:_, guarded(Caller) )
-    ->  true
-    ;   Entry = Goal
-    ),
-    strip_module(Entry, _, Plain),
-    functor(Plain, Name, Arity),
+% Names the call that the user wrote, not what a library predicate goes on to call.
+unsafe_text(permission_error(_, _, Goal), sandbox(_, Callers), Text) :-
+    reverse([Goal|Callers], Path),
+    member(Step, Path),
+    strip_module(Step, Module, Called),
+    functor(Called, Name, Arity),
+    \+ defined(Module, Name, Arity, _),
+    \+ predicate_property(Module:Called, meta_predicate(_)),
+    !,
+    format(string(Text), "calls ~q", [Name/Arity]).
+unsafe_text(permission_error(_, _, Goal), _, Text) :- !,
+    strip_module(Goal, _, Called),
+    functor(Called, Name, Arity),
     format(string(Text), "calls ~q", [Name/Arity]).
 unsafe_text(_, _, "calls a goal that is not known until it runs").
 

@@ -77,6 +77,7 @@ class Coverage:
     def __init__(self, tables: LiteralTables, language: Language, head_values: np.ndarray) -> None:
         self._tables, self._modes = tables, language.bodies
         self._head_values = head_values
+        self._scratch: Scratch | None = None
         self._head_covers: dict[object, np.ndarray] = {}
         self._n_words = -(-len(head_values) // 64)
         self._store = _new_store(tables, language, head_values, self._n_words)
@@ -117,13 +118,14 @@ class Coverage:
         """Return the promising children of these clauses, and the effort that they took."""
         if self._store.counters[N_PARTS] == len(self._store.part_bits) - 1:
             self._store.part_index[:] = self._store.counters[N_PARTS] = 0
-        scratch = _new_scratch(bottom, bodies.shape[1] + 1)
+        if self._scratch is None or self._scratch.literals is not bottom.literals:
+            self._scratch = _new_scratch(bottom)
         while True:
             level = self._new_level(bottom, bodies, covers, round_)
             is_done = False
             while not is_done:
                 self._tables.problem.check_deadline()
-                is_done = refine(self._store, scratch, level, round_.criteria)
+                is_done = refine(self._store, self._scratch, level, round_.criteria)
             # Starting afresh makes the result independent of which answers were already known.
             if not self._fetch_misses():
                 return _children(level), int(level.progress[EFFORT])
@@ -142,8 +144,8 @@ class Coverage:
             MAX_PROOF_STEPS if only is None else 1 << 62,
             seen=np.zeros((4 << (n_seen + 1).bit_length(), 1), dtype=np.int64),
             links=np.zeros(bottom.n_variables, dtype=np.int64),
-            parts=np.zeros((MAX_CLAUSE_LENGTH, 2), dtype=np.int64),
-            progress=np.zeros(3, dtype=np.int64),
+            parts=np.zeros((bodies.shape[1], 2), dtype=np.int64),
+            progress=np.zeros(4, dtype=np.int64),
             bar=np.array(round_.best, dtype=np.float64),
             children=np.empty((room, 5), dtype=np.int32),
             child_covers=np.empty((room, self._n_words), dtype=np.int64),
@@ -155,7 +157,7 @@ class Coverage:
         misses = store.misses[: store.counters[N_MISSES]]
         if len(misses) == 0:
             return False
-        store.counters[N_MISSES] = 0
+        store.counters[N_MISSES] = store.recent_misses[:] = 0
         for call in np.flatnonzero(np.bincount(misses[:, 0])).tolist():
             number = int(np.searchsorted(store.first_call, call, side="right")) - 1
             mode, bound_outputs = self._modes[number], call - int(store.first_call[number])
@@ -172,7 +174,8 @@ class Coverage:
 def _children(level: Level) -> Clauses:
     size = level.progress[N_CHILDREN]
     found = level.children[:size]
-    bodies = np.column_stack([level.bodies[found[:, PARENT]], found[:, LITERAL]])
+    parents = level.bodies.take(found[:, PARENT], axis=0)
+    bodies = np.concatenate((parents, found[:, LITERAL, None]), axis=1)
     counts = found[:, POSITIVES], found[:, NEGATIVES]
     is_candidate = found[:, IS_CANDIDATE] > 0
     return Clauses(
@@ -180,11 +183,11 @@ def _children(level: Level) -> Clauses:
     )
 
 
-def _new_scratch(bottom: Bottom, length: int) -> Scratch:
-    program = np.zeros((length, OPERANDS + bottom.literals.shape[1]), dtype=np.int64)
-    values, marks = np.zeros((2, bottom.n_variables), dtype=np.int64)
-    lone_keys = np.zeros(len(bottom.literals), dtype=np.int64)
-    body = np.zeros(length, dtype=np.int64)
+def _new_scratch(bottom: Bottom) -> Scratch:
+    n_literals, width = bottom.literals.shape
+    lengths = n_literals, MAX_CLAUSE_LENGTH, bottom.n_variables, bottom.n_variables
+    lone_keys, body, values, marks = (np.zeros(length, dtype=np.int64) for length in lengths)
+    program = np.empty((MAX_CLAUSE_LENGTH, OPERANDS + width), dtype=np.int64)
     return Scratch(bottom.literals, lone_keys, body, program, values, marks)
 
 
@@ -211,5 +214,6 @@ def _new_store(
         part_index=np.zeros((2 * _MAX_PARTS, 2), dtype=np.int64),
         part_bits=np.empty((n_parts + 1, n_words, 2), dtype=np.int64),
         misses=np.empty((_MAX_MISSES, 1 + n_slots.max()), dtype=np.int32),
+        recent_misses=np.zeros(1 << 13, dtype=np.int64),
         counters=np.zeros(4, dtype=np.int64),
     )

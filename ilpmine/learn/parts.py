@@ -40,6 +40,7 @@ class Store(NamedTuple):
     part_index: np.ndarray
     part_bits: np.ndarray  # The last row is scratch space, for when the rest are taken.
     misses: np.ndarray  # Calls that Prolog has yet to answer.
+    recent_misses: np.ndarray  # Fingerprints that keep most repeats out of `misses`.
     counters: np.ndarray
 
 
@@ -154,8 +155,9 @@ def _open_call(store: Store, program: np.ndarray, values: np.ndarray, line: int)
     program[line, _LEFT] = store.entries[entry, COUNT]
     if store.entries[entry, KEY] != 0 or store.is_complete[call]:
         return True
-    miss = store.counters[N_MISSES]
-    if miss < len(store.misses):
+    miss, recent = store.counters[N_MISSES], (key + call) & (len(store.recent_misses) - 1)
+    if miss < len(store.misses) and store.recent_misses[recent] != key + call:
+        store.recent_misses[recent] = key + call
         store.misses[miss, 0] = call
         for bound in range(program[line, _N_BOUND]):
             operand = program[line, OPERANDS + bound]

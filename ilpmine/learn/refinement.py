@@ -29,8 +29,10 @@ from ilpmine.learn.parts import (
 from ilpmine.learn.scores import Criteria, beats, score
 
 PARENT, LITERAL, POSITIVES, NEGATIVES, IS_CANDIDATE = range(5)  # The fields of a child.
-NEXT, N_CHILDREN, EFFORT = range(3)  # The fields of a level's progress.
-EFFORT_PER_NODE = 8  # A clause met again under other variable names costs 1.
+NEXT, N_CHILDREN, EFFORT, N_ECHOES = range(4)  # The fields of a level's progress.
+EFFORT_PER_NODE = 4  # A clause met again under other variable names costs 1.
+# A large bottom clause offers each parent the same unconnected literal hundreds of times over.
+_MAX_ECHOES = 40
 _ODD = np.int64(0x5851F42D4C957F2D)
 _PAUSE_STEPS = 20_000_000  # Return to Python this often, for Ctrl-C and the time limit.
 
@@ -70,16 +72,21 @@ def refine(store: Store, scratch: Scratch, level: Level, criteria: Criteria) -> 
         for literal in range(level.first_literal + progress[NEXT] % n_literals, level.last_literal):
             progress[NEXT] += 1
             touched = _touched(store, scratch, level, literal, depth)
-            # Several parents can give one set of literals; the last round merges them by key.
-            if touched < 0 or not (
-                level.is_last or _is_new(level, body_print + mix(_ODD, literal))
-            ):
+            if touched < 0:
                 continue
             scratch.body[depth] = literal
             members, key, merged_keys = _join(store, scratch, level, depth, touched)
             is_first = _is_new(level, parent_key - merged_keys + key)
-            progress[EFFORT] += EFFORT_PER_NODE if is_first else 1
-            if is_first or not level.is_last:
+            if not is_first and touched == 0 and depth > 0:
+                progress[N_ECHOES] += 1
+                if progress[N_ECHOES] > _MAX_ECHOES:
+                    continue
+            # Several parents can give one set of literals. The last round needs only the keys.
+            is_wanted = (
+                is_first if level.is_last else _is_new(level, body_print + mix(_ODD, literal))
+            )
+            progress[EFFORT] += EFFORT_PER_NODE if is_first else is_wanted or level.is_last
+            if is_wanted:
                 _try_child(store, scratch, level, criteria, parent, members, part_row(store, key))
             if progress[EFFORT] >= level.max_effort or progress[N_CHILDREN] == len(level.children):
                 return True
@@ -88,6 +95,7 @@ def refine(store: Store, scratch: Scratch, level: Level, criteria: Criteria) -> 
             if store.counters[STEPS] > pause:
                 return False
         store.counters[STEPS] += n_literals
+        progress[N_ECHOES] = 0
     return True
 
 

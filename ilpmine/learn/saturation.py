@@ -1,18 +1,19 @@
 """Saturation: the most specific clause of the modes that covers one example."""
 
+import math
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import islice, product
+from itertools import chain, combinations, filterfalse, islice, product
 
 import numpy as np
 
 from ilpmine.learn.language import Language
 from ilpmine.learn.tables import LiteralTables
 from ilpmine.logic.clauses import Clause
-from ilpmine.logic.modes import CONSTANT, INPUT, Mode, slot_list
-from ilpmine.logic.terms import Compound, Var, Verbatim, read_term, term_text
+from ilpmine.logic.modes import CONSTANT, INPUT, OUTPUT, Mode, slot_list
+from ilpmine.logic.terms import Compound, Term, Var, Verbatim, read_term, term_text
 
 MAX_BOTTOM_LITERALS = 20_000
 _MAX_CALLS = 100_000  # Of one mode in one layer.
@@ -51,7 +52,9 @@ class Bottom:
         head, *body = (term_text(self._literal(*literal, Verbatim)) for literal in whole)
         return head, f"[{','.join(body)}]"
 
-    def _literal(self, mode: Mode, arguments: Row | list[int], read=read_term) -> Compound:  # type: ignore
+    def _literal(
+        self, mode: Mode, arguments: Sequence[int], read: Callable[[str], Term] = read_term
+    ) -> Compound:
         used = arguments[: len(mode.slots)]
         return mode.fill([Var(f"V{a}") if a >= 0 else read(self.texts[~a]) for a in used])
 
@@ -70,6 +73,10 @@ class _Variables:
         self.count += number == self.count
         return number
 
+    def fresh(self) -> int:
+        self.count += 1
+        return self.count - 1
+
 
 class Saturator:
     """Builds bottom clauses. Prolog answers each distinct call once, up to the mode's recall."""
@@ -80,6 +87,13 @@ class Saturator:
         self._inputs = [mode.positions(INPUT) for mode in self._modes]
         self._types = [
             [None if s.kind == CONSTANT else s.type for s in m.slots] for m in self._modes
+        ]
+        # With a cut, p(X,X) need not answer as p(X,Y), X = Y does, and the tables hold the latter.
+        self._kept_apart = [
+            list(combinations(reversed(mode.positions(OUTPUT)), 2))
+            if tables.kind(mode) == "procedure"
+            else []
+            for mode in self._modes
         ]
         self._recalled: list[dict[Row, list[Row]]] = [{} for _ in self._modes]
 
@@ -120,25 +134,30 @@ class Saturator:
             for number, keys in enumerate(calls):
                 if len(keys) == _MAX_CALLS:
                     yield ()
-                for key in keys:
-                    for values in self._recalled[number][key]:
-                        arguments = tuple(
-                            [
-                                ~value if type_ is None else variables.number(type_, value)
-                                for type_, value in zip(self._types[number], values, strict=True)
-                            ]
-                        )
-                        # Two modes may give one literal; the later counts only if it needs less.
-                        inputs = {arguments[k] for k in self._inputs[number]}
-                        literal = self._modes[number].goal, arguments
-                        if literal not in needs or not needs[literal] <= inputs:
-                            needs[literal] = inputs
-                            yield (number, *arguments)
+                for values in chain.from_iterable(map(self._recalled[number].__getitem__, keys)):
+                    arguments = self._arguments(number, values, variables)
+                    # Two modes may give one literal; the later counts only if it needs less.
+                    inputs = {arguments[k] for k in self._inputs[number]}
+                    literal = self._modes[number].goal, arguments
+                    if literal not in needs or not needs[literal] <= inputs:
+                        needs[literal] = inputs
+                        yield (number, *arguments)
+
+    def _arguments(self, number: int, values: Row, variables: _Variables) -> Row:
+        arguments = [
+            ~value if type_ is None else variables.number(type_, value)
+            for type_, value in zip(self._types[number], values, strict=True)
+        ]
+        for later, earlier in self._kept_apart[number]:
+            if arguments[later] == arguments[earlier]:
+                arguments[later] = variables.fresh()
+        return tuple(arguments)
 
     def _new_calls(self, number: int, variables: _Variables, made: set[Row]) -> list[Row]:
-        slots = self._modes[number].slots
-        options = product(*(variables.usable[slots[k].type] for k in self._inputs[number]))
-        keys = list(islice((key for key in options if key not in made), _MAX_CALLS))
+        options = [variables.usable[self._types[number][k] or ""] for k in self._inputs[number]]
+        if math.prod(map(len, options)) == len(made):
+            return []
+        keys = list(islice(filterfalse(made.__contains__, product(*options)), _MAX_CALLS))
         made.update(keys)
         return keys
 

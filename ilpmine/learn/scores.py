@@ -56,7 +56,7 @@ def score(criteria: Criteria, positives: int, negatives: int, length: int) -> fl
 def beats(
     criteria: Criteria, positives: int, negatives: int, length: int, best: tuple[float, int]
 ) -> bool:
-    """Is such a clause acceptable, and better than `best` (a score, then positives less negatives)?"""
+    """Is such a clause acceptable, and better than `best` (score, positives less negatives)?"""
     if positives < criteria.minpos or negatives > criteria.noise:
         return False
     if positives / (positives + negatives) < criteria.minacc:

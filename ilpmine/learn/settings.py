@@ -173,10 +173,11 @@ def _apply(settings: Settings, name: str, value: Term, place: str | None) -> Set
             raise InputError(f"{name} = {term_text(value)} is not supported. Remove it{remedy}.")
     elif name not in _WITHOUT_EFFECT:
         close = difflib.get_close_matches(name, names, n=1)
-        hint = f"Did you mean {close[0]}?" if close else f"The settings are {', '.join(names)}."
+        guess = f" Did you mean {close[0]}?" if close else ""
         if place is None:
-            raise InputError(f"There is no setting called {name}. {hint}")
-        warn(f"{place}: there is no setting called {name}, so it has no effect. {hint}")
+            hint = guess or f" The settings are {', '.join(names)}."
+            raise InputError(f"There is no setting called {name}.{hint}")
+        warn(f"{place}: there is no setting called {name}, so it has no effect.{guess}")
     return settings
 
 

@@ -55,7 +55,7 @@ class Counts:
 
 @dataclass(frozen=True)
 class Rule:
-    """A clause and the training examples that it covers. No earlier rule has its `new_positives`."""
+    """A clause and the training examples it covers. No earlier rule has its `new_positives`."""
 
     clause: Clause
     true_positives: int

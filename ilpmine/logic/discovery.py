@@ -10,12 +10,15 @@ _INSTALL_STEPS = {
     "darwin": "run `brew install swi-prolog`",
     "win32": "run `winget install SWI-Prolog.SWI-Prolog`",
 }
-_LINUX_STEP = "run `sudo apt-get install swi-prolog-nox` (or `conda install swi-prolog`)"
+_LINUX_STEP = "run `sudo apt-get install swi-prolog-nox`"
+_CONDA_STEP = "`conda install -c conda-forge swi-prolog`"
 
 
 def install_hint(platform: str = sys.platform) -> str:
     """One line that tells the user of this system how to get SWI-Prolog."""
-    return f"SWI-Prolog was not found. To install it, {_INSTALL_STEPS.get(platform, _LINUX_STEP)}."
+    step = _INSTALL_STEPS.get(platform, _LINUX_STEP)
+    other = "" if platform == "win32" else f" or {_CONDA_STEP}"
+    return f"SWI-Prolog was not found. To install it, {step}{other}."
 
 
 def point_pyswip_at_swipl() -> None:

@@ -12,7 +12,8 @@ import queue
 import sys
 import threading
 import time
-from concurrent.futures import Future, wait
+from concurrent.futures import Future
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -30,6 +31,11 @@ class _Request:
     serial: int
     goal: str
     reply: Future[str] = field(default_factory=Future)
+
+    def is_done_within(self, seconds: float) -> bool:
+        with suppress(TimeoutError):
+            self.reply.exception(seconds)
+        return self.reply.done()
 
 
 class _Engine:
@@ -77,7 +83,7 @@ class _Engine:
 
     def _wait(self, request: _Request, time_limit_s: float) -> str:
         began = time.monotonic()
-        while not wait([request.reply], _POLL_S).done:
+        while not request.is_done_within(_POLL_S):
             if not request.reply.running():
                 began = time.monotonic()  # Another thread's request does not count.
             elif time.monotonic() - began > time_limit_s:
@@ -89,7 +95,7 @@ class _Engine:
         give_up = time.monotonic() + _PATIENCE_S
         while not request.reply.done() and time.monotonic() < give_up:
             _call_from_this_thread(f"thread_signal(main,ilpmine:interrupt({request.serial}))")
-            wait([request.reply], _POLL_S)
+            request.is_done_within(_POLL_S)
 
 
 def _start_prolog() -> Any:
@@ -121,7 +127,12 @@ def _start_prolog() -> Any:
 
 def _run(prolog: Any, request: _Request) -> str:
     query = f"ilpmine:request({request.serial},{string_text(request.goal)},Reply)"
-    (solution,) = prolog.query(query)  # Unpacking runs the query to its end, which closes it.
+    from pyswip.prolog import PrologError
+
+    try:
+        (solution,) = prolog.query(query)  # Unpacking runs the query to its end, which closes it.
+    except PrologError:  # Prolog catches everything else itself.
+        return "-The program called abort/0. Remove the call."
     return solution["Reply"].decode()
 
 

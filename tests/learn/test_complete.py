@@ -94,8 +94,7 @@ grow(S, Body0, Length0, Length-Ss) :-
     covered(S, Body, Covered),
     Covered = [_, _, _|_],
     Length1 is Length0 + 1,
-    ( Length = Length1, Ss = Covered ; Body \\= (current_subtask(_, _), _), Body \\= (long(_, _), _),
-      grow(S, Body, Length1, Length-Ss) ).
+    ( Length = Length1, Ss = Covered ; grow(S, Body, Length1, Length-Ss) ).
 extend(true, Literal, Literal) :- !.
 extend((A, B), Literal, (A, C)) :- !, \\+ ends(A, Literal), extend(B, Literal, C).
 extend(A, Literal, (A, Literal)) :- \\+ ends(A, Literal).

@@ -1,0 +1,198 @@
+"""`ilpmine learn` beside Aleph, and as its input grows."""
+
+import json
+import shutil
+import sys
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks.aleph import AlephRun, run_aleph
+from benchmarks.harness import ILPMINE, Case, Figure, Job, path_from, run_command
+
+TRAINS = Path(__file__).parents[1] / "examples" / "trains"
+N_FOLDS = 10
+
+# Learning alone: from reading the files to the proved rules, with the libraries already loaded.
+_TIME_LEARNING = """
+import sys, time, warnings, ilpmine
+warnings.simplefilter("ignore")
+ilpmine.learn_theory(sys.argv[1])
+start = time.perf_counter()
+ilpmine.learn_theory(sys.argv[2])
+print(time.perf_counter() - start)
+"""
+
+
+@dataclass(frozen=True)
+class _Accuracy:
+    ours: float
+    theirs: float
+
+
+def targets(work: Path) -> Iterator[Figure]:
+    """Speed and held-out accuracy on each classic problem, and memory when joins explode."""
+    run_command([*ILPMINE, "learn", TRAINS])  # Compiles, on a first run.
+    yield from _exploding_joins(work)
+    aleph, data = path_from("ILPMINE_ALEPH"), path_from("ILPMINE_DATA")
+    if aleph is None or data is None:
+        yield Figure.skipped("learn beside Aleph", "ILPMINE_ALEPH and ILPMINE_DATA")
+        return
+    accuracies: list[_Accuracy] = []
+    for program in sorted((data / "ilp").glob("*/*.b")):
+        folder = shutil.copytree(program.parent, work / program.stem, copy_function=shutil.copyfile)
+        folder.chmod(0o755)
+        yield from _beside_aleph(aleph, folder / program.stem, accuracies)
+    gain = 100 * float(np.mean([each.ours - each.theirs for each in accuracies]))
+    yield Figure("held-out accuracy, mean gain", f"{gain:+.1f} points", "0 (aim +3)", gain >= 0)
+
+
+def _beside_aleph(aleph: Path, stem: Path, accuracies: list[_Accuracy]) -> Iterator[Figure]:
+    holdout = stem.parent / "test_real.f", stem.parent / "test_real.n"
+    has_holdout = holdout[0].exists()
+    single = run_aleph(aleph, stem, test=holdout if has_holdout else None)
+    ours_s = float(run_command([sys.executable, "-c", _TIME_LEARNING, TRAINS, stem]).stdout)
+    yield _ratio(f"{stem.name}: one run, learning", ours_s, single.learning_s, 5)
+    whole = run_command([*ILPMINE, "learn", stem, "--json"])
+    yield _ratio(f"{stem.name}: one run, whole command", whole.wall_s, single.command_s, None)
+
+    folds = _fold_folder(stem)
+    ours = run_command([*ILPMINE, "learn", stem, "--folds", folds, "--json"])
+    theirs = [_aleph_fold(aleph, stem, folds, number) for number in range(1, N_FOLDS + 1)]
+    theirs_s = sum(run.command_s for run in theirs)
+    yield _ratio(f"{stem.name}: ten folds, whole commands", ours.wall_s, theirs_s, 10)
+
+    by_folds = _Accuracy(json.loads(ours.stdout)["test_accuracy"], _accuracy(theirs))
+    yield _accuracy_figure(f"{stem.name}: accuracy over ten folds", by_folds)
+    accuracies.append(by_folds)
+    if has_holdout:  # The problem's own measure, so it is the one that enters the mean.
+        accuracies[-1] = _Accuracy(json.loads(whole.stdout)["test_accuracy"], _accuracy([single]))
+        yield _accuracy_figure(f"{stem.name}: accuracy on its test files", accuracies[-1])
+
+
+def _ratio(name: str, ours_s: float, theirs_s: float, target: int | None) -> Figure:
+    measured = f"{theirs_s / ours_s:.1f}x ({ours_s:.2f} s, Aleph {theirs_s:.1f} s)"
+    if target is None:
+        return Figure(name, measured)
+    return Figure(name, measured, f"{target}x", theirs_s / ours_s >= target)
+
+
+def _accuracy(runs: list[AlephRun]) -> float:
+    return sum(run.test_correct for run in runs) / sum(run.test_total for run in runs)
+
+
+def _accuracy_figure(name: str, accuracy: _Accuracy) -> Figure:
+    measured = f"{accuracy.ours:.1%} (Aleph {accuracy.theirs:.1%})"
+    return Figure(name, measured, "at most 1 point lower", accuracy.ours >= accuracy.theirs - 0.01)
+
+
+def _facts(path: Path) -> list[str]:
+    lines = (line.strip() for line in path.read_text().splitlines())
+    return [line for line in lines if line and not line.startswith("%")]
+
+
+def _fold_folder(stem: Path) -> Path:
+    """Return the problem's own folds, or deal its training examples into some."""
+    folder = stem.parent / "folds"
+    if not folder.exists():
+        folder.mkdir()
+        for suffix in ".f", ".n":
+            facts = np.random.default_rng(0).permutation(_facts(stem.with_suffix(suffix)))
+            for number in range(N_FOLDS):
+                text = "\n".join(facts[number::N_FOLDS]) + "\n"
+                (folder / f"{stem.name}{number + 1}{suffix}").write_text(text)
+    return folder
+
+
+def _aleph_fold(aleph: Path, stem: Path, folds: Path, number: int) -> AlephRun:
+    """Run Aleph on the examples outside one fold, in their original order."""
+    name = f"without{number}"
+    held = folds / f"{stem.name}{number}.f", folds / f"{stem.name}{number}.n"
+    for path in held:
+        left_out = set(_facts(path))
+        kept = [fact for fact in _facts(stem.with_suffix(path.suffix)) if fact not in left_out]
+        (stem.parent / f"{name}{path.suffix}").write_text("\n".join(kept) + "\n")
+    lines = stem.with_suffix(".b").read_text().splitlines()
+    # The problem's own training and test files would replace the fold's.
+    kept = [line for line in lines if "set(train_" not in line and "set(test_" not in line]
+    (stem.parent / f"{name}.b").write_text("\n".join(kept) + "\n")
+    return run_aleph(aleph, stem.parent / name, test=held)
+
+
+def _exploding_joins(work: Path) -> Iterator[Figure]:
+    """Dense graphs, in which a path of four edges has millions of bindings an example."""
+    rng = np.random.default_rng(0)
+    n_graphs, n_nodes = 100, 40
+    facts = [
+        f"edge(g{graph}, n{a}, n{b})."
+        for graph in range(n_graphs)
+        for a, b in np.argwhere(rng.random((n_nodes, n_nodes)) < 0.6)
+        if a != b
+    ]
+    facts += [f"red(g{graph}, n{rng.integers(n_nodes)})." for graph in range(n_graphs // 2)]
+    facts += [f"red(g{graph}, isolated)." for graph in range(n_graphs // 2, n_graphs)]
+    modes = """
+    :- modeh(1, reached(+graph)). :- modeb(*, edge(+graph, -node, -node)).
+    :- modeb(1, red(+graph, +node)). :- set(clauselength, 6). :- set(noise, 5).
+    :- determination(reached/1, edge/3). :- determination(reached/1, red/2).
+    """
+    # A few swapped labels leave seeds that no rule explains, whose searches go to full length.
+    is_positive = (np.arange(n_graphs) < n_graphs // 2) ^ (np.arange(n_graphs) % 17 == 0)
+    stem = _write(work / "dense", modes + "\n".join(facts), "reached(g{})", is_positive)
+    run = run_command([*ILPMINE, "learn", stem, "--json"])
+    bindings = n_graphs * n_nodes * (0.6 * (n_nodes - 1)) ** 4
+    accuracy = json.loads(run.stdout)["train_accuracy"]
+    yield Figure(
+        f"dense graphs, {bindings:.0e} bindings of a four-edge path",
+        f"{run.peak_mb:.0f} MB, {run.wall_s:.1f} s, training accuracy {accuracy:.0%}",
+        "under 1 GB",
+        run.peak_mb < 1000,
+    )
+
+
+def _write(stem: Path, background: str, example: str, is_positive: np.ndarray) -> Path:
+    stem.with_suffix(".b").write_text(background + "\n")
+    for suffix, chosen in ((".f", is_positive), (".n", ~is_positive)):
+        lines = (example.format(number) + ".\n" for number in np.flatnonzero(chosen))
+        stem.with_suffix(suffix).write_text("".join(lines))
+    return stem
+
+
+def _simulated_trains(folder: Path, n_trains: int) -> Path:
+    """More trains, under rules other than the example's, with 2% of the labels wrong."""
+    rng = np.random.default_rng(n_trains)
+    cars, is_positive = [], np.zeros(n_trains, dtype=bool)
+    for train in range(n_trains):
+        size = rng.integers(2, 8)
+        cargo = rng.choice(["fuel", "grain", "timber", "ore", "steel"], size)
+        top, tonnes = rng.choice(["open", "closed"], size), rng.integers(10, 100, size)
+        cars += [
+            f"car(c{train}_{k}, t{train}, {k + 1}, {cargo[k]}, {top[k]}, {tonnes[k]})."
+            for k in range(size)
+        ]
+        heavy_ore = ((cargo == "ore") & (tonnes >= 63)).any()
+        is_positive[train] = heavy_ore or ((cargo[:-1] == "steel") & (cargo[1:] == "grain")).any()
+    (folder / "cars.pl").write_text("\n".join(cars) + "\n")
+    limits = f":- set(noise, {n_trains // 100}). :- set(minpos, {n_trains // 50})."
+    background = (TRAINS / "trains.b").read_text() + limits
+    labels = is_positive ^ (rng.random(n_trains) < 0.02)
+    return _write(folder / "trains", background, "escorted(t{})", labels)
+
+
+def _job(folder: Path, scale: int, folds: int) -> Job:
+    n_trains = 200 * scale
+    stem = _simulated_trains(folder, n_trains)
+    return Job(
+        f"{n_trains:,} trains",
+        ["learn", stem, "--folds", str(folds), "--json"],
+        f"import ilpmine; ilpmine.learn_theory({str(TRAINS)!r})",
+        f"ilpmine.learn_theory({str(stem)!r}, folds={folds})",
+    )
+
+
+CASES = [
+    Case("learn", lambda folder, scale: _job(folder, scale, 0)),
+    Case("learn, ten folds", lambda folder, scale: _job(folder, scale, N_FOLDS)),
+]
