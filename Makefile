@@ -19,7 +19,7 @@ lint: .venv/installed-dev
 
 wheel: .venv/installed-dev prolog
 	$(BIN)/python -m build --wheel --outdir dist
-	scripts/check-install.sh dist/ilpmine-$$($(BIN)/ilpmine --version | cut -d' ' -f2)-py3-none-any.whl
+	PYTHON=$(BIN)/python scripts/check-install.sh dist/ilpmine-$$($(BIN)/ilpmine --version | cut -d' ' -f2)-py3-none-any.whl
 
 benchmark: .venv/installed-dev prolog
 	$(BIN)/python -m benchmarks
