@@ -49,7 +49,7 @@ def test_the_example_is_labelled_as_recorded(example, expected, run_json, tmp_pa
 
 
 def test_the_example_is_evaluated_as_recorded(example, expected, run_json, tmp_path, page):
-    result = run_json("evaluate", example, "--folds", 2, "--out", tmp_path / "out")
+    result = run_json("evaluate", example, "--out", tmp_path / "out")
     for group, accuracies in expected["accuracy_by_group"].items():
         assert result["accuracy_by_group"][group] == pytest.approx(accuracies, abs=0.01)
         assert accuracies["map"] > accuracies["smoothed"] > accuracies["windows"]
