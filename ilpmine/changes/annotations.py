@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -12,7 +13,9 @@ from ilpmine.io.problems import listed, quoted
 from ilpmine.io.signals import Signal
 from ilpmine.io.table import Table, read_table
 
-AnnotationSource = Path | str | pd.DataFrame | Sequence[int] | Mapping[str, Sequence[int]]
+AnnotationSource: TypeAlias = (
+    Path | str | pd.DataFrame | Sequence[int] | Mapping[str, Sequence[int]]
+)
 
 _SIGNAL_NAMES = ("signal", "series")
 _ANNOTATOR_NAMES = ("annotator", "viewer", "rater")

@@ -1,6 +1,7 @@
 """Place one change between its neighbours, and weigh the evidence for it."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -22,10 +23,15 @@ from ilpmine.core.types import Floats, Ints
 # What a change is measured against: noise of any memory, white noise, or nothing (its size).
 ANY_NOISE, WHITE_NOISE, SIZE = range(3)
 
+# numba would compile `fit` anew for a plain constant.
+_LINE: Any = np.int64(LINE)
+_STEP: Any = np.int64(STEP)
+
 _MEANS = 128
 _MEANS_ON_SHORT_SIDE = 6
 _NEAR_VIEW = 20
 _SECOND_TRY_PRICE = 4.0
+_PLATEAU_VALUES = 4
 
 
 @dataclass(frozen=True)
@@ -94,7 +100,7 @@ def _place_trends(
         if models[i] == TWO_LINES:
             models[i] = _larger_part(stretch, splits[i])
         whole = moments(stretch)
-        gains[i] -= fit(np.int64(LINE), len(stretch), splits[i], whole, whole)[0]
+        gains[i] -= fit(_LINE, len(stretch), splits[i], whole, whole)[0]
 
 
 @compiled
@@ -122,11 +128,34 @@ def _leads(
         if leads[i] < needed[i] and trends and against == ANY_NOISE:
             # On a drifting signal, least squares can overlook even a huge jump.
             jump = _lone_jump(edges)
-            if jump and jump != split:
+            if jump > 0 and jump != split:
                 lead = _lead(edges, jump, trends, against, needed[i], means, work)
                 if lead - _SECOND_TRY_PRICE > needed[i]:
                     leads[i], splits[i], models[i] = lead - _SECOND_TRY_PRICE, jump, STEP
+                    continue
+            step = split if models[i] == STEP else best_step(edges, min(near, _NEAR_VIEW))[0]
+            lead = _plateau_lead(edges, step)
+            if lead > needed[i]:
+                leads[i], splits[i], models[i] = lead, step, STEP
     return leads
+
+
+@compiled
+def _plateau_lead(edges: Floats, split: int) -> float:
+    """Weigh a gradual step, which autoregression would follow, by the flatness of its two sides.
+
+    Whatever their length, the sides count as only a few independent values.
+    """
+    near = min(split, len(edges) - 1 - split)
+    if near < 2 * _NEAR_VIEW:
+        return 0.0
+    size, difference, variance = near // 2, 0.0, ROUNDING
+    for start in (split - near // 3 - size, split + near // 3):
+        mean, squares = (edges[start + size] - edges[start]) / size, 0.0
+        for k in range(start, start + size):
+            squares += (edges[k + 1] - edges[k] - mean) ** 2
+        difference, variance = mean - difference, max(variance, squares / size)
+    return _PLATEAU_VALUES * np.log1p(difference**2 / (4 * variance))
 
 
 @compiled
@@ -194,7 +223,7 @@ def _likeliest_model(edges: Floats, step: int, shortest: int, means: Floats) -> 
     coarse, squares = means[:count], count * ROUNDING
     for mean in coarse:
         squares += mean * mean
-    gain = fit(np.int64(STEP), count, left, moments(coarse), moments(coarse[:left]))[0]
+    gain = fit(_STEP, count, left, moments(coarse), moments(coarse[:left]))[0]
     best, least = STEP, max(squares - gain, count * ROUNDING)
     for model in range(TWO_LINES, STEP, -1):
         gain = best_split(coarse, model, min(shortest, count // 2))[1]

@@ -42,7 +42,7 @@ def knn_score(
     _require_positive(window=window, neighbours=neighbours, exclusion=exclusion)
     table = standardized(live_columns(values))
     score = np.full(len(table), np.nan)
-    usable = _counts(np.isnan(table).any(axis=1), window) == 0
+    usable = _counts(np.isnan(table.sum(axis=1)), window) == 0
     if usable.any():
         lags = range(exclusion, min(max(reach, 10 * window) + 1, len(usable)))
         columns = np.ascontiguousarray(np.nan_to_num(table).T)

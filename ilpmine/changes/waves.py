@@ -42,7 +42,8 @@ def _inside_waves(tracks: Sequence[Track], edges: np.ndarray, nearest: Ints, n_r
     sloped_around = np.convolve(np.pad(edges["model"] != STEP, 3), np.ones(5), "same")[3:-3]
     cycles = np.diff(edges["row"], prepend=0) + np.diff(edges["row"], append=n_rows)
     short = nearest <= _LONGEST_HALF_WAVE
-    suspect = (short | (sloped_around >= 3)) & (_VIEW * nearest < 2 * n_rows)
+    short &= ~(gradual := _gradual_steps(tracks, edges, n_rows))
+    suspect = (short | (sloped_around >= 3) & ~gradual) & (_VIEW * nearest < 2 * n_rows)
     waves = np.zeros(len(edges), dtype=np.bool_)
     for number in np.unique(edges["track"][suspect]):
         track, own = tracks[number], suspect & (edges["track"] == number)
@@ -59,6 +60,18 @@ def _inside_waves(tracks: Sequence[Track], edges: np.ndarray, nearest: Ints, n_r
     crowd = np.cumsum(np.diff(edges["row"], prepend=0) > _CROWD_GAP)
     mostly = np.bincount(crowd, waves) > np.maximum(np.bincount(crowd) / 2, 3)
     return np.asarray(waves | (short & mostly[crowd]))
+
+
+def _gradual_steps(tracks: Sequence[Track], edges: np.ndarray, n_rows: int) -> Bools:
+    """Mark close changes that all go one way: a single transition between two long regimes."""
+    bounds, rises = np.concatenate([[0], edges["row"], [n_rows]]), np.zeros(len(edges))
+    for number in np.unique(edges["track"]):
+        places, own = tracks[number].places(bounds), edges["track"] == number
+        means = np.diff(tracks[number].sums[places]) / np.maximum(np.diff(places), 1)
+        rises[own] = np.sign(np.diff(means))[own]
+    group = np.cumsum(np.diff(bounds[:-1]) > _LONGEST_HALF_WAVE)
+    counts = np.bincount(group)
+    return np.asarray(((counts > 1) & (np.abs(np.bincount(group, rises)) == counts))[group])
 
 
 def _sides(track: Track, place: int, length: int, width: int) -> list[Floats]:

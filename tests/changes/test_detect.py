@@ -120,6 +120,15 @@ def test_alternating_regimes_do_not_pass_for_slow_noise(means, spreads, every):
     assert len(rows_found(np.take(means, regime) + np.take(spreads, regime) * shocks)) == 19
 
 
+@pytest.mark.parametrize("width", [3, 8])
+def test_gradual_steps_between_plateaus_are_found(width):
+    centres = [120, 215, 370, 480, 640, 750, 890]
+    values = sum((-1) ** i * np.tanh((ROWS - at) / width) / 2 for i, at in enumerate(centres))
+    found = np.array(rows_found(values + 0.01 * WHITE))
+    assert all(np.abs(found - at).min() <= 15 for at in centres)
+    assert len(found) <= 3 * len(centres)
+
+
 def test_columns_keep_their_own_changes_and_missing_values():
     sparse = np.where(ROWS % 2, np.nan, WHITE + 6 * (ROWS >= 300))
     table = np.column_stack([ROWS * np.nan, sparse, ROWS * 0, OTHER * np.where(ROWS >= 600, 9, 1)])
