@@ -10,7 +10,8 @@ literal_kind(Module, Literal, Kind) :-
     (   undefined(Module, Literal)
     ->  Kind = undefined
     ;   only_facts(Module, Literal),
-        \+ ( Module:Literal, \+ ground(Literal) )
+        functor(Literal, Name, Arity),
+        ( defined(Module, Name, Arity, facts) ; \+ ( Module:Literal, \+ ground(Literal) ) )
     ->  Kind = facts
     ;   check_goal(Module, Literal),
         (   relation(Literal, Module, [], _) -> Kind = relation ; Kind = procedure )
@@ -112,6 +113,12 @@ flat_row([Cell|Row], [Cell|Cells], Tail) :-
 %   Python compares terms by the text that Prolog gives them.
 canonical(_, Terms, Terms).
 
-%!  clause_count(+Module, +Head, -Count) is det.
-clause_count(Module, Head, Count) :-
-    (   predicate_property(Module:Head, number_of_clauses(Count)) -> true ; Count = 0 ).
+%!  clause_arguments(+Module, +Names, -Lists) is det.
+%   For each unary predicate, the argument in the head of each of its clauses.
+clause_arguments(Module, Names, Lists) :-
+    findall(Arguments,
+            ( member(Name, Names),
+              Head =.. [Name, Argument],
+              findall(Argument, clause(Module:Head, _), Arguments)
+            ),
+            Lists).

@@ -53,8 +53,7 @@ open_hooks(Module, Hooks) :-
 
 hook(Module, Hook, Goal) :-
     member(Hook-Goal, [prune-prune(_), constraint-violated_constraint]),
-    clause_count(Module, Goal, Count),
-    Count > 0.
+    \+ \+ clause(Module:Goal, _).
 
 %!  objections(+Module, +Hook, +Head, +Literals, +Bodies, -Flags) is det.
 %   For each body (positions in the list Literals, from 0), 1 if the hook objects to it, else 0.

@@ -24,7 +24,7 @@ class Growing:
 def offsets(counts: np.ndarray) -> np.ndarray:
     """Return where each run starts, and lastly the total."""
     result = np.zeros(len(counts) + 1, dtype=np.int64)
-    np.cumsum(counts, out=result[1:])
+    counts.cumsum(dtype=np.int64, out=result[1:])
     return result
 
 

@@ -7,7 +7,7 @@ from ilpmine.core.errors import InputError
 from ilpmine.core.resources import resource_dir
 from ilpmine.logic.modes import CONSTANT, INPUT, OUTPUT, Mode
 from ilpmine.logic.problem import Problem, Source
-from ilpmine.logic.terms import Term
+from ilpmine.logic.terms import Term, term_text
 
 _FILE = "bias.pl"
 _LIMITS = ("max_steps", "max_conditions_with_chain", "max_conditions_alone")
@@ -77,13 +77,15 @@ def aleph_settings(problem: Problem) -> dict[str, Term]:
 
 
 def _read_limits(problem: Problem) -> list[int]:
-    for name in (*_LIMITS, "prune"):
-        if problem.value("clause_count", f"{name}(_)") != 1:
+    names = (*_LIMITS, "prune")
+    found = problem.value("clause_arguments", term_text(names))
+    for name, values in zip(names, found, strict=True):
+        if len(values) != 1:
             raise InputError(
                 f"{name}/1 belongs to {_FILE} and cannot be extended. Remove it from your "
                 "background; `[search] max_steps` and `without` narrow the search."
             )
-    return [int(str(problem.query(f"{name}(Limit)")[0]["Limit"])) for name in _LIMITS]
+    return [values[0] for values in found[: len(_LIMITS)]]
 
 
 def _example_type(head: Mode) -> str:

@@ -64,7 +64,6 @@ class Refiner:
 
     def __init__(self, graph: ExampleGraph, bias: Bias, support: Support, budget: Budget) -> None:
         self.catalogue = Catalogue()
-        self.prints = support.prints
         self._bias, self._support, self._budget = bias, support, budget
         self._edges = {m: graph.edges(m) for m in (*bias.starts, *bias.properties, *bias.steps)}
         self.conditions, self.condition_literals = self._merge_conditions(graph)
@@ -135,9 +134,9 @@ class Refiner:
         node = rules.example if point is None else rules.nodes[point]
         longer, rows, found = self._join(rules, node, edges, literals)
         if new:
-            nodes = {k: column[found] for k, column in zip(new, edges.targets, strict=True)}
+            nodes = {k: column.take(found) for k, column in zip(new, edges.targets, strict=True)}
         else:
-            nodes = {k: column[rows] for k, column in rules.nodes.items()}
+            nodes = {k: column.take(rows) for k, column in rules.nodes.items()}
         types = rules.types + tuple(move.mode.slots[slot].type for slot in move.targets)
         return replace(longer, nodes=nodes, types=types)
 
@@ -147,14 +146,21 @@ class Refiner:
         join = Join(rules.indptr[:-1], rules.indptr[1:], rules.example, node, edges)
         self._n_bindings += join.size
         self._budget.check(bindings=self._n_bindings)
-        tally = Tally.joined(list(join.tally(self._support, self.prints)))
-        tally = tally.take(literals[tally.choice] != NO_LITERAL)
+        tally = Tally.joined(list(join.tally(self._support)))
+        if edges is self.conditions:
+            tally = tally.take(literals[tally.choice] != NO_LITERAL)
         self._n_rules += len(tally)
         self._budget.check(candidates=self._n_rules)
         indptr = offsets(tally.n_rows)
         rows, found = join.gather(tally, indptr, np.arange(len(node), dtype=np.int32), True)
-        longer = np.column_stack([rules.literals[tally.parent], literals[tally.choice]])
-        return Rules(longer, tally.fingerprint, indptr, rules.example[rows], {}, ()), rows, found
+        longer = np.hstack(
+            [rules.literals.take(tally.parent, axis=0), literals[tally.choice, None]]
+        )
+        return (
+            Rules(longer, tally.fingerprint, indptr, rules.example.take(rows), {}, ()),
+            rows,
+            found,
+        )
 
     def _merge_conditions(self, graph: ExampleGraph) -> tuple[Edges, np.ndarray]:
         """Put all conditions in one table, whose choice 0 is to add none."""

@@ -61,7 +61,7 @@ def complete_search(
     # Rules with a last condition far outnumber the rest, so only the survivors are ever built.
     join = Join(stems.starts, stems.stops, stems.example, stems.example, refiner.conditions)
     budget.check(pairs=join.size // _JOINED_PER_PAIR)
-    chosen, lengths = _shortest_of_each(_candidates(join, refiner, support, budget), stems, refiner)
+    chosen, lengths = _shortest_of_each(_candidates(join, support, budget), stems, refiner)
     budget.check(pairs=int(chosen.n_rows.sum(dtype=np.int64)))
     order = np.argsort(lengths, kind="stable")
     indptr = offsets(chosen.n_rows[order])
@@ -92,9 +92,9 @@ def _collect_stems(refiner: Refiner) -> _Stems:
     return _Stems(literals[order], is_open[order], indptr[order], indptr[order + 1], example)
 
 
-def _candidates(join: Join, refiner: Refiner, support: Support, budget: Budget) -> Tally:
+def _candidates(join: Join, support: Support, budget: Budget) -> Tally:
     parts = []
-    for part in join.tally(support, refiner.prints):
+    for part in join.tally(support):
         parts.append(part)
         budget.check(candidates=sum(map(len, parts)))
     return Tally.joined(parts)

@@ -6,6 +6,7 @@ building it, and `gather` builds the chosen ones.
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
@@ -27,7 +28,7 @@ class Support:
     min_examples: int
     min_groups: int
 
-    @property
+    @cached_property
     def prints(self) -> np.ndarray:
         """A coverage's fingerprint is the sum of these over its examples."""
         return fingerprints_of(0, np.arange(len(self.groups))[:, None])
@@ -52,6 +53,8 @@ class Tally:
     @staticmethod
     def joined(parts: list["Tally"]) -> "Tally":
         """Put tallies end to end."""
+        if len(parts) == 1:
+            return parts[0]
         return Tally(*map(np.concatenate, zip(*(vars(p).values() for p in parts), strict=True)))
 
 
@@ -69,25 +72,22 @@ class Join:
         self._tables = (starts, stops, node, edges.indptr, edges.choice)
         self._example = example
         self._n_choices = len(edges.constants)
-        joined = offsets(np.diff(edges.indptr)[node])
+        joined = offsets(edges.counts.take(node))
         self._work = offsets(joined[stops] - joined[starts])
         self.size = int(self._work[-1])
+        cuts = [int(self._work.searchsorted(k)) for k in range(_CHUNK_ROWS, self.size, _CHUNK_ROWS)]
+        self._chunks = list(pairwise([0, *cuts, len(starts)]))
 
-    def _chunks(self) -> Iterator[tuple[int, int]]:
-        cuts = np.searchsorted(self._work, np.arange(_CHUNK_ROWS, self.size, _CHUNK_ROWS))
-        bounds = [0, *cuts.tolist(), len(self._work) - 1]
-        return pairwise(bounds)
-
-    def tally(self, support: Support, prints: np.ndarray) -> Iterator[Tally]:
+    def tally(self, support: Support) -> Iterator[Tally]:
         """Yield the extensions that have enough support, a part at a time."""
         state = np.zeros((self._n_choices, _GROUPS + 1 + support.min_groups), dtype=np.int64)
-        for first, last in self._chunks():
+        for first, last in self._chunks:
             work = self._work[last] - self._work[first]
             room = min((last - first) * self._n_choices, work // support.min_examples)
             found, fingerprints = np.empty((room, 3), np.int32), np.empty(room, np.int64)
             size = _tally(
                 *self._tables,
-                *(self._example, first, last, support.groups, prints, support.min_examples),
+                *(self._example, first, last, support.groups, support.prints, support.min_examples),
                 *(state, found, fingerprints),
             )
             parent, choice, n_rows = found[:size].T.copy()
@@ -103,8 +103,8 @@ class Join:
         size = int(chosen.n_rows.sum(dtype=np.int64))
         rows, edges = np.empty(size, np.int32), np.empty(size * with_edges, np.int32)
         cursors = np.full(self._n_choices, -1, dtype=np.int64)
-        for bounds in self._chunks():
-            part = slice(*np.searchsorted(chosen.parent, np.array(bounds, dtype=np.int32)))
+        for bounds in self._chunks:
+            part = slice(*chosen.parent.searchsorted(np.array(bounds, dtype=np.int32)))
             picks = chosen.parent[part], chosen.choice[part], places[part]
             _gather(*self._tables, values, *picks, cursors, rows, edges)
         return rows, edges

@@ -1,12 +1,12 @@
 """Check the search against Prolog's own proof."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
 from ilpmine.core.errors import InternalError
 from ilpmine.logic.clauses import Clause
-from ilpmine.logic.problem import Problem
+from ilpmine.logic.problem import Problem, example_texts
 from ilpmine.logic.terms import Term
 
 
@@ -14,16 +14,22 @@ def prove(
     problem: Problem, clause: Clause, examples: Sequence[Term], expected: np.ndarray
 ) -> np.ndarray:
     """Return a mask of the examples that Prolog proves, which must be those at `expected`."""
-    covered = problem.covers(clause, examples)
-    require_agreement(clause, np.flatnonzero(covered), expected)
-    return covered
+    return prove_each(problem, [clause], example_texts(clause.head, examples), [expected])[0]
 
 
-def require_agreement(clause: Clause, proved: np.ndarray, found: np.ndarray) -> None:
-    """Stop unless Prolog proved a clause for just the examples that the search found."""
-    if not np.array_equal(proved, found):
-        raise InternalError(
-            f"Prolog proves `{clause}` for {len(proved)} examples, but the search found "
-            f"{len(found)} or other ones. A background predicate that draws random numbers or "
-            "keeps state between calls can cause this."
-        )
+def prove_each(
+    problem: Problem,
+    clauses: Sequence[Clause],
+    heads: Sequence[str],
+    expected: Iterable[np.ndarray],
+) -> np.ndarray:
+    """Like `prove`, with a row for each clause, for examples that are given as Prolog text."""
+    proved = problem.covers_each(clauses, heads)
+    for clause, row, found in zip(clauses, proved, expected, strict=True):
+        if not np.array_equal(np.flatnonzero(row), found):
+            raise InternalError(
+                f"Prolog proves `{clause}` for {row.sum()} examples, but the search found "
+                f"{len(found)} or other ones. A background predicate that draws random numbers "
+                "or keeps state between calls can cause this."
+            )
+    return proved

@@ -1,7 +1,9 @@
 """Literal tables: Prolog's answers as integers, each distinct call asked once."""
 
-from collections.abc import Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import count, islice
 
 import numpy as np
 
@@ -14,20 +16,19 @@ from ilpmine.logic.terms import split_list
 _BATCH_CALLS = 5_000
 
 
-class TermIds(dict[str, int]):
+class TermIds:
     """Numbers ground terms by their canonical text."""
 
     def __init__(self) -> None:
         self.texts: list[str] = []
+        self._numbers: dict[str, int] = defaultdict(count().__next__)
 
-    def __missing__(self, text: str) -> int:
-        self[text] = number = len(self.texts)
-        self.texts.append(text)
-        return number
-
-    def encode(self, texts: Iterable[str]) -> np.ndarray:
+    def encode(self, texts: Sequence[str]) -> np.ndarray:
         """Return the number of each term."""
-        return np.fromiter(map(self.__getitem__, texts), dtype=np.int32)
+        numbers = np.fromiter(map(self._numbers.__getitem__, texts), np.int32, len(texts))
+        newest = islice(reversed(self._numbers), len(self._numbers) - len(self.texts))
+        self.texts += reversed(list(newest))
+        return numbers
 
     def rows_text(self, rows: np.ndarray) -> str:
         """Write one or more rows of terms as a Prolog list of lists."""
@@ -117,10 +118,12 @@ class LiteralTables:
             )
         facts = self._facts[mode.goal]
         fingerprints = fingerprints_of(table.number, facts[:, table.bound])
-        order = np.argsort(fingerprints, kind="stable")
+        order = np.argsort(fingerprints)
         starts = np.flatnonzero(run_starts(fingerprints[order]))
         counts = np.diff(starts, append=len(order))
-        self._store(table, fingerprints[order[starts]], counts, facts[order][:, table.free])
+        self._store(
+            table, fingerprints[order[starts]], counts, facts[:, table.free].take(order, axis=0)
+        )
 
     def _store(
         self, table: Table, fingerprints: np.ndarray, counts: np.ndarray, cells: np.ndarray

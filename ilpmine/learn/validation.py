@@ -8,7 +8,7 @@ import numpy as np
 
 from ilpmine.core.progress import stage, warn
 from ilpmine.learn.covering import Induced, Learner
-from ilpmine.learn.proof import require_agreement
+from ilpmine.learn.proof import prove_each
 from ilpmine.learn.settings import Settings
 from ilpmine.learn.splits import Splits
 from ilpmine.learn.theory import Counts, Rule, Theory
@@ -51,10 +51,8 @@ def learn_and_test(
 
 
 def _proved(problem: Problem, result: Induced, splits: Splits, among: np.ndarray) -> np.ndarray:
-    proved = problem.covers_each(result.clauses, list(compress(splits.texts, among)))
-    for clause, row, found in zip(result.clauses, proved, result.covers[:, among], strict=True):
-        require_agreement(clause, np.flatnonzero(row), np.flatnonzero(found))
-    return proved
+    found = map(np.flatnonzero, result.covers[:, among])
+    return prove_each(problem, result.clauses, list(compress(splits.texts, among)), found)
 
 
 def _rules(result: Induced, proved: np.ndarray, labels: np.ndarray) -> list[Rule]:

@@ -41,17 +41,16 @@ def fact_batches(name: str, columns: Sequence[Column]) -> Iterator[str]:
 def _cell_source(column: Column) -> np.ndarray:
     """Return a column as numbers, or as an object array of finished text."""
     if isinstance(column, Coded):
-        return np.array([quote(name) for name in column.names], dtype=object)[column.codes]
+        return np.array(list(map(quote, column.names)), dtype=object)[column.codes]
     if isinstance(column, np.ndarray) and column.dtype.kind in "iuf":
         return column
-    quoted: dict[str, str] = {}
-    texts = [
-        quoted.get(value) or quoted.setdefault(value, quote(value))
-        if isinstance(value, str)
-        else term_text(value.item() if isinstance(value, np.generic) else value)
-        for value in column
-    ]
+    values = column.tolist() if isinstance(column, np.ndarray) else column
+    texts = [quote(value) if isinstance(value, str) else _text(value) for value in values]
     return np.array(texts, dtype=object)
+
+
+def _text(value: Any) -> str:
+    return term_text(value.item() if isinstance(value, np.generic) else value)
 
 
 def _texts(cells: np.ndarray) -> list[str]:

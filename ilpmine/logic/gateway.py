@@ -5,6 +5,7 @@ every request in turn, while callers wait where Ctrl-C and time limits can reach
 """
 
 import atexit
+import ctypes
 import itertools
 import math
 import os
@@ -15,7 +16,6 @@ import time
 from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Any
 
 from ilpmine.core.errors import InputError, InternalError
 from ilpmine.core.resources import resource_dir
@@ -50,7 +50,7 @@ class _Engine:
 
     def _serve(self, started: Future[None]) -> None:
         try:
-            prolog = _start_prolog()
+            _start_prolog()
         except BaseException as error:
             started.set_exception(error)
             return
@@ -59,7 +59,7 @@ class _Engine:
             request = self._requests.get()
             if request.reply.set_running_or_notify_cancel():
                 try:
-                    request.reply.set_result(_run(prolog, request))
+                    request.reply.set_result(_run(request))
                 except BaseException as error:
                     request.reply.set_exception(error)
 
@@ -98,7 +98,7 @@ class _Engine:
             request.is_done_within(_POLL_S)
 
 
-def _start_prolog() -> Any:
+def _start_prolog() -> None:
     point_pyswip_at_swipl()
     python_exit = sys.exit
     try:
@@ -122,18 +122,28 @@ def _start_prolog() -> Any:
     for goal in goals:
         if not list(pyswip.Prolog.query(f"\\+ \\+ ({goal})")):
             raise InternalError(f"Prolog could not start: {goal[:60]}")
-    return pyswip.Prolog
 
 
-def _run(prolog: Any, request: _Request) -> str:
-    query = f"ilpmine:request({request.serial},{string_text(request.goal)},Reply)"
-    from pyswip.prolog import PrologError
+def _run(request: _Request) -> str:
+    # pyswip's own `query` would have the goal's text, which can be megabytes, parsed twice.
+    from pyswip import core
 
+    frame = core.PL_open_foreign_frame()
     try:
-        (solution,) = prolog.query(query)  # Unpacking runs the query to its end, which closes it.
-    except PrologError:  # Prolog catches everything else itself.
-        return "-The program called abort/0. Remove the call."
-    return solution["Reply"].decode()
+        terms, goal = core.PL_new_term_refs(3), request.goal.encode(errors="replace")
+        core.PL_put_integer(terms, request.serial)
+        core.PL_put_chars(terms + 1, core.PL_STRING | core.REP_UTF8, len(goal), goal)
+        flags = core.PL_Q_NODEBUG | core.PL_Q_CATCH_EXCEPTION
+        if not core.PL_call_predicate(
+            None, flags, core.PL_predicate("request", 3, "ilpmine"), terms
+        ):
+            return "-The program called abort/0. Remove the call."  # All else is caught in Prolog.
+        reply = ctypes.c_char_p()
+        with core.PL_STRINGS_MARK():
+            core.PL_get_chars(terms + 2, ctypes.byref(reply), core.CVT_STRING | core.REP_UTF8)
+            return (reply.value or b"-Prolog ran out of memory.").decode()
+    finally:
+        core.PL_discard_foreign_frame(frame)
 
 
 def _call_from_this_thread(goal: str) -> None:

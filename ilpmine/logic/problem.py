@@ -187,8 +187,12 @@ def example_texts(head: Compound, examples: Sequence[Term]) -> list[str]:
     """Write each example as a whole head."""
     opening = quote(head.name) + "("
     return [
-        term_text(example)
-        if isinstance(example, Compound) and example.name == head.name
-        else f"{opening}{term_text(example)})"
+        f"{opening}{quote(example)})"
+        if isinstance(example, str)
+        else term_text(example if _is_head(example, head) else Compound(head.name, (example,)))
         for example in examples
     ]
+
+
+def _is_head(example: Term, head: Compound) -> bool:
+    return isinstance(example, Compound) and example.name == head.name

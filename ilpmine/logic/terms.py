@@ -7,6 +7,7 @@ import math
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import TypeAlias
 
 
@@ -46,6 +47,7 @@ _SPECIAL_FLOATS = {"1.0Inf": math.inf, "-1.0Inf": -math.inf, "1.5NaN": math.nan}
 _NAMED_ESCAPES = dict(zip("abfnrtves", "\a\b\f\n\r\t\v\x1b ", strict=True))
 
 
+@lru_cache(maxsize=1 << 16)
 def quote(text: str) -> str:
     """Write any text as one atom."""
     if _PLAIN_ATOM.fullmatch(text):
