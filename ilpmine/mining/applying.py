@@ -17,7 +17,7 @@ from ilpmine.mining.preparation import prepare
 from ilpmine.mining.recipe import Recipe
 from ilpmine.mining.result import Result
 from ilpmine.mining.study_facts import segment_table, study_facts, versions
-from ilpmine.mining.units import in_unit, refuse_other_units
+from ilpmine.mining.units import check_scale, in_unit
 from ilpmine.mining.vocabulary import USERS_FILE, Vocabulary
 
 _RATE_RATIO_WORTH_A_WARNING = 1.3
@@ -34,7 +34,7 @@ def apply_result(saved: Result, study: Study, jobs: int | None, trust: bool) -> 
             "No segment was tracked for long enough to be scored. "
             "Run `ilpmine check` to see the gaps."
         )
-    refuse_other_units(prepared, saved.typical_spread)
+    doubts = check_scale(prepared, saved.typical_spread)
 
     segments = study.segments.iloc[rows]
     others = other_errors(segments, saved.settings.error_type)
@@ -65,7 +65,9 @@ def apply_result(saved: Result, study: Study, jobs: int | None, trust: bool) -> 
         saved,
         command="apply",
         summary=_summary(saved, len(rows), int(flagged.sum())),
-        study=replace(facts, warnings=facts.warnings + _warnings(saved, study, own, unseen)),
+        study=replace(
+            facts, warnings=facts.warnings + doubts + _warnings(saved, study, own, unseen)
+        ),
         settings=replace(saved.settings, recipe=recipe),
         versions=libraries,
         rules=[counted[rule.id] for rule in saved.rules],

@@ -47,6 +47,8 @@ class Options:
             )
         if self.folds is not None and self.folds != 0 and self.folds < 2:
             raise InputError(f"folds is {self.folds}. Give 2 or more, or 0 for no validation.")
+        if not 0 <= self.seed < 2**32:
+            raise InputError(f"seed is {self.seed}. Give a whole number from 0 to {2**32 - 1}.")
         if not all(0 <= window <= MAX_SMOOTHING_S for window in self.compare_smoothing_s):
             raise InputError(f"A smoothing window must be from 0 to {MAX_SMOOTHING_S:g} s.")
 

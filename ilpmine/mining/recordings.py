@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
-from ilpmine.core.resample import resample
+from ilpmine.core.resample import default_max_gap, resample, typical_rate
 from ilpmine.core.smooth import moving_average, speed
 from ilpmine.core.types import Floats
 from ilpmine.mining.recipe import Recipe
@@ -35,19 +35,25 @@ class Recording:
 
     @classmethod
     def of(cls, trace: "Trace", recipe: Recipe) -> Self:
-        """Resample a trace. Still and lost time are averaged over its signals."""
-        regular = {
-            name: resample(
-                trace.time, values, recipe.rate_hz, recipe.max_gap_s, recipe.missing_rows
-            )
-            for name, values in (trace.positions | trace.sensors).items()
-            if name in recipe.signals
+        """Resample a trace. Still and lost time are averaged over its hands."""
+        time, rate, reading = trace.time, recipe.rate_hz, recipe.missing_rows
+        hands = {
+            name: resample(time, trace.positions[name], rate, recipe.max_gap_s, reading)
+            for name in recipe.hands
         }
+        raw = {name: each.values for name, each in hands.items()}
+        for name in recipe.sensors:
+            # A slow sensor, such as heart rate, leaves its cells empty between readings.
+            values = trace.sensors[name]
+            own_gap_s = default_max_gap(typical_rate(time[~np.isnan(values)]))
+            raw[name] = resample(
+                time, values, rate, max(recipe.max_gap_s, own_gap_s), reading
+            ).values
         return cls(
             float(trace.time[0]),
-            {name: each.values for name, each in regular.items()},
-            float(np.mean([each.still for each in regular.values()])),
-            float(np.mean([each.lost for each in regular.values()])),
+            raw,
+            float(np.mean([each.still for each in hands.values()])),
+            float(np.mean([each.lost for each in hands.values()])),
         )
 
     def channel(self, signal: str, recipe: Recipe) -> Channel:

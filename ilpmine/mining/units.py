@@ -12,6 +12,8 @@ from ilpmine.mining.preparation import Prepared
 
 # Cohorts differ in speed by less than this, and neighbouring metric units by ten.
 MAX_SCALE_RATIO = 4.0
+MAX_SESSION_SCALE_RATIO = 20.0
+_MOVEMENT = "the speed"
 
 
 def in_unit(study: Study, unit: str | None) -> Study:
@@ -40,31 +42,49 @@ def typical_spread(prepared: Prepared, rows: Ints) -> dict[str, float]:
     return typical
 
 
-def refuse_other_units(prepared: Prepared, trained: dict[str, float]) -> None:
-    """Refuse the study if a signal, in all of it or in one session, is on another scale."""
-    problems = _scale_problems(prepared, np.flatnonzero(prepared.tracked), trained, "this study")
-    if not problems:
-        for session, rows in prepared.segments.groupby("session", sort=False).indices.items():
-            where = f"session {session}"
-            # One person may be far slower than a cohort, so a session gets more room.
-            problems += _scale_problems(prepared, rows[prepared.tracked[rows]], trained, where, 2)
+def check_scale(prepared: Prepared, trained: dict[str, float]) -> list[str]:
+    """Refuse data on another scale than the training study's, and return warnings of doubts.
+
+    One person may move far less than a cohort, so a single session is refused only when no
+    person could explain it.
+    """
+    recipe = prepared.recipe
+    unit = f" ({recipe.length_unit})" if recipe.length_unit else ""
+    remedy = f"Convert it to that study's units{unit}, or state length_unit in both study.toml."
+    problems = [
+        f"In this study, {_difference(what, ratio)}, so its units probably differ. {remedy}"
+        for what, ratio in _ratios(prepared, np.flatnonzero(prepared.tracked), trained).items()
+        if _factor(ratio) > MAX_SCALE_RATIO
+    ]
     if problems:
         raise InputError(*problems)
+    warnings = []
+    for session, rows in prepared.segments.groupby("session", sort=False).indices.items():
+        ratio = _ratios(prepared, rows[prepared.tracked[rows]], trained)[_MOVEMENT]
+        found = f"In session {session}, {_difference(_MOVEMENT, ratio)}"
+        if _factor(ratio) > MAX_SESSION_SCALE_RATIO:
+            problems.append(f"{found}, so its units probably differ. {remedy}")
+        elif _factor(ratio) > MAX_SCALE_RATIO:
+            warnings.append(f"{found}. Check its units before you trust its scores.")
+    if problems:
+        raise InputError(*problems)
+    return warnings
 
 
-def _scale_problems(
-    prepared: Prepared, rows: Ints, trained: dict[str, float], where: str, room: float = 1
-) -> list[str]:
-    problems, recipe = [], prepared.recipe
-    unit = f" ({recipe.length_unit})" if recipe.length_unit else ""
-    for name, spread in typical_spread(prepared, rows).items():
-        ratio = spread / trained[name]
-        if max(ratio, 1 / ratio) > MAX_SCALE_RATIO * room:
-            size = f"{ratio:.3g} times" if ratio > 1 else f"1/{1 / ratio:.3g} of"
-            problems.append(
-                f"In {where}, {recipe.signal_words(name)} varies on {size} the scale of the "
-                f"study that was mined, so its units probably differ. Convert it to that "
-                f"study's units{unit * (name in recipe.hands)}, or state length_unit in both "
-                "studies' study.toml."
-            )
-    return problems
+def _ratios(prepared: Prepared, rows: Ints, trained: dict[str, float]) -> dict[str, float]:
+    """New scale over trained scale. An idle hand says nothing about units, so the busier counts."""
+    recipe, spread = prepared.recipe, typical_spread(prepared, rows)
+    now, then = (
+        np.fmax.reduce([each[hand] for hand in recipe.hands]) for each in (spread, trained)
+    )
+    sensors = {f"the sensor {name}": spread[name] / trained[name] for name in recipe.sensors}
+    return {_MOVEMENT: float(now / then)} | sensors
+
+
+def _factor(ratio: float) -> float:
+    return max(ratio, 1 / ratio)
+
+
+def _difference(what: str, ratio: float) -> str:
+    size = f"{ratio:.3g} times" if ratio > 1 else f"1/{1 / ratio:.3g} of"
+    return f"{what} varies on {size} the scale of the study that was mined"

@@ -76,3 +76,12 @@ def test_scores_never_replace_the_result_that_they_came_from(mined, examples, ru
     before = (mined / "result.json").read_bytes()
     assert run_cli("apply", mined, examples / "kitchen", "--out", mined).exit_code == 2
     assert (mined / "result.json").read_bytes() == before
+
+
+def test_an_idle_hand_is_not_taken_for_other_units(quick_mine):
+    cohort = ilpmine.simulate_study(participants=4, hands=2, rate_hz=30)
+    saved = quick_mine(cohort.subtasks, traces=cohort.traces)
+    idle = {
+        name: t.assign(left_x=t["left_x"] / 100, left_y=0.3) for name, t in cohort.traces.items()
+    }
+    assert ilpmine.apply(saved, cohort.subtasks, traces=idle).segments["score"].notna().all()

@@ -126,3 +126,14 @@ def test_a_rule_can_use_a_change_point(frames, quick_mine):
     best = quick_mine(subtasks, traces=traces, settings=settings).rules[0]
     assert best.sentence == "Grip shifts to a higher level in the last third of the subtask."
     assert (best.true_positives, best.false_positives) == (45, 0)
+
+
+def test_a_slow_sensor_is_bridged_between_its_readings(frames, quick_mine):
+    subtasks, traces = frames
+    for trace in traces.values():
+        trace["pulse"] = (60 + trace["time"]).where(trace.index % 100 == 0)
+    segments = quick_mine(
+        subtasks, traces=traces, settings={"signal": {"sensors": ["pulse"]}}
+    ).segments
+    middle = (segments["start"] + segments["end"]) / 2
+    np.testing.assert_allclose(segments["pulse_mean_value"], 60 + middle, atol=0.02)
