@@ -86,8 +86,7 @@ def _parse(path: Path, text: str, delimiter: str, width: int) -> tuple[pa.Table,
         return "skip"
 
     names = [str(index) for index in range(width)]
-    # Arrow misnumbers a ragged last row that has no line end.
-    data = (text if text.endswith(("\n", "\r")) else text + "\n").encode(errors="replace")
+    data = text.encode(errors="replace")
     try:
         table = arrow_csv.read_csv(
             pa.BufferReader(data),

@@ -54,7 +54,8 @@ def find_header_row(
     keys = {key_of(name) for name in expected}
     widths = Counter(len(row) for row in rows[len(rows) // 2 :] if any(row))
     width = widths.most_common(1)[0][0] if widths else 0
-    best, position = (0, 0, False), 0
+    best = (0, 0, False)
+    position = next((index for index, row in enumerate(rows) if any(row)), 0)
     for index, row in enumerate(rows):
         words = [parse_header(cell) for cell in row if cell and not _NUMBER_LIKE.fullmatch(cell)]
         matches = len(keys & {form for word in words for form in word[:2]})

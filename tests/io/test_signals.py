@@ -57,6 +57,7 @@ def test_a_clock_put_back_briefly_moves_no_row():
     ("text", "message"),
     [
         ("0,1.5\n1,2.5\n", "no header"),
+        ("\n0,1.5\n1,2.5\n", "no header"),
         ("time,v\n", "no rows"),
         ("time,v\n0,a\n1,b\n", "none of the columns"),
         ("time,v\n0,1\n1,oops\n2,3\n", "row 3, column 'v': 'oops'"),
