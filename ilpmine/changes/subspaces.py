@@ -10,10 +10,10 @@ from numba import njit
 
 from ilpmine.core.types import Floats
 
-LANES = 64
+LANES = 96
 #: Directions with less than this share of the energy are rounding error, not structure.
 RANK_TOLERANCE = 1e-12
-_BISECTIONS = 32
+_BISECTIONS = 24
 _INVERSE_ITERATIONS = 3
 _compiled = njit(cache=True, error_model="numpy", fastmath={"contract"})
 
@@ -108,24 +108,43 @@ def _tridiagonalize(gram: Floats, mirrors: Floats) -> tuple[Floats, Floats]:
 
 @_compiled
 def _reflect_both_sides(gram: Floats, v: Floats, size: int) -> None:
-    product, total = np.empty((size, LANES)), np.empty(LANES)
-    for i in range(size):
-        row = i * (i + 1) // 2
-        for s in range(LANES):
-            total[s] = gram[row + i, s] * v[i, s]
-        for j in range(i):
-            for s in range(LANES):
-                cell = gram[row + j, s]
-                total[s] += cell * v[j, s]
-                product[j, s] += cell * v[i, s]
-        for s in range(LANES):
-            product[i, s] = total[s]
-    _subtract(product, 0.5 * _dot(product, v, size), v, size)
-    for i in range(size):
-        row = i * (i + 1) // 2
+    """Reflect the leading block. Rows go in pairs, which halves the traffic to the vectors."""
+    w = _multiply(gram, v, size)
+    _subtract(w, 0.5 * _dot(w, v, size), v, size)
+    for s in range(LANES * (size % 2)):
+        gram[0, s] -= 2 * v[0, s] * w[0, s]
+    for i in range(size % 2, size, 2):
+        upper = i * (i + 1) // 2
+        lower = upper + i + 1
         for j in range(i + 1):
             for s in range(LANES):
-                gram[row + j, s] -= v[i, s] * product[j, s] + product[i, s] * v[j, s]
+                v_j, w_j = v[j, s], w[j, s]
+                gram[upper + j, s] -= v[i, s] * w_j + w[i, s] * v_j
+                gram[lower + j, s] -= v[i + 1, s] * w_j + w[i + 1, s] * v_j
+        for s in range(LANES):
+            gram[lower + i + 1, s] -= 2 * v[i + 1, s] * w[i + 1, s]
+
+
+@_compiled
+def _multiply(gram: Floats, v: Floats, size: int) -> Floats:
+    product, first, second = np.empty((size, LANES)), np.empty(LANES), np.empty(LANES)
+    for s in range(LANES):
+        product[0, s] = gram[0, s] * v[0, s]
+    for i in range(size % 2, size, 2):
+        upper = i * (i + 1) // 2
+        lower = upper + i + 1
+        for s in range(LANES):
+            first[s] = gram[upper + i, s] * v[i, s] + gram[lower + i, s] * v[i + 1, s]
+            second[s] = gram[lower + i, s] * v[i, s] + gram[lower + i + 1, s] * v[i + 1, s]
+        for j in range(i):
+            for s in range(LANES):
+                above, below, v_j = gram[upper + j, s], gram[lower + j, s], v[j, s]
+                first[s] += above * v_j
+                second[s] += below * v_j
+                product[j, s] += above * v[i, s] + below * v[i + 1, s]
+        for s in range(LANES):
+            product[i, s], product[i + 1, s] = first[s], second[s]
+    return product
 
 
 @_compiled
