@@ -181,8 +181,7 @@ def _simulated_trains(folder: Path, n_trains: int) -> Path:
     return _write(folder / "trains", background, "escorted(t{})", labels)
 
 
-def _job(folder: Path, scale: int, folds: int) -> Job:
-    n_trains = 200 * scale
+def _job(folder: Path, n_trains: int, folds: int) -> Job:
     stem = _simulated_trains(folder, n_trains)
     return Job(
         f"{n_trains:,} trains",
@@ -193,6 +192,6 @@ def _job(folder: Path, scale: int, folds: int) -> Job:
 
 
 CASES = [
-    Case("learn", lambda folder, scale: _job(folder, scale, 0)),
-    Case("learn, ten folds", lambda folder, scale: _job(folder, scale, N_FOLDS)),
+    Case("learn", lambda folder, scale: _job(folder, 100 * scale, 0)),
+    Case("learn, ten folds", lambda folder, scale: _job(folder, 50 * scale, N_FOLDS)),
 ]

@@ -22,8 +22,12 @@ check_goal(Module, Goal) :-
 
 check_safe(Module, Goal) :-
     load_sandbox,
-    % The sandbox trusts built-ins by name, so a problem's own versions are checked apart.
-    forall(( Checked = Goal ; redefined(Module, Head), clause(Module:Head, Checked) ),
+    % The sandbox trusts ISO built-ins by name, so a problem's own versions are checked apart.
+    forall(( Checked = Goal
+           ; redefined(Module, Head),
+             predicate_property(system:Head, iso),
+             clause(Module:Head, Checked)
+           ),
            check_reachable(Module, Checked)).
 
 check_reachable(Module, Goal) :-

@@ -17,10 +17,7 @@ from ilpmine.logic.aleph_files import Example, parse_examples, program_source
 from ilpmine.logic.problem import Problem, Source, load_problem
 from ilpmine.logic.terms import Compound, quote, term_text
 
-_SETTINGS = (
-    *("strategy", "i", "clauselength", "nodes", "noise", "minacc", "minpos", "minposfrac"),
-    *("minscore", "depth", "evalfn", "m", "samplesize"),
-)
+_NOT_SETTINGS = ("background", "time_limit", "trust")
 
 
 class RuleLearner(ClassifierMixin, BaseEstimator):
@@ -74,9 +71,9 @@ class RuleLearner(ClassifierMixin, BaseEstimator):
         if len(classes) != 2 or labels.shape != (len(X),):
             raise InputError("y must hold one label for each example, and exactly two classes.")
         limit_s = None if self.time_limit is None else parse_duration(self.time_limit, "time_limit")
-        given = [(name, np.asarray(getattr(self, name)).item()) for name in _SETTINGS]
+        given = [item for item in self.get_params().items() if item[0] not in _NOT_SETTINGS]
         with self._load() as problem:
-            settings = read_settings(problem.declarations, (g for g in given if g[1] is not None))
+            settings = read_settings(problem.declarations, given)
             examples = [
                 Example(text, bool(label), f"X[{row}]")
                 for row, (text, label) in enumerate(zip(_texts(problem, X), labels, strict=True))

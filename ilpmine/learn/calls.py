@@ -4,14 +4,20 @@ A call is known by a 64-bit fingerprint. A collision is far rarer than a hardwar
 Prolog's proof of the final rules would still catch it.
 """
 
+from functools import partial
+from typing import Any
+
 import numpy as np
 from numba import njit
 
 KEY, START, COUNT = 0, 1, 2
 
+# For functions that allocate nothing. Counting references to their arrays would cost the most.
+njit_bare: Any = partial(njit, _nrt=False)  # type: ignore[call-overload]
+
 
 @njit
-def mix(fingerprint: int, value: int) -> int:
+def mix(fingerprint: Any, value: Any) -> int:
     """Fold one more number into a fingerprint, which is never 0."""
     mixed = (np.uint64(fingerprint) + np.uint64(value) + np.uint64(1)) * np.uint64(
         0x9E3779B97F4A7C15
@@ -20,7 +26,7 @@ def mix(fingerprint: int, value: int) -> int:
     return np.int64((mixed ^ (mixed >> np.uint64(29))) | np.uint64(1 << 63))  # type: ignore
 
 
-@njit(_nrt=False)
+@njit_bare
 def probe(entries: np.ndarray, fingerprint: int) -> int:
     """Return the row that holds a fingerprint, or the empty row where it belongs."""
     last = len(entries) - 1

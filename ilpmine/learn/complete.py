@@ -69,9 +69,15 @@ def complete_search(
     places[order] = indptr[:-1]
     indices, _ = join.gather(chosen, places, stems.example, with_edges=False)
     return RuleSpace(
-        *(indptr, indices, len(examples), lengths[order].astype(np.int32)),
-        *(problem.head.name, refiner.catalogue, stems.literals),
-        *(chosen.parent[order], refiner.condition_literals[chosen.choice[order]]),
+        indptr,
+        indices,
+        n_examples=len(examples),
+        lengths=lengths[order].astype(np.int32),
+        _head=problem.head.name,
+        _catalogue=refiner.catalogue,
+        _stems=stems.literals,
+        _stem=chosen.parent[order],
+        _ending=refiner.condition_literals[chosen.choice[order]],
     )
 
 

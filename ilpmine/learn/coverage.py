@@ -99,6 +99,12 @@ class Coverage:
             self._head_covers[head] = to_bits(matches)
         return self._head_covers[head]
 
+    def compile(self, bottom: Bottom) -> None:
+        """Refine no clauses at all, which compiles the search or loads it from numba's cache."""
+        nothing = np.zeros((2, self._n_words), dtype=np.int64)
+        round_ = Round(nothing, criteria_for(Settings(), 1, 0), (0.0, 0), max_effort=1)
+        self.refine(bottom, np.zeros((0, 0), dtype=np.int32), nothing, round_)
+
     def of(self, bottom: Bottom, body: tuple[int, ...]) -> np.ndarray:
         """Mark all the examples that one clause covers."""
         covers = self.head_cover(bottom)[None]
@@ -139,9 +145,16 @@ class Coverage:
         room = min(most, _BITSET_BYTES // (8 * self._n_words + 32)) + 1
         n_seen = min(most, round_.max_effort // EFFORT_PER_NODE) if round_.is_last else most
         return Level(
-            *(bodies, covers, round_.classes, bottom.head_roles, first, last),
-            *(round_.is_last, round_.is_decisive, round_.max_effort),
-            MAX_PROOF_STEPS if only is None else 1 << 62,
+            bodies=bodies,
+            covers=covers,
+            classes=round_.classes,
+            head_roles=bottom.head_roles,
+            first_literal=first,
+            last_literal=last,
+            is_last=round_.is_last,
+            is_decisive=round_.is_decisive,
+            max_effort=round_.max_effort,
+            max_steps=MAX_PROOF_STEPS if only is None else 1 << 62,
             seen=np.zeros((4 << (n_seen + 1).bit_length(), 1), dtype=np.int64),
             links=np.zeros(bottom.n_variables, dtype=np.int64),
             parts=np.zeros((bodies.shape[1], 2), dtype=np.int64),
@@ -206,7 +219,11 @@ def _new_store(
         twins[:, column] = firsts[inverse]
     n_parts = min(_MAX_PARTS, _BITSET_BYTES // (16 * n_words))
     return Store(
-        *(tables.index.entries, tables.cells.data, slot_kinds, n_slots, first_call),
+        entries=tables.index.entries,
+        cells=tables.cells.data,
+        slot_kinds=slot_kinds,
+        n_slots=n_slots,
+        first_call=first_call,
         table_of=np.full(first_call[-1], -1, dtype=np.int64),
         is_complete=np.zeros(first_call[-1], dtype=bool),
         head_values=head_values,

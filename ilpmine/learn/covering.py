@@ -47,11 +47,16 @@ class Learner:
             ]
         )
         self._saturator = Saturator(tables, language, settings.i)
+        self._head_alone = Saturator(tables, language, 0).saturate(0, self._values[0])
         self._bottoms: dict[int, list[Bottom]] = {}
         self._bottom_cells = 0
         self._was_cut_short = False
         self.coverage = Coverage(tables, language, self._values)
         self._search = Search(self.coverage, Hooks(problem), settings)
+
+    def compile(self) -> None:
+        """Have the compiled search ready, so that a first run's time limit is not spent on it."""
+        self.coverage.compile(self._head_alone)
 
     def bottoms(self, example: int) -> list[Bottom]:
         """Return an example's bottom clause under each head mode that it fits."""
@@ -91,7 +96,9 @@ class Learner:
         return Induced(clauses, covers.reshape(len(clauses), len(positives)), timed_out)
 
     def warn_of_limits(self) -> None:
-        """Tell the user where the search was cut down to keep it within bounds."""
+        """Tell the user what the search could not reach."""
+        if n_unfit := int((~self._fits.any(axis=1)).sum()):
+            warn(f"{n_unfit} examples fit no modeh, so no rule can cover them.")
         if self._was_cut_short:
             warn(
                 f"A bottom clause was cut short (the limit is {MAX_BOTTOM_LITERALS:,} literals). "
@@ -121,7 +128,7 @@ class Learner:
         self, seeds: np.ndarray, positives: np.ndarray, negatives: np.ndarray
     ) -> Iterator[Found]:
         """Search a few seeds against one rising bar, and strike off those that are settled."""
-        counts = np.count_nonzero(positives), np.count_nonzero(negatives)
+        counts = int(np.count_nonzero(positives)), int(np.count_nonzero(negatives))
         criteria = criteria_for(self._settings, *counts)
         classes = np.array([to_bits(positives), to_bits(negatives)])
         # A clause must say more than its seed would as a fact.

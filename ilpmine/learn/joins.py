@@ -85,11 +85,15 @@ class Join:
             work = self._work[last] - self._work[first]
             room = min((last - first) * self._n_choices, work // support.min_examples)
             found, fingerprints = np.empty((room, 3), np.int32), np.empty(room, np.int64)
-            size = _tally(
+            inputs: tuple = (
                 *self._tables,
-                *(self._example, first, last, support.groups, support.prints, support.min_examples),
-                *(state, found, fingerprints),
+                self._example,
+                first,
+                last,
+                support.groups,
+                support.prints,
             )
+            size = _tally(*inputs, support.min_examples, state, found, fingerprints)  # type: ignore
             parent, choice, n_rows = found[:size].T.copy()
             yield Tally(parent, choice, n_rows, fingerprints[:size].copy())
 

@@ -8,10 +8,10 @@ and those where it holds. Bindings are never stored, so no join can exhaust memo
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba import njit, types
+from numba import types
 from numba.extending import intrinsic
 
-from ilpmine.learn.calls import COUNT, KEY, START, mix, probe
+from ilpmine.learn.calls import COUNT, KEY, START, mix, njit_bare, probe
 
 IS_INPUT, IS_OUTPUT, IS_CONSTANT = range(3)
 HOLDS, FAILS, UNDECIDED, TOO_COSTLY = range(4)
@@ -20,9 +20,9 @@ DECIDED, TRUE = range(2)
 _CALL, _N_BOUND, _N_FREE, _CURSOR, _LEFT, OPERANDS = range(6)  # The fields of a program's line.
 _ODD = 0x2545F4914F6CDD1D
 
-# For the pieces of `refinement.refine`, which is cached with them inside it. They allocate nothing,
-# and passing their many arrays or counting references to them would cost more than their work.
-kernel = njit(_nrt=False, forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True)
+# For the pieces of `refinement.refine`. They are compiled into it, and numba renews its cache only
+# when that file changes: touch it after editing this one, `calls` or `scores`.
+kernel = njit_bare(forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True)
 
 
 class Store(NamedTuple):
@@ -56,9 +56,12 @@ class Scratch(NamedTuple):
 
 
 @intrinsic
-def count_bits(_context: Any, word: Any) -> Any:
+def _count_bits(_context: Any, word: Any) -> Any:
     """Count the set bits of a 64-bit word."""
     return types.int64(types.int64), lambda _, builder, __, arguments: builder.ctpop(arguments[0])
+
+
+count_bits: Any = _count_bits
 
 
 @kernel

@@ -3,9 +3,8 @@
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
-from ilpmine.learn.calls import KEY, mix, probe
+from ilpmine.learn.calls import KEY, mix, njit_bare, probe
 from ilpmine.learn.parts import (
     DECIDED,
     FAILS,
@@ -60,7 +59,7 @@ class Level(NamedTuple):
     child_scores: np.ndarray
 
 
-@njit(cache=True, nogil=True, _nrt=False)
+@njit_bare(cache=True, nogil=True)
 def refine(store: Store, scratch: Scratch, level: Level, criteria: Criteria) -> bool:
     """Make the children that might yet beat the best clause. Return False to be called again."""
     depth, n_literals = level.bodies.shape[1], level.last_literal - level.first_literal
@@ -196,9 +195,9 @@ def _try_child(
 ) -> None:
     depth, child = level.bodies.shape[1], level.progress[N_CHILDREN]
     length = depth + 2
-    best = (level.bar[0], np.int64(level.bar[1]))
+    best = (level.bar[0], int(level.bar[1]))
     positives, is_sure = _count(store, scratch, level, members, row, parent, np.int64(0), np.inf)
-    if not beats(criteria, positives, np.int64(0), length, best):
+    if not beats(criteria, positives, 0, length, best):
         return
     # A clause that will not be refined needs no exact count once it has too many negatives.
     enough = criteria.noise if level.is_last else np.inf

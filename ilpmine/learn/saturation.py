@@ -67,6 +67,20 @@ class _Variables:
         self.numbers: dict[str, dict[int, int]] = defaultdict(dict)
         self.usable: dict[str, dict[int, None]] = defaultdict(dict)
 
+    def take_head(self, head: Mode, columns: range, values: list[int]) -> tuple[Row, np.ndarray]:
+        """Name the head's values. Return its arguments, and the role of each column."""
+        arguments, roles = [], np.zeros(len(values), dtype=np.int64)
+        for slot, column in zip(head.slots, columns, strict=True):
+            value = values[column]
+            if slot.kind == CONSTANT:
+                arguments.append(~value)
+                continue
+            arguments.append(variable := self.numbers[slot.type].setdefault(value, column))
+            if slot.kind == INPUT:
+                self.usable[slot.type][value] = None
+            roles[variable] = 1 if slot.kind == INPUT else roles[variable] or -1
+        return tuple(arguments), roles
+
     def number(self, type_: str, value: int) -> int:
         self.usable[type_][value] = None
         number = self.numbers[type_].setdefault(value, self.count)
@@ -101,25 +115,21 @@ class Saturator:
         """Return the bottom clause, under one head mode, of the example with these head values."""
         head, columns = self._language.heads[head_number], self._language.head_columns[head_number]
         variables = _Variables(len(values))
-        head_arguments, roles = [], np.zeros(len(values), dtype=np.int64)
-        for slot, column in zip(head.slots, columns, strict=True):
-            value = int(values[column])
-            is_constant = slot.kind == CONSTANT
-            head_arguments.append(
-                ~value if is_constant else variables.numbers[slot.type].setdefault(value, column)
-            )
-            if slot.kind == INPUT:
-                variables.usable[slot.type][value] = None
-                roles[head_arguments[-1]] = 1
-            elif not is_constant and roles[head_arguments[-1]] == 0:
-                roles[head_arguments[-1]] = -1
+        head_arguments, roles = variables.take_head(head, columns, values.tolist())
         found = list(islice(self._literals(variables), MAX_BOTTOM_LITERALS + 1))
         rows = [row for row in found[:MAX_BOTTOM_LITERALS] if row]
         width = 1 + max(map(len, self._types))
         padded = np.array([row + (0,) * (width - len(row)) for row in rows], dtype=np.int32)
         return Bottom(
-            *(head, columns, tuple(head_arguments), roles, self._modes, padded.reshape(-1, width)),
-            *(variables.count, len(rows) < len(found), self._tables.terms.texts),
+            head=head,
+            columns=columns,
+            head_arguments=head_arguments,
+            head_roles=roles,
+            body_modes=self._modes,
+            literals=padded.reshape(-1, width),
+            n_variables=variables.count,
+            is_cut_short=len(rows) < len(found),
+            texts=self._tables.terms.texts,
         )
 
     def _literals(self, variables: _Variables) -> Iterator[Row]:

@@ -4,6 +4,8 @@ import difflib
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass, fields, replace
+from numbers import Real
+from pathlib import PurePath
 from typing import Any
 
 from ilpmine.core.errors import InputError
@@ -149,7 +151,7 @@ def read_settings(
             given["strategy"] = name, declaration.place
         elif name in _UNSUPPORTED:
             problems.append(f"{declaration.place}: {name}/1 is not supported. Remove it.")
-    given |= {name: (value, None) for name, value in overrides}
+    given |= {name: (value, None) for name, value in overrides if value is not None}
     settings = Settings()
     for name, (value, place) in given.items():
         try:
@@ -168,7 +170,10 @@ def _apply(settings: Settings, name: str, value: Term, place: str | None) -> Set
     if name in names:
         return replace(settings, **{name: _checked(name, value)})
     if name in _ONLY_AS:
-        if term_text(value) not in _ONLY_AS[name]:
+        if (
+            term_text(str(value).lower() if isinstance(value, bool) else value)
+            not in _ONLY_AS[name]
+        ):
             remedy = f", or set it to {' or '.join(_ONLY_AS[name])}" if _ONLY_AS[name] else ""
             raise InputError(f"{name} = {term_text(value)} is not supported. Remove it{remedy}.")
     elif name not in _WITHOUT_EFFECT:
@@ -183,8 +188,8 @@ def _apply(settings: Settings, name: str, value: Term, place: str | None) -> Set
 
 def _checked(name: str, value: Term) -> Any:
     if name in FILE_SETTINGS:
-        if isinstance(value, str):
-            return value
+        if isinstance(value, str | PurePath):
+            return str(value)
         raise InputError(f"{name} is {term_text(value)}. Give one file name, in single quotes.")
     if name in _CHOICES:
         if value in _CHOICES[name]:
@@ -203,7 +208,7 @@ def _checked(name: str, value: Term) -> Any:
     raise InputError(f"{name} is {term_text(value)}. It must be a {kind} {span}.")
 
 
-def _number(value: Term) -> float:
+def _number(value: object) -> float:
     match value:
         case Compound("-", (inner,)):
             return -_number(inner)
@@ -212,4 +217,6 @@ def _number(value: Term) -> float:
                 return float(value)
             except (ValueError, OverflowError):
                 pass
+        case Real():  # Such as numpy's numbers.
+            return float(value)
     return math.nan

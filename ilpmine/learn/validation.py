@@ -10,7 +10,7 @@ from ilpmine.core.progress import stage, warn
 from ilpmine.learn.covering import Induced, Learner
 from ilpmine.learn.proof import prove_each
 from ilpmine.learn.settings import Settings
-from ilpmine.learn.splits import Splits
+from ilpmine.learn.splits import Split, Splits
 from ilpmine.learn.theory import Counts, Rule, Theory
 from ilpmine.logic.problem import Problem
 
@@ -19,35 +19,46 @@ def learn_and_test(
     problem: Problem, splits: Splits, settings: Settings, name: str, time_limit_s: float | None
 ) -> Theory:
     """Run the main split and the folds. They share the time limit equally."""
-    learner = Learner(problem, splits.texts, settings, name)
+    with stage("Preparing the search (compiled on first use)"):
+        learner = Learner(problem, splits.texts, settings, name)
+        learner.compile()
     labels, runs = splits.labels, [splits.main, *splits.folds]
-    end = time.monotonic() + (math.inf if time_limit_s is None else time_limit_s)
-    results = []
+    results = _induce_each(learner, runs, labels, time_limit_s or math.inf)
+    holdout, *folds = (
+        Counts.of(_any_row(_proved(problem, result, splits, run.test)), labels[run.test])
+        for result, run in zip(results, runs, strict=True)
+    )
+    train = splits.main.train
+    proved = _proved(problem, results[0], splits, train)
+    missed = np.flatnonzero(train)[labels[train] & ~_any_row(proved)]
+    return Theory(
+        settings=settings,
+        rules=_rules(results[0], proved, labels[train]),
+        train=Counts.of(_any_row(proved), labels[train]),
+        uncovered=[splits.texts[example] for example in missed],
+        holdout=holdout if holdout.total else None,
+        folds=[fold for fold in folds if fold.total],
+        timed_out=any(result.timed_out for result in results),
+    )
+
+
+def _induce_each(
+    learner: Learner, runs: list[Split], labels: np.ndarray, time_limit_s: float
+) -> list[Induced]:
+    end, results = time.monotonic() + time_limit_s, []
     with stage("Learning", sum(int((run.train & labels).sum()) for run in runs)) as advance:
         for number, run in enumerate(runs):
             deadline = time.monotonic() + (end - time.monotonic()) / (len(runs) - number)
-            results.append(
-                learner.induce(run.train & labels, run.train & ~labels, deadline, advance)
-            )
+            positives, negatives = run.train & labels, run.train & ~labels
+            results.append(learner.induce(positives, negatives, deadline, advance))
     learner.warn_of_limits()
-    timed_out = any(result.timed_out for result in results)
-    if timed_out:
+    if any(result.timed_out for result in results):
         warn("The time limit ended the search. These are the rules found so far.")
-    proved = _proved(problem, results[0], splits, splits.main.train)
-    covered, train_labels = proved.any(axis=0), labels[splits.main.train]
-    holdout, *folds = (
-        Counts.of(_proved(problem, result, splits, run.test).any(axis=0), labels[run.test])
-        for result, run in zip(results, runs, strict=True)
-    )
-    return Theory(
-        *(settings, _rules(results[0], proved, train_labels), Counts.of(covered, train_labels)),
-        uncovered=list(
-            compress(compress(splits.texts, splits.main.train), train_labels & ~covered)
-        ),
-        holdout=holdout if holdout.total else None,
-        folds=[fold for fold in folds if fold.total],
-        timed_out=timed_out,
-    )
+    return results
+
+
+def _any_row(matrix: np.ndarray) -> np.ndarray:
+    return np.asarray(matrix.any(axis=0))
 
 
 def _proved(problem: Problem, result: Induced, splits: Splits, among: np.ndarray) -> np.ndarray:

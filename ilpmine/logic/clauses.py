@@ -89,9 +89,9 @@ class Clause:
     def parts(self) -> tuple[tuple[Compound, ...], ...]:
         """The body in groups that share no variables but the head's, so each is proved alone."""
         in_head = set(subterms(self.head))
-        groups: list[tuple[set[Term], list[int]]] = []
+        groups: list[tuple[set[Var], list[int]]] = []
         for position, literal in enumerate(self.body):
-            own: set[Term] = {v for v in subterms(literal) if isinstance(v, Var)} - in_head
+            own = {v for v in subterms(literal) if isinstance(v, Var)} - in_head
             linked = [group for group in groups if group[0] & own]
             groups = [group for group in groups if not group[0] & own]
             members = [member for _, positions in linked for member in positions]

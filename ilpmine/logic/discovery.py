@@ -4,6 +4,8 @@ import os
 import shutil
 import subprocess
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 _INSTALL_STEPS = {
@@ -21,25 +23,37 @@ def install_hint(platform: str = sys.platform) -> str:
     return f"SWI-Prolog was not found. To install it, {step}{other}."
 
 
-def point_pyswip_at_swipl() -> None:
-    """Name the library and home of this environment's `swipl`, else of the one on PATH.
+@contextmanager
+def pyswip_pointed_at_swipl() -> Iterator[None]:
+    """While pyswip is imported, name this environment's `swipl`, else the one on PATH.
 
     Left alone, pyswip misses a conda environment that is not activated, and ignores PATH on
     Windows. If there is no `swipl`, its own search still runs.
     """
-    if os.environ.get("LIBSWIPL_PATH") and os.environ.get("SWI_HOME_DIR"):
-        return
+    before = {name: os.environ.get(name, "") for name in ("LIBSWIPL_PATH", "SWI_HOME_DIR")}
+    found = {} if all(before.values()) else _locate()
+    os.environ.update(found)
+    try:
+        yield
+    finally:
+        for name in found:  # They would mislead another swipl that this process starts.
+            os.environ.pop(name)
+        os.environ.update({name: value for name, value in before.items() if value})
+
+
+def _locate() -> dict[str, str]:
     folders = [Path(sys.prefix, "bin"), Path(sys.prefix, "Library", "bin")]
     program = shutil.which("swipl", path=os.pathsep.join(map(str, folders))) or shutil.which(
         "swipl"
     )
     if program is None:
-        return
+        return {}
     printed = subprocess.run(
         [program, "--dump-runtime-variables"], capture_output=True, text=True, check=False
     ).stdout
     lines = (line.partition("=") for line in printed.splitlines())
     found = {name: value.rstrip(";").strip('"') for name, _, value in lines}
     library, home = found.get("PLLIBSWIPL", ""), found.get("PLBASE", "")
-    if Path(library).is_file() and Path(home).is_dir():
-        os.environ.update(LIBSWIPL_PATH=library, SWI_HOME_DIR=home)
+    if not (Path(library).is_file() and Path(home).is_dir()):
+        return {}
+    return {"LIBSWIPL_PATH": library, "SWI_HOME_DIR": home}

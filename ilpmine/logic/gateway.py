@@ -19,7 +19,7 @@ from dataclasses import dataclass, field
 
 from ilpmine.core.errors import InputError, InternalError
 from ilpmine.core.resources import resource_dir
-from ilpmine.logic.discovery import install_hint, point_pyswip_at_swipl
+from ilpmine.logic.discovery import install_hint, pyswip_pointed_at_swipl
 from ilpmine.logic.terms import quote, string_text
 
 _POLL_S = 0.05
@@ -99,10 +99,10 @@ class _Engine:
 
 
 def _start_prolog() -> None:
-    point_pyswip_at_swipl()
     python_exit = sys.exit
     try:
-        import pyswip
+        with pyswip_pointed_at_swipl():
+            import pyswip
     except Exception as error:  # pyswip reports a missing library with many different types.
         raise InputError(install_hint()) from error
     finally:

@@ -112,7 +112,7 @@ class Problem:
     ) -> list[tuple[int, dict[str, Term]]]:
         """Return each distinct proof: the example's position, and the variables' values."""
         names = [variable.name for variable in clause.variables]
-        terms = map(term_text, (clause.head, clause.body, clause.variables))
+        terms = term_text(clause.head), term_text(clause.body), term_text(clause.variables)
         heads = ",".join(example_texts(clause.head, examples))
         proofs = self.value("proofs", *terms, f"[{heads}]")
         return [(index, dict(zip(names, values, strict=True))) for index, *values in proofs]

@@ -52,6 +52,7 @@ def test_faults_name_their_place_and_leave_prolog_usable(text, message):
         ":- initialization(shell('touch {0}')).\na.",
         ":- if(shell('touch {0}')).\n:- endif.\na.",
         "a :- forall(member(_, [1]), b).\nb :- shell('touch {0}').",
+        "succ(_, _) :- shell('touch {0}').\na :- succ(1, _).",
         "length(_, _) :- shell('touch {0}').\na :- length(x, y).",
     ],
 )
@@ -76,7 +77,9 @@ def test_real_files_habits_load():
     member(own, _).
     greeting --> [hello].
     :- if(fail). :- if(true). pick(1). :- endif. :- elif(true). pick(2). :- else. pick(3). :- endif.
-    rare(X) :- X > 9, undefined(X).
+    not(Goal) :- Goal, !, fail.
+    not(_).
+    rare(X) :- not(X < 9), undefined(X).
     """
     goal = "findall(_Y, path(1, _Y), _L), msort(_L, L), W likes _, member(M, []), pick(P), "
     goal += "greeting([hello], []), \\+ rare(1), \\+ empty(_, _)"
