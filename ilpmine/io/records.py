@@ -72,6 +72,7 @@ class Study:
         video_offsets: By session, the seconds to add to a trace time to get the video time.
         time_unit_s: Seconds in the time unit that study.toml gives for the traces.
         ignored_columns: Columns of the traces that nothing reads.
+        is_datetime: Whether every trace gave date-times, which are now seconds since 1970.
     """
 
     name: str
@@ -87,6 +88,7 @@ class Study:
     time_unit_s: float = 1.0
     sessions: list[SessionSummary] = field(default_factory=list)
     ignored_columns: list[str] = field(default_factory=list)
+    is_datetime: bool = False
 
     def smoothing_warnings(self, smoothing_s: float) -> list[str]:
         """Return a warning if any segment is shorter than the smoothing window."""

@@ -173,6 +173,7 @@ def _survey(
         time_unit_s=settings.unit_s(settings.traces),
         sessions=[reading.summary for reading in readings.values() if reading.summary],
         ignored_columns=list(dict.fromkeys(ignored)),
+        is_datetime={reading.is_datetime for reading in readings.values()} == {True},
     )
     return Survey(study, list(dict.fromkeys(findings.found)))
 

@@ -54,6 +54,7 @@ class SessionReading:
     tracked: Floats = field(default_factory=lambda: np.empty(0))
     ignored_columns: list[str] = field(default_factory=list)
     length_unit: str | None = None
+    is_datetime: bool = False
 
 
 @dataclass
@@ -66,6 +67,7 @@ class _Log:
     sensors: dict[str, Floats]
     columns: list[str]
     length_unit: str | None
+    is_datetime: bool
 
 
 def read_session(job: SessionJob) -> SessionReading:
@@ -104,6 +106,7 @@ def _read_into(reading: SessionReading, job: SessionJob) -> None:
         job.session, source, len(trace.time), rate, duration, gaps, lost_s, still_s, first.columns
     )
     reading.trace, reading.length_unit = trace, first.length_unit
+    reading.is_datetime = first.is_datetime
     reading.ignored_columns = [c for c in first.table.columns if c and c not in first.columns]
 
 
@@ -132,7 +135,7 @@ def _samples(table: Table, settings: StudySettings, findings: Findings) -> _Log:
     sensors: dict[str, str] = {}
     with problems.gather():
         header = time_column(table, settings)
-        time = table.seconds(header, settings.unit_s(settings.traces)).values
+        time, kind = table.seconds(header, settings.unit_s(settings.traces))
     with problems.gather():
         points = position_columns(table, settings.traces)
     for name in settings.signal.sensors:
@@ -152,7 +155,7 @@ def _samples(table: Table, settings: StudySettings, findings: Findings) -> _Log:
     unit = _in_one_unit({axis: numbers[axis] for axis in axes}, settings.length_unit)
     positions = {point: _stacked([numbers[c] for c in axes]) for point, axes in points.items()}
     named = {name: numbers[column] for name, column in sensors.items()}
-    return _Log(table, time, positions, named, [header, *numbers], unit)
+    return _Log(table, time, positions, named, [header, *numbers], unit, kind == "datetime")
 
 
 def _require_both_axes(

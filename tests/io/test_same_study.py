@@ -37,7 +37,9 @@ def assert_same(study, clean):
 @pytest.mark.parametrize("way", WAYS)
 def test_each_way_gives_the_same_study(few, tmp_path, way):
     subtasks, traces, clean = few
-    assert_same(read_study(save(way, tmp_path, subtasks, traces)), clean)
+    study = read_study(save(way, tmp_path, subtasks, traces))
+    assert_same(study, clean)
+    assert study.is_datetime == (way == "date_times")
 
 
 @pytest.mark.parametrize("way", NEEDS_NO_EDIT)
