@@ -29,6 +29,7 @@ SIMULATIONS = 200
 TRACE_SETS = {13: 4, 130: 2}
 REAL_STUDIES = ("vertex_pursuit", "mousetrap_kh2017")
 WINDOWS_S = (0.05, 0.1, 0.15, 0.25, 0.5)
+WINDOWS = f"smoothing of {' / '.join(map(str, WINDOWS_S))} s"
 COHORTS_PER_WINDOW = 10
 SMOOTHING_COHORTS = {
     "small, quick corrections": {"correction_m": 0.05, "correction_s": 0.3},
@@ -44,7 +45,9 @@ def targets(work: Path) -> Iterator[Figure]:
         yield from false_findings(participants)
     yield from power()
     yield from real_studies()
-    yield from smoothing()
+    yield from power_by_window()
+    yield from simulated_auc_by_window()
+    yield from real_auc_by_window()
 
 
 def false_findings(participants: int) -> Iterator[Figure]:
@@ -103,19 +106,29 @@ def real_studies() -> Iterator[Figure]:
         )
 
 
-def smoothing() -> Iterator[Figure]:
-    """Power and held-out AUC under each smoothing window."""
-    windows = f"smoothing of {' / '.join(map(str, WINDOWS_S))} s"
+def power_by_window() -> Iterator[Figure]:
+    """Power under each smoothing window. In half of the errors, every window finds the pattern."""
     seeds = range(2000, 2000 + COHORTS_PER_WINDOW)
     for name, options in SMOOTHING_COHORTS.items():
-        options = options | {"correction_share": 0.5, "errors_lengthen": False}
+        options = options | {"correction_share": 0.25, "errors_lengthen": False}
         found = [calibration.detections(seeds, window, **options) for window in WINDOWS_S]
-        title = f"Simulated cohorts with a finding, of {len(seeds)}, {windows}: {name}"
-        yield Figure(title, " / ".join(map(str, found)))
-        study = simulated(participants=40, seed=2100, **options)
-        yield Figure(f"Held-out AUC, {windows}: {name} (simulated)", _auc_by_window(study))
+        yield Figure(
+            f"Simulated cohorts with a finding, a correction in 25% of errors, {WINDOWS}: {name}",
+            f"{' / '.join(map(str, found))} of {len(seeds)}",
+        )
+
+
+def simulated_auc_by_window() -> Iterator[Figure]:
+    """Held-out AUC under each smoothing window, on 40 simulated participants."""
+    for name, options in SMOOTHING_COHORTS.items():
+        study = simulated(participants=40, seed=2100, errors_lengthen=False, **options)
+        yield Figure(f"Held-out AUC, {WINDOWS}: {name} (simulated)", _auc_by_window(study))
+
+
+def real_auc_by_window() -> Iterator[Figure]:
+    """Held-out AUC under each smoothing window, on the real studies."""
     for name in REAL_STUDIES:
-        title = f"Held-out AUC, {windows}: {name}"
+        title = f"Held-out AUC, {WINDOWS}: {name}"
         if data := path_from("ILPMINE_DATA"):
             yield Figure(title, _auc_by_window(read_study(data / "studies" / name)))
         else:

@@ -68,7 +68,7 @@ def grouped_rate(hits: ArrayLike, groups: ArrayLike) -> Estimate:
     if len(names) < 2:
         return Estimate(rate)
     deviations = np.bincount(codes, flags - rate) / len(flags)
-    variance = deviations @ deviations * len(names) / (len(names) - 1)
+    variance = float(deviations @ deviations) * len(names) / (len(names) - 1)
     size = min(len(flags), rate * (1 - rate) / variance) if variance > 0 else len(flags)
     pull = critical_t(len(names)) ** 2 / size
     centre = (rate + pull / 2) / (1 + pull)

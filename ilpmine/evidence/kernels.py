@@ -18,7 +18,7 @@ Rows = NDArray[np.uint32]
 BLOCK = 256
 _ROWS_BEFORE_OVERFLOW = 252
 
-_compile = njit(cache=True, nogil=True, error_model="numpy", no_cfunc_wrapper=True)
+_compile = njit(cache=True, nogil=True, error_model="numpy")
 
 
 @_compile

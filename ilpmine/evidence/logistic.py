@@ -70,11 +70,11 @@ def _newton(
     best, step = -np.inf, trial
     for _ in range(_MOST_STEPS):
         log_likelihood, chance, information = evaluate(trial)
-        log_posterior = log_likelihood - penalty @ trial**2 / 2
+        log_posterior = log_likelihood - float(penalty @ trial**2) / 2
         if log_posterior >= best:
             best, fit = log_posterior, Fit(trial, chance, information + np.diag(penalty))
             slope = (labels - chance) @ features - penalty * trial
-            step = np.linalg.solve(fit.precision, slope)
+            step = np.linalg.solve(fit.precision, slope).astype(np.float64)
         else:
             step = step / 2
         if step @ slope < _SMALLEST_GAIN:

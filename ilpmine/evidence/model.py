@@ -99,6 +99,7 @@ def fit_model(
         errors,
         np.r_[terms.prior_sd, [SINGLE_CONDITION_SD] * len(singles)],
     )
+    large.adapt_prior(slice(len(terms.prior_sd), None))
     large.add_rules(coverage, cost, max_rules)
     small = Stepwise(terms.features, large.fit.chance, COPYING_PRIOR_SCALE * terms.prior_sd)
     small.add_rules(coverage, COPYING_COST_SHARE * cost, max_rules)

@@ -9,6 +9,9 @@ from ilpmine.evidence.logistic import fit_logistic
 
 RULE_SD = 1.5
 SHORTLIST = 60
+ADAPTING_ROUNDS = 3
+# The starting prior counts for as much as this many well-measured weights.
+STARTING_PRIOR_WEIGHT = 2.0
 
 
 class Stepwise:
@@ -18,6 +21,18 @@ class Stepwise:
         self._features, self._targets, self._prior_sd = features, targets, prior_sd
         self.rules: list[int] = []
         self.fit = fit_logistic(features, targets, prior_sd)
+
+    def adapt_prior(self, block: slice) -> None:
+        """Let the data say how large these weights tend to be (empirical Bayes)."""
+        prior_sd = self._prior_sd = self._prior_sd.copy()
+        if not len(prior_sd[block]):
+            return
+        anchor = STARTING_PRIOR_WEIGHT * prior_sd[block][0] ** 2
+        for _ in range(ADAPTING_ROUNDS):
+            measured = 1 - np.diag(np.linalg.inv(self.fit.precision))[block] / prior_sd[block] ** 2
+            squares = (self.fit.weights[block] ** 2).sum()
+            prior_sd[block] = np.sqrt((squares + anchor) / (measured.sum() + STARTING_PRIOR_WEIGHT))
+            self.fit = fit_logistic(self._features, self._targets, prior_sd, self.fit.weights)
 
     def add_rules(self, coverage: Coverage, cost: kernels.Singles, max_rules: int) -> None:
         """Add rules one by one, while one gains more log posterior than it costs."""

@@ -98,3 +98,9 @@ def test_one_participant_cannot_be_validated():
     validation, scores = validate(*inputs(simulate_study(participants=1)), [])
     assert validation is None
     assert np.isnan(scores).all()
+
+
+def test_the_manual_page_runs(doc_commands):
+    printed = doc_commands("docs/evidence.md")
+    assert "No rule is supported" in printed
+    assert "supported 0.001" in printed

@@ -91,3 +91,7 @@ def test_bad_options_write_nothing(run_cli, tmp_path, arguments, words):
     done = run_cli("simulate", tmp_path / "k", *arguments)
     assert (done.exit_code, list(tmp_path.iterdir())) == (2, [])
     assert words in done.stderr
+
+
+def test_the_manual_page_runs(doc_commands):
+    assert "Wrote a simulated study" in doc_commands("docs/simulation.md")
