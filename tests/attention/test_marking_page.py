@@ -171,11 +171,11 @@ def test_the_viewer_keeps_one_spike_in_a_million_samples(page, tmp_path):
         const [x] = viewer.columns;
         return {
             spike: row.findIndex((alpha, i) => i % 4 === 3 && alpha > 200) / row.length,
-            summary: [...x.extent(777, 54321), x.mean(777, 54321), ...x.quartiles(5, 900)],
+            summary: [...x.extent(777, 54321), x.mean(777, 54321), ...x.quartiles(700, 1100)],
         };
     }""")
     part = values[777:54321]
-    quartiles = np.quantile(values[5:900], [0.25, 0.5, 0.75])
+    quartiles = np.nanquantile(values[700:1100], [0.25, 0.5, 0.75])
     assert found["spike"] == pytest.approx(0.75, abs=0.002)
     expected = [np.nanmin(part), np.nanmax(part), np.nanmean(part), *quartiles]
     assert found["summary"] == pytest.approx(expected, abs=1e-5)

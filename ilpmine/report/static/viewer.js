@@ -8,7 +8,7 @@ const SignalViewer = (() => {
   const LEGEND_HEIGHT = 9;
   const OVERVIEW_HEIGHT = 36;
   const BIN_PIXELS = 16;
-  const QUARTILE_SAMPLE = 1024;
+  const QUARTILE_SAMPLE = 512;
   const DAY = 86400;
   const CLOCK_STEPS = [1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 10800, 21600,
     43200, DAY, 2 * DAY, 7 * DAY, 14 * DAY, 28 * DAY];
@@ -75,11 +75,15 @@ const SignalViewer = (() => {
 
     /** Exact up to QUARTILE_SAMPLE rows; beyond, from a golden-ratio sample, which no period aliases. */
     quartiles(from, to) {
-      const rows = to - from;
-      const sample = rows <= QUARTILE_SAMPLE ? this.values.slice(from, to)
-        : new Float64Array(QUARTILE_SAMPLE).map(
-          (_, i) => this.values[from + Math.floor(((i * 0.6180339887498949) % 1) * rows)]);
-      const sorted = sample.filter((value) => value === value).sort();
+      const rows = to - from, size = Math.min(rows, QUARTILE_SAMPLE);
+      const sample = new Float64Array(size);
+      let known = 0;
+      for (let i = 0; i < size; i++) {
+        const turn = i * 0.6180339887498949;
+        const value = this.values[from + (rows === size ? i : Math.floor((turn - Math.floor(turn)) * rows))];
+        if (value === value) sample[known++] = value;
+      }
+      const sorted = sample.subarray(0, known).sort();
       return [0.25, 0.5, 0.75].map((share) => {
         const place = share * (sorted.length - 1), below = sorted[Math.floor(place)];
         return below + (sorted[Math.ceil(place)] - below) * (place % 1);
@@ -114,9 +118,11 @@ const SignalViewer = (() => {
 
   function blankContext(canvas, width, height) {
     const scale = window.devicePixelRatio || 1;
-    Object.assign(canvas, { width: width * scale, height: height * scale });
-    canvas.style.height = `${height}px`;
+    const size = { width: Math.round(width * scale), height: Math.round(height * scale) };
     const context = canvas.getContext("2d");
+    if (context.reset && canvas.width === size.width && canvas.height === size.height) context.reset();
+    else Object.assign(canvas, size);
+    canvas.style.height = `${height}px`;
     context.scale(scale, scale);
     context.font = "11px system-ui, sans-serif";
     context.lineJoin = "round";
