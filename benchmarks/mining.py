@@ -20,11 +20,10 @@ from benchmarks.harness import (
     run_ilpmine,
     scale_folder,
 )
-from ilpmine.evidence.assessment import assess
 from ilpmine.evidence.design import Design
+from ilpmine.evidence.selection import Selection
 from ilpmine.io.study import read_study
 from ilpmine.learn.complete import RuleSpace
-from ilpmine.learn.proof import prove
 from ilpmine.logic.clauses import Clause
 from ilpmine.mining.fitting import open_miner
 from ilpmine.mining.preparation import prepare
@@ -59,21 +58,10 @@ class _Learning:
     def run(self) -> None:
         with open_miner(self.prepared, self.vocabulary) as miner:
             _, space = miner.fit(self.rows, self.study.settings)
-            found = assess(
-                space,
-                self.labels,
-                Design.from_segments(self.study.segments),
-                subtask_only=space.uses_only(SUBTASK_PREDICATES),
-                lengths=space.lengths,
-                permutations=0,
-            )
-            for each in found.findings:
-                prove(
-                    miner.problem,
-                    space.clause(each.rule),
-                    miner.examples(self.rows),
-                    space.covered(each.rule),
-                )
+            design = Design.from_segments(self.study.segments)
+            subtask_only = space.uses_only(SUBTASK_PREDICATES)
+            selection = Selection(space, self.labels, design, subtask_only, space.lengths)
+            miner.prove(space, selection.take(self.study.settings.search.max_rules), self.rows)
 
     def best_scores(self, aleph: AlephRun, noise: int) -> tuple[int, int]:
         """Aleph's own score, T - F with F at most `noise`: of our best rule, and of its best."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import pandas as pd
 
@@ -17,7 +17,7 @@ from ilpmine.mining.pipeline import Options, mine_study
 from ilpmine.mining.result import Result
 from ilpmine.mining.storage import read_result
 
-StudyLike = str | Path | Study | pd.DataFrame
+StudyLike: TypeAlias = str | Path | Study | pd.DataFrame
 
 
 def mine(

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
-from ilpmine.core.errors import InputError
+from ilpmine.core.errors import InputError, InternalError
 
 JsonFlag = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")]
 Seed = Annotated[int, typer.Option(min=0, max=2**32 - 1, help="Seed for everything random.")]
@@ -43,6 +43,9 @@ def session(scheduler: str | None = None) -> Iterator[None]:
         for problem in error.problems:
             typer.echo(f"error: {problem}", err=True)
         raise typer.Exit(EXIT_BAD_INPUT) from None
+    except InternalError as error:
+        typer.echo(f"internal error: {error}", err=True)
+        raise typer.Exit(1) from None
     except KeyboardInterrupt:
         typer.echo("Stopped.", err=True)
         raise typer.Exit(EXIT_INTERRUPTED) from None

@@ -15,8 +15,9 @@ from ilpmine.core.types import Bools, Ints
 from ilpmine.io.settings import StudySettings
 from ilpmine.io.study import Study
 from ilpmine.learn.complete import RuleSpace, complete_search
+from ilpmine.learn.proof import prove_each
 from ilpmine.logic.clauses import Clause
-from ilpmine.logic.problem import Problem
+from ilpmine.logic.problem import Problem, example_texts
 from ilpmine.mining import facts
 from ilpmine.mining.preparation import Prepared, prepare
 from ilpmine.mining.recipe import Recipe
@@ -98,9 +99,15 @@ class Miner:
 
     def hits(self, clauses: Sequence[Clause], rows: Ints) -> Bools:
         """Prolog's proof of each clause on loaded segments, as (segments, clauses)."""
-        examples = self.examples(rows)
-        proved = [self.problem.covers(clause, examples) for clause in clauses]
-        return np.array(proved, dtype=bool).reshape(len(clauses), len(rows)).T
+        return self.problem.covers_each(clauses, self._heads(rows)).T
+
+    def prove(self, space: RuleSpace, chosen: Sequence[int], rows: Ints) -> Bools:
+        """Like `hits` for rules of a search on `rows`. Prolog and the search must agree."""
+        clauses = [space.clause(rule) for rule in chosen]
+        return prove_each(self.problem, clauses, self._heads(rows), map(space.covered, chosen)).T
+
+    def _heads(self, rows: Ints) -> list[str]:
+        return example_texts(self.problem.head.template, self.examples(rows))
 
 
 @contextmanager

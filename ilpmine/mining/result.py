@@ -70,6 +70,7 @@ class StudyFacts:
     name: str
     simulated: bool
     time_unit_s: float
+    is_datetime: bool
     still_s: float
     lost_s: float
     left_out: list[Exclusion]

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, replace
 
-import numpy as np
 import pandas as pd
 
 from ilpmine.core.progress import stage
@@ -11,7 +10,6 @@ from ilpmine.evidence.assessment import Assessment, Finding, assess
 from ilpmine.evidence.design import Design
 from ilpmine.evidence.model import RuleModel, fit_model
 from ilpmine.io.settings import StudySettings
-from ilpmine.learn.proof import prove
 from ilpmine.mining import proving
 from ilpmine.mining.fitting import Coding, Miner
 from ilpmine.mining.result import Rule
@@ -37,7 +35,7 @@ def search(
 ) -> Found:
     """Find, test and prove the rules of the segments `rows`."""
     segments, max_rules = miner.prepared.segments.iloc[rows], settings.search.max_rules
-    design, examples = Design.from_segments(segments), miner.examples(rows)
+    design = Design.from_segments(segments)
     with stage("Listing candidate rules"):
         bins, space = miner.fit(rows, settings)
     assessment = assess(
@@ -54,17 +52,14 @@ def search(
 
     findings = {each.rule: each for each in assessment.findings + assessment.subtask_findings}
     proving.add_wording(miner, bins)
-    rules, covered = {}, {}
-    for rule_id, index in enumerate(dict.fromkeys([*findings, *model.rules]), start=1):
-        clause = space.clause(index)
-        covered[index] = prove(miner.problem, clause, examples, space.covered(index))
-        tally = proving.counts(covered[index], labels * 1.0, segments["participant"].to_numpy())
-        rules[index] = _with_evidence(
-            proving.describe(miner, bins, rule_id, clause, tally), findings.get(index)
-        )
+    chosen = list(dict.fromkeys([*findings, *model.rules]))
+    proved, rules = miner.prove(space, chosen, rows), {}
+    for position, (index, covered) in enumerate(zip(chosen, proved.T, strict=True)):
+        tally = proving.counts(covered, labels.astype(float), design.participant)
+        rule = proving.describe(miner, bins, position + 1, space.clause(index), tally)
+        rules[index] = _with_evidence(rule, findings.get(index))
     best = [rules[each.rule] for each in assessment.findings]
-    hits = np.array([covered[each.rule] for each in assessment.findings], dtype=bool)
-    hits = hits.reshape(len(best), len(rows)).T
+    hits = proved[:, : len(best)]
     return Found(
         bins,
         assessment,

@@ -37,6 +37,7 @@ def study_facts(
         name=study.name,
         simulated=study.settings.simulated,
         time_unit_s=study.time_unit_s,
+        is_datetime=study.is_datetime,
         still_s=sum(recording.still_s for recording in recordings.values()),
         lost_s=sum(recording.lost_s for recording in recordings.values()),
         left_out=[*study.exclusions, *left_out],

@@ -69,6 +69,9 @@ def _rule_hits(result: Result) -> pd.DataFrame:
 
 
 def _on_trace_clock(table: pd.DataFrame, result: Result) -> pd.DataFrame:
+    if result.study.is_datetime:
+        moments = {name: (table[name] * 1e6).round() for name in ("start", "end")}
+        return table.assign(**{name: pd.to_datetime(us, unit="us") for name, us in moments.items()})
     unit_s = result.study.time_unit_s
     times = {name: table[name].round(6) / unit_s for name in ("start", "end")}
     return table.assign(

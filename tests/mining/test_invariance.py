@@ -1,3 +1,4 @@
+import pandas as pd
 import pytest
 
 
@@ -25,3 +26,18 @@ def test_the_order_of_rows_changes_no_rule(frames, quick_mine):
     assert outcome(quick_mine(shuffled, traces=traces)) == outcome(
         quick_mine(subtasks, traces=traces)
     )
+
+
+def test_times_come_back_as_they_were_given(frames, quick_mine):
+    subtasks, traces = frames
+    in_seconds = quick_mine(subtasks, traces=traces).match_table()["start"]
+
+    def given_as(convert, settings=None):
+        table = subtasks.assign(start=convert(subtasks["start"]), end=convert(subtasks["end"]))
+        logs = {name: trace.assign(time=convert(trace["time"])) for name, trace in traces.items()}
+        result = quick_mine(table, traces=logs, settings=settings)
+        assert result.match_table()["start"].tolist() == convert(in_seconds).tolist()
+        assert result.segment_table()["end"].tolist() == table["end"].tolist()
+
+    given_as(lambda s: (s * 1000).round(), {"time_unit": "ms"})
+    given_as(lambda s: pd.Timestamp("2024-03-04") + pd.to_timedelta((s * 1000).round(), unit="ms"))
