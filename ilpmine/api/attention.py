@@ -19,6 +19,7 @@ from ilpmine.attention.table import LabelledWindows
 from ilpmine.core.errors import InputError
 from ilpmine.io.marks import MarkedSignals, SignalsSource, read_marked
 from ilpmine.io.output import check_output_folder
+from ilpmine.io.overwriting import refuse_foreign_page
 from ilpmine.io.signals import SignalSource, read_signal
 from ilpmine.io.table import TableSource
 from ilpmine.report.attention_pages import check_suffix, write_drawing
@@ -87,7 +88,7 @@ def evaluate(
     (.html) or figure (.png, .svg, .pdf) for the ROC curves and feature importance.
     """
     if plot is not None:
-        check_suffix(Path(plot))
+        _check_plot(Path(plot))
     table = LabelledWindows.cut(read_marked(signals, marks, viewer, view), _text(window))
     result = evaluate_table(table, _text(window), preset, folds, per_viewer, seed, jobs)
     if plot is not None:
@@ -108,7 +109,7 @@ def suggest(
     (.html) or figure (.png, .svg, .pdf) of the signal with its regions shaded and enlarged.
     """
     if plot is not None:
-        check_suffix(Path(plot))
+        _check_plot(Path(plot))
     trained = model if isinstance(model, AttentionModel) else load_model(model)
     found = suggest_regions(trained, read_signal(signal), threshold)
     if plot is not None:
@@ -134,6 +135,12 @@ def explain(
 def load_model(folder: Path | str) -> AttentionModel:
     """Open a model that `train` saved."""
     return AttentionModel.load(Path(folder))
+
+
+def _check_plot(path: Path) -> None:
+    check_suffix(path)
+    if path.suffix.lower() == ".html":
+        refuse_foreign_page(path, "a page that ilpmine drew")
 
 
 def _text(window: Duration) -> str:

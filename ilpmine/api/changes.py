@@ -19,6 +19,7 @@ from ilpmine.core.progress import warn
 from ilpmine.core.resample import typical_rate
 from ilpmine.core.types import Floats, Ints
 from ilpmine.io.output import output_file, write_csv
+from ilpmine.io.overwriting import refuse_foreign_file
 from ilpmine.io.problems import listed, quoted
 from ilpmine.io.signals import Signal, SignalSource, read_signal
 
@@ -75,7 +76,9 @@ def find_changes(
         scores: Also write every row's score to this CSV file; not for "auto".
     """
     _check_options(method, margin, model, plot, scores)
-    _check_outputs([signal, annotations], [plot, scores])
+    _check_outputs([signal, annotations, model], [plot, scores])
+    if scores is not None:
+        refuse_foreign_file(Path(scores), "a table of scores", "time,score\n")
     data = _chosen_columns(read_signal(signal), columns)
     marks = {} if annotations is None else read_annotations(annotations, data)
     if method == "situations":
@@ -110,7 +113,7 @@ def _by_score(data: Signal, method: str, window: int | None) -> Changes:
 
 
 def _by_situations(data: Signal, model: Any, window: str | float | None, seed: int) -> Changes:
-    from ilpmine.api.situations import generalized_changes
+    from ilpmine.api.situations_discovery import generalized_changes
 
     found = generalized_changes(data, model, window=window, seed=seed)
     rows = max(1, round(found.window * typical_rate(data.time)))

@@ -72,9 +72,9 @@ class AttentionModel:
         scoring = {"odds_factor": self.scorer.odds_factor, "smoothing": self.scorer.smoothing}
         return {"format_version": FORMAT_VERSION, "kind": KIND, **to_plain(self.card), **scoring}
 
-    def save(self, folder: Path) -> None:
+    def save(self, folder: Path | str) -> None:
         """Write the model into a folder, whole or not at all."""
-        with output_folder(folder, KIND) as staging:
+        with output_folder(Path(folder), KIND) as staging:
             write_json(self.to_json(), staging / "model.json")
             self.scorer.forest.save(staging / "forest.npz")
 

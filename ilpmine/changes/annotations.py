@@ -9,6 +9,7 @@ import pandas as pd
 
 from ilpmine.core.errors import InputError
 from ilpmine.core.types import Floats
+from ilpmine.io.marks import signal_name
 from ilpmine.io.problems import listed, quoted
 from ilpmine.io.signals import Signal
 from ilpmine.io.table import Table, read_table
@@ -51,12 +52,13 @@ def _keep_signal(table: Table, name: str) -> None:
     if header is None:
         return
     names = table.text(header, required=True)
-    if name not in names:
+    own = [written for written in set(names) if signal_name(written, [name]) == name]
+    if not own:
         raise InputError(
             f"{table.name}: no row is about the signal {quoted(name)}; {quoted(header)} holds "
             f"{listed(sorted(set(names)))}. Use the signal file's name there, or remove the column."
         )
-    table.keep(names == name)
+    table.keep(np.isin(names, own))
 
 
 def _rows_of_indices(table: Table, column: str, signal: Signal) -> Floats:

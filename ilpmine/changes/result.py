@@ -11,9 +11,9 @@ from ilpmine.changes.accuracy import Accuracy
 from ilpmine.changes.detect import Change
 from ilpmine.core.types import Floats
 from ilpmine.core.windows import Windows
+from ilpmine.io.output import FORMAT_VERSION
 from ilpmine.io.signals import Signal
 
-FORMAT_VERSION = 1
 FIELDS = (
     *("index", "time", "kind", "column", "strength"),
     *("mean_before", "mean_after", "sd_before", "sd_after"),

@@ -1,7 +1,7 @@
 """What viewers marked: `marks.csv`, and the signals that it speaks of."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -65,7 +65,7 @@ def read_marks(source: TableSource) -> pd.DataFrame:
     return marks
 
 
-def signal_name(written: str, known: Mapping[str, object]) -> str:
+def signal_name(written: str, known: Collection[str]) -> str:
     """Return the signal that a row means, also where it gives the file's name or other case."""
     if written in known:
         return written

@@ -1,7 +1,7 @@
 """A folder of signals with its labels and map, checked, and read one file at a time."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
@@ -11,8 +11,9 @@ import pandas as pd
 
 from ilpmine.core.errors import InputError
 from ilpmine.core.parallel import run_parallel
-from ilpmine.core.progress import warn
+from ilpmine.core.progress import Listener, listening, warn
 from ilpmine.io.files import bare_name, table_files
+from ilpmine.io.marks import signal_name
 from ilpmine.io.problems import counted, listed, quoted, suggestion
 from ilpmine.io.signals import Signal, SignalSource, read_intervals, read_signal, signal_files
 from ilpmine.io.table import TableSource, read_table
@@ -25,6 +26,14 @@ _PROBLEMS_NAMED = 10
 _ROUNDING_S = 1e-6
 
 
+class _Collector(Listener):
+    def __init__(self) -> None:
+        self.warnings: list[str] = []
+
+    def warn(self, text: str) -> None:
+        self.warnings.append(text)
+
+
 @dataclass(frozen=True, eq=False)
 class SignalFolder:
     """Signals by name, and their labels in seconds. `first` sets the columns and the rate."""
@@ -33,6 +42,7 @@ class SignalFolder:
     sources: dict[str, SignalSource | Signal]
     labels: pd.DataFrame
     first: Signal
+    _warned: set[str] = field(default_factory=set)
 
     def each(
         self,
@@ -45,31 +55,32 @@ class SignalFolder:
         table = self.labels if labels is None else labels
         by_signal = dict(iter(table.groupby("signal")))
         names = [name for name in self.sources if labels is None or name in by_signal]
-        items = [
-            (name, _anchored(self.sources[name]), by_signal.get(name, table[:0])) for name in names
-        ]
+        items = [(name, self.sources[name], by_signal.get(name, table[:0])) for name in names]
         clock = (self.first.name, self.first.is_datetime, self.first.time_unit_s)
-        return run_parallel(partial(_read_and_work, work, clock), items, jobs, label)
-
-
-def _anchored(source: SignalSource | Signal) -> SignalSource | Signal:
-    """A worker may have another working directory."""
-    return Path(source).absolute() if isinstance(source, Path | str) else source
+        done = run_parallel(partial(_read_and_work, work, clock), items, jobs, label)
+        # A file may be read many times, and in other processes. Its faults are told here, once.
+        for text in (text for _, warnings in done for text in warnings):
+            if text not in self._warned:
+                self._warned.add(text)
+                warn(text)
+        return [outcome for outcome, _ in done]
 
 
 def _read_and_work(
     work: Callable[[Signal, pd.DataFrame], Outcome],
     clock: tuple[str, bool, float],
     item: tuple[str, Any, pd.DataFrame],
-) -> Outcome:
+) -> tuple[Outcome, list[str]]:
     name, source, labels = item
-    signal = read_signal(source, name)
+    collector = _Collector()
+    with listening(collector):
+        signal = read_signal(source, name)
     if (signal.is_datetime, signal.time_unit_s) != clock[1:]:
         raise InputError(
             f"The signals {name} and {clock[0]} write time differently. "
             "Use date-times in all of them, or numbers in one unit."
         )
-    return work(signal, labels)
+    return work(signal, labels), collector.warnings
 
 
 def open_folder(
@@ -133,7 +144,7 @@ def _read_labels(
             "Use date-times in both, or numbers in both."
         )
     labels[["start", "end"]] *= labels.attrs["time_unit_s"] or first.time_unit_s
-    spelled = {name: name if name in names else bare_name(Path(name)) for name in labels["signal"]}
+    spelled = {name: signal_name(name, names) for name in labels["signal"].unique()}
     labels["signal"] = labels["signal"].map(spelled | {"": names[0]}).astype(str)
     if one_file and (own := labels["signal"] == names[0]).any():
         labels = labels[own].copy()

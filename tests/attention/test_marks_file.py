@@ -132,3 +132,18 @@ def test_changes_act_on_a_set_of_frames(changes):
             marks.change(ANN, remove, add)
             expected = (expected - {remove} | {add}) - {None}
         assert saved(marks) == sorted(expected)
+
+
+def test_marks_saved_in_format_1_open_whole():
+    marked = read_marked(Path(__file__).parents[1] / "stored/v1/marks")
+    ten = pd.Timestamp("2024-03-04 10:00").timestamp()
+    found = [
+        (each.signal, each.viewer, each.view, list(each.starts - ten), list(each.ends - ten))
+        for each in marked.viewings
+    ]
+    assert found == [
+        ("rest", "Zoë", "line", [], []),
+        ("walk", "=bo", "box", [2], [4]),
+        ("walk", "Zoë", "line", [1.25, 6], [3, 8.5]),
+    ]
+    assert marked.signals["walk"].values[:, 0].tolist() == [0, 1, 4, 4, 1] * 2

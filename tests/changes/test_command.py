@@ -126,3 +126,19 @@ def test_accuracy_on_real_series(data_dir):
 
 def test_the_manual_runs(doc_commands):
     assert "4 changes" in doc_commands("docs/changes.md")
+
+
+def test_scores_replace_only_earlier_scores(tmp_path):
+    scores = tmp_path / "scores.csv"
+    find_changes(STEP[:400], "symbols", scores=scores)
+    find_changes(STEP, "symbols", scores=scores)
+    assert len(pd.read_csv(scores)) == len(STEP)
+    scores.write_text("time,grip\n0,1\n")
+    with pytest.raises(InputError, match="exists and is not a table of scores"):
+        find_changes(STEP, "symbols", scores=scores)
+    assert scores.read_text() == "time,grip\n0,1\n"
+
+
+def test_annotations_may_name_the_signal_as_its_file(wrist):
+    marks = pd.DataFrame({"signal": ["wrist", "Wrist.csv", "ankle"], "index": [400, 900, 7]})
+    assert find_changes(wrist, "symbols", annotations=marks).annotations == {"1": [400, 900]}

@@ -20,3 +20,8 @@ def refuse_foreign_file(path: Path, what: str, *marks: str) -> None:
         raise InputError(f"Could not open {path}: {error.strerror}. Give another name.") from None
     if head and not any(mark.encode() in head for mark in marks):
         raise InputError(f"{path} exists and is not {what}. Give another name, or remove it first.")
+
+
+def refuse_foreign_page(path: Path, what: str) -> None:
+    """Allow `path` if it is new, or a page of ours."""
+    refuse_foreign_file(path, what, " · ilpmine</title>")

@@ -1,0 +1,32 @@
+"""Reading a folder of signals, and writing folders of results."""
+
+import pandas as pd
+import pytest
+
+from ilpmine import InputError
+from ilpmine.api import situations
+from ilpmine.situations.folder import open_folder
+
+
+@pytest.mark.parametrize("jobs", [1, 2])
+def test_a_fault_in_a_file_is_told_once_from_any_process(two_levels, jobs):
+    signal = two_levels()[0]
+    folder = open_folder({"one": signal, "two": signal.assign(note="x")}, require_labels=False)
+    with pytest.warns(UserWarning, match="two: left out 'note'") as told:
+        rows = [folder.each(lambda each, _: len(each.time), "Reading", jobs) for _ in range(2)]
+    assert (rows, len(told)) == ([[600, 600]] * 2, 1)
+
+
+def test_labels_may_name_a_signal_as_its_file(two_levels):
+    signal, labels = two_levels()
+    written = pd.Series(["one", "One.csv", r"signals\two.csv", "TWO"])
+    folder = open_folder({"one": signal, "two": signal}, labels.assign(signal=written))
+    assert list(folder.labels["signal"]) == ["one", "one", "two", "two"]
+
+
+def test_an_evaluation_does_not_replace_a_clustering(two_levels, tmp_path):
+    signal, labels = two_levels()
+    situations.cluster({"one": signal}, labels, out=tmp_path / "out")
+    with pytest.raises(InputError, match="holds a saved clustering"):
+        situations.evaluate({"one": signal}, labels, out=tmp_path / "out")
+    assert sorted(situations.load_model(tmp_path / "out/model.json").names) == ["high", "low"]
