@@ -73,7 +73,7 @@ close_source(Alias, done) :-
 load(Module, Stream, File, Trusted, Status) :-
     Source = source(Module, Stream, File, Trusted),
     repeat,
-    next_term(Module, Stream, File, Term, Line, []),
+    next_term(Module, Stream, File, Term, Line),
     (   Term == end_of_file
     ->  forall(retract(deferred(Stream, Goal, Where)), run_deferred(Goal, Source, Where)),
         Status = done
@@ -91,11 +91,16 @@ load_error(Where, Error) :-
     place(Where, Place),
     refuse_at(Place, Error).
 
-next_term(Module, Stream, File, Term, Line, Options) :-
-    catch(read_term(Stream, Term, [module(Module), term_position(Position)|Options]),
+next_term(Module, Stream, File, Term, Line) :-
+    catch(read_term(Stream, Term, [module(Module), term_position(Position)]),
           error(syntax_error(What), stream(_, ErrorLine, _, _)),
-          load_error(File:ErrorLine, error(syntax_error(What), _))),
+          syntax_error_at(Stream, File, ErrorLine, What)),
     stream_position_data(line_count, Position, Line).
+
+% An unclosed comment is reported at line 0.
+syntax_error_at(Stream, File, Reported, What) :-
+    (   Reported > 0 -> Line = Reported ; line_count(Stream, Line) ),
+    load_error(File:Line, error(syntax_error(What), _)).
 
 %!  read_terms(+Module, +Text, +File, -Terms) is det.
 %   Terms holds Line-Term for each term of Text.
@@ -105,7 +110,7 @@ read_terms(Module, Text, File, Terms) :-
                        close(Stream)).
 
 stream_terms(Module, Stream, File, Terms) :-
-    next_term(Module, Stream, File, Term, Line, []),
+    next_term(Module, Stream, File, Term, Line),
     (   Term == end_of_file
     ->  Terms = []
     ;   Terms = [Line-Term|Rest],
@@ -184,13 +189,3 @@ undefinable(goal_expansion/2, "goal_expansion/2 is not supported. Write the goal
 
 declarations(Module, Declarations) :-
     findall([Term, File, Line], declared(Module, Term, File:Line), Declarations).
-
-%!  definitions(+Module, -Definitions) is det.
-%   [Name, Arity, File, Line] for each predicate that a source gave clauses.
-definitions(Module, Definitions) :-
-    findall([Name, Arity, File, Line],
-            ( defined(Module, Name, Arity, File:Line),
-              functor(Head, Name, Arity),
-              \+ predicate_property(Module:Head, number_of_clauses(0))
-            ),
-            Definitions).

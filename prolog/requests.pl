@@ -2,6 +2,7 @@
 
 %!  request(+Serial, +GoalText, -Reply) is det.
 %   Call the goal with one more argument, and reply with that argument as canonical text.
+%   A reply starts with +, or with - for an error, or with ~ for one that a depth limit would cure.
 %   Plain text is the one kind of value that crosses pyswip without loss.
 request(Serial, GoalText, Reply) :-
     catch(setup_call_cleanup(nb_setval(ilpmine_serial, Serial),
@@ -23,6 +24,8 @@ reply(text(Text), Reply) :- !,
 reply(Term, Reply) :-
     format(string(Reply), "+~W", [Term, [quoted(true), ignore_ops(true)]]).
 
+error_reply(needs_depth(Text), Reply) :- !,
+    string_concat("~", Text, Reply).
 error_reply(Error, Reply) :-
     error_text(Error, Text),
     string_concat("-", Text, Reply).
@@ -53,6 +56,10 @@ place(File:Line, Place) :-
     format(string(Place), "~w, line ~d", [File, Line]).
 
 error_text(refused(Text), Text) :- !.
+error_text(needs_depth(Text), Text) :- !.
+error_text(ilpmine_endless(Limit), Text) :- !,
+    format(string(Text), "it was stopped after ~D steps. Look for a loop; or pass --trust if it \c
+                          really needs longer.", [Limit]).
 error_text(error(existence_error(procedure, Indicator), _), Text) :- !,
     strip_module(Indicator, _, Plain),
     format(string(Text), "~q is not defined. Define it or correct the name.", [Plain]).
@@ -75,7 +82,7 @@ named(Term, Text) :-
     format(string(Text), "~W", [Copy, [quoted(true), numbervars(true), max_depth(12)]]).
 
 %!  parse(+Module, +Text, -Term) is det.
-%   Read one term, with each variable as '$VAR'(Name).
+%   Read one term, with each variable as '$variable'(Name).
 parse(Module, Text, Term) :-
     term_string(Term, Text, [module(Module), variable_names(Names)]),
     name_variables(Names, Term).
@@ -83,6 +90,6 @@ parse(Module, Text, Term) :-
 name_variables(Names, Term) :-
     maplist(name_variable, Names),
     term_variables(Term, Anonymous),
-    maplist(=('$VAR'('_')), Anonymous).
+    maplist(=('$variable'('_')), Anonymous).
 
-name_variable(Name = '$VAR'(Name)).
+name_variable(Name = '$variable'(Name)).

@@ -84,8 +84,7 @@ limited(Goal) :-
     call_with_inference_limit(Goal, Limit, Result),
     !,
     (   Result == inference_limit_exceeded
-    ->  refuse("it was stopped after ~D steps. Look for a loop; or pass --trust if it really \c
-                needs longer.", [Limit])
+    ->  throw(ilpmine_endless(Limit))
     ;   true
     ).
 
@@ -104,7 +103,21 @@ goal_error(Module, Literal, Error) :-
     ->  format(string(Place), "~w, line ~d: in ~w", [File, Line, Text])
     ;   format(string(Place), "In ~w", [Text])
     ),
-    refuse_at(Place, Error).
+    (   ends_with_depth(Module, Literal, Error)
+    ->  error_text(Error, Why),
+        format(string(Message), "~w: ~w", [Place, Why]),
+        throw(needs_depth(Message))
+    ;   refuse_at(Place, Error)
+    ).
+
+% A recursion such as linked(X, Y) :- linked(Y, X) has answers, and ends under Aleph's default depth.
+ends_with_depth(Module, Literal, Error) :-
+    ( Error = ilpmine_endless(_) ; Error = error(resource_error(_), _) ), !,
+    \+ depth_bound(Module, _),
+    Bounded = ( call_with_depth_limit(Module:Literal, 10, Reached), integer(Reached) ),
+    catch(call_with_inference_limit(Bounded, 1_000_000, Result), error(_, _), fail),
+    Result \== inference_limit_exceeded,
+    !.
 
 %!  literal_goal(+Module, +Literal, -Goal) is det.
 %   The goal that proves one body literal, within the problem's depth if it sets one.

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,7 @@ from ilpmine.io.durations import parse_duration
 from ilpmine.io.files import read_bytes
 from ilpmine.io.output import output_file
 from ilpmine.learn.covering import Learner
-from ilpmine.learn.settings import Settings, read_settings
+from ilpmine.learn.settings import Settings, read_settings, with_depth_if_needed
 from ilpmine.learn.splits import draw_folds, make_splits
 from ilpmine.learn.theory import PROGRAM_TITLE, Theory
 from ilpmine.learn.validation import learn_and_test
@@ -69,13 +70,17 @@ def bottom_clause(
         positives = [e for e in _training_examples(problem, path, chosen) if e.is_positive]
         if not 1 <= number <= len(positives):
             raise InputError(f"There is no example {number}. Give one from 1 to {len(positives)}.")
-        example = positives[number - 1]
-        learner = Learner(problem, [example.text], chosen, f"{path}.b")
-        bottoms = learner.bottoms(0)
-        if not bottoms:
-            raise InputError(f"{example.place}: {example.text} fits no modeh. Add one that does.")
-        learner.warn_of_limits()
-        return bottoms[0].clause(range(len(bottoms[0].literals)))
+        saturate = partial(_saturate, problem, positives[number - 1], f"{path}.b")
+        return with_depth_if_needed(saturate, chosen)
+
+
+def _saturate(problem: Problem, example: Example, name: str, settings: Settings) -> Clause:
+    learner = Learner(problem, [example.text], settings, name)
+    bottoms = learner.bottoms(0)
+    if not bottoms:
+        raise InputError(f"{example.place}: {example.text} fits no modeh. Add one that does.")
+    learner.warn_of_limits()
+    return bottoms[0].clause(range(len(bottoms[0].literals)))
 
 
 def _require_ours(out: Path) -> None:

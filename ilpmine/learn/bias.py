@@ -51,6 +51,7 @@ def bias_source(max_steps: int | None = None) -> Source:
 
 def read_bias(problem: Problem) -> Bias:
     """Read the limits of a problem whose sources include the bias, and sort its modes."""
+    _refuse_covering_features(problem)
     example_type = _example_type(problem.head)
     steps, with_chain, alone = _read_limits(problem)
     moves: dict[object, Move] = {}
@@ -74,6 +75,17 @@ def aleph_settings(problem: Problem) -> dict[str, Term]:
     chain = bias.max_steps + points * bool(bias.properties) + extra_start
     longest = max(chain + bias.max_conditions_with_chain, bias.max_conditions_alone)
     return {"i": points, "clauselength": longest + 1}
+
+
+def _refuse_covering_features(problem: Problem) -> None:
+    for declaration in problem.declarations:
+        if declaration.term.name not in ("modeh", "modeb", "mode", "determination"):
+            raise InputError(
+                f"{declaration.place}: {term_text(declaration.term)} is only for `ilpmine learn`. "
+                "Remove it; this search takes its settings from `[search]` in study.toml."
+            )
+    if problem.ask("literal_kind", "violated_constraint") != "undefined":
+        raise InputError("Constraints (`false :- ...`) are only for `ilpmine learn`. Remove them.")
 
 
 def _read_limits(problem: Problem) -> list[int]:

@@ -2,22 +2,26 @@
 
 import difflib
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, fields, replace
 from numbers import Real
 from pathlib import PurePath
-from typing import Any
+from typing import Any, TypeVar
 
 from ilpmine.core.errors import InputError
 from ilpmine.core.progress import warn
+from ilpmine.logic.gateway import EndlessRecursion
 from ilpmine.logic.modes import Declaration
 from ilpmine.logic.terms import Compound, Term, term_text
 
 EVALUATION_FUNCTIONS = ("coverage", "compression", "accuracy", "laplace", "mestimate", "wracc")
 STRATEGIES = ("induce", "induce_cover", "induce_max")
 FILE_SETTINGS = ("train_pos", "train_neg", "test_pos", "test_neg")
+ALEPH_DEPTH = 10
 MAX_CLAUSE_LENGTH = 60
 MAX_NODES = 2_000_000
+
+Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
@@ -163,6 +167,16 @@ def read_settings(
     return (
         replace(settings, evalfn="mestimate", m=None) if settings.evalfn == "auto_m" else settings
     )
+
+
+def with_depth_if_needed(run: Callable[[Settings], Result], settings: Settings) -> Result:
+    """Run without a depth limit, unless the background turns out to rely on Aleph's default."""
+    try:
+        return run(settings)
+    except EndlessRecursion as error:
+        place = str(error).rpartition(": ")[0]
+        warn(f"{place}: the recursion never ends, so depth is set to {ALEPH_DEPTH}, as in Aleph.")
+        return run(replace(settings, depth=ALEPH_DEPTH))
 
 
 def _apply(settings: Settings, name: str, value: Term, place: str | None) -> Settings:

@@ -9,7 +9,7 @@ import numpy as np
 from ilpmine.core.progress import stage, warn
 from ilpmine.learn.covering import Induced, Learner
 from ilpmine.learn.proof import prove_each
-from ilpmine.learn.settings import Settings
+from ilpmine.learn.settings import Settings, with_depth_if_needed
 from ilpmine.learn.splits import Split, Splits
 from ilpmine.learn.theory import Counts, Rule, Theory
 from ilpmine.logic.problem import Problem
@@ -19,6 +19,14 @@ def learn_and_test(
     problem: Problem, splits: Splits, settings: Settings, name: str, time_limit_s: float | None
 ) -> Theory:
     """Run the main split and the folds. They share the time limit equally."""
+    return with_depth_if_needed(
+        lambda used: _learn_and_test(problem, splits, used, name, time_limit_s), settings
+    )
+
+
+def _learn_and_test(
+    problem: Problem, splits: Splits, settings: Settings, name: str, time_limit_s: float | None
+) -> Theory:
     with stage("Preparing the search (compiled on first use)"):
         learner = Learner(problem, splits.texts, settings, name)
         learner.compile()

@@ -26,6 +26,10 @@ _POLL_S = 0.05
 _PATIENCE_S = 2.0  # How long a request may ignore being interrupted.
 
 
+class EndlessRecursion(InputError):
+    """A call never ends, though it has answers within Aleph's default proof depth."""
+
+
 @dataclass
 class _Request:
     serial: int
@@ -177,8 +181,8 @@ def ask(goal: str, time_limit_s: float = math.inf) -> str:
         TimeoutError: The goal was stopped at the time limit.
     """
     reply = start().ask(goal, time_limit_s)
-    if reply[0] == "-":
-        raise InputError(reply[1:])
+    if reply[0] != "+":
+        raise (EndlessRecursion if reply[0] == "~" else InputError)(reply[1:])
     return reply[1:]
 
 

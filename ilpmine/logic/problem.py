@@ -54,7 +54,7 @@ class Problem:
         try:
             return gateway.ask(goal, min(self._time_limit_s, self.deadline - time.monotonic()))
         except InputError as error:
-            raise InputError(str(error).replace(f"{self.module}:", "")) from None
+            raise type(error)(str(error).replace(f"{self.module}:", "")) from None
         except TimeoutError:
             self.check_deadline()
             raise InputError(

@@ -136,7 +136,7 @@ def split_list(text: str) -> list[str]:
 
 
 def read_term(text: str) -> Term:
-    """Read a term that Prolog wrote without operators. `'$VAR'(Name)` becomes a variable."""
+    """Read a term that Prolog wrote without operators. `'$variable'(Name)` becomes a `Var`."""
     return _read(["", *reversed(_TOKEN.findall(text))])
 
 
@@ -152,9 +152,11 @@ def _read(tokens: list[str]) -> Term:
     if tokens[-1] != "(":
         return value
     tokens.pop()
+    if tokens[-1] == ")":
+        return Verbatim(f"{token}({tokens.pop()}")
     args = _read_items(tokens)
     tokens.pop()
-    if value == "$VAR" and isinstance(args[0], str):
+    if value == "$variable" and isinstance(args[0], str):
         return Var(args[0])
     return Compound(value if isinstance(value, str) else token, args)
 

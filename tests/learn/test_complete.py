@@ -262,6 +262,8 @@ def test_dropped_and_empty_predicates_give_no_rules(segments):
         ("", {"max_candidates": 20}, r"\[search\] max_steps.*max_candidates"),
         (":- modeb(1, typo(+segment)).", {}, "background.pl, line 1: typo/1 has a mode but no"),
         ("\n:- modeb(1, near(+point, +point)).", {}, "line 2: .*near.* does not fit"),
+        (":- set(noise, 3).", {}, r"line 1: set\(noise,3\) is only for"),
+        ("false :- true.", {}, "Constraints"),
         ("prune(_).", {}, "prune/1 belongs to bias.pl"),
         ("speed(a, b, c).", {}, "line 1: speed/3 holds the measured data"),
         (":- modeb(1, odd(+segment, #x)).\nodd(_, _).", {}, "line 2: in odd.*unbound"),

@@ -205,6 +205,14 @@ def test_depth_makes_deeper_proofs_fail(write_problem):
     assert learn_theory(stem, settings={"depth": 10}).uncovered == ["p(40)"]
 
 
+def test_a_recursion_that_relies_on_alephs_depth_gets_it(write_problem):
+    facts = "link(9, 1). link(9, 2). link(8, 3). goal(9).\nlink(X, Y) :- link(Y, X)."
+    stem = write_problem(LINKS.replace("modeb(2", "modeb(*") + facts, ["p(1)", "p(2)"], ["p(3)"])
+    with pytest.warns(UserWarning, match=r"in link\(1,_\): the recursion never ends"):
+        theory = learn_theory(stem)
+    assert (texts(theory), theory.settings.depth) == (["p(A) :- link(A,B), goal(B)."], 10)
+
+
 def test_the_time_limit_returns_the_rules_so_far(write_problem):
     background = HAS + "has(N, a) :- N < 9.\nhas(N, X) :- N == 9, var(X), repeat, fail."
     stem = write_problem(background, examples_of(range(10)), ["p(20)"])
