@@ -58,10 +58,13 @@ def mine(
     """
     _check_out(out, "mine")
     loaded = _open_study(study, traces, settings, background, jobs, require_labels=True)
+    if isinstance(compare_smoothing, str):
+        compare_smoothing = compare_smoothing.split(",")
     windows_s = [
         parse_duration(each, "compare_smoothing", unit_s=loaded.time_unit_s, allow_zero=True)
         * loaded.time_unit_s
         for each in compare_smoothing
+        if each != ""
     ]
     options = Options(preset, permutations, folds, seed, error_type, windows_s, jobs, trust)
     return _finish(mine_study(loaded, options), out, anonymise)
@@ -74,7 +77,7 @@ def demo(out: str | Path | None = None) -> MiningResult:
 
 def load_result(folder: str | Path) -> MiningResult:
     """Open a folder that `mine` or `apply` wrote. No Prolog is run."""
-    path = Path(folder)
+    path = Path(folder).expanduser()
     return MiningResult(**vars(read_result(path.parent if path.is_file() else path)))
 
 
@@ -118,10 +121,10 @@ def _open_study(
     require_labels: bool,
 ) -> Study:
     if isinstance(study, pd.DataFrame):
-        if traces is None:
+        if not isinstance(traces, Mapping):
             raise InputError("A subtasks DataFrame needs traces={session: DataFrame, ...}.")
         return study_from_frames(study, traces, settings, background, require_labels=require_labels)
-    if (traces, settings, background) != (None, None, None):
+    if any(given is not None for given in (traces, settings, background)):
         raise InputError(
             "traces, settings and background go with a subtasks DataFrame. A study folder has "
             "its own traces/, study.toml and background.pl."

@@ -55,7 +55,8 @@ def check(
     problems.add(*survey.problems)
     if found.background is not None or found.settings.search.without:
         with problems.gather():
-            _check_prolog(found, trust, run=not survey.problems)
+            doubts = _check_prolog(found, trust, run=not survey.problems)
+            found = replace(found, warnings=[*found.warnings, *doubts])
     if found.traces and not survey.problems:
         short = found.smoothing_warnings(Recipe.for_study(found, "default").smoothing_s)
         found = replace(found, warnings=[*found.warnings, *short])
@@ -65,21 +66,22 @@ def check(
     return StudyCheck(found, problems.found, agreement)
 
 
-def _check_prolog(study: Study, trust: bool, run: bool) -> None:
+def _check_prolog(study: Study, trust: bool, run: bool) -> list[str]:
     """Load background.pl, and try its predicates too if the study is fit to `run` them on."""
     from ilpmine.mining.fitting import check_background
     from ilpmine.mining.vocabulary import Vocabulary
 
     if run:
-        check_background(study, trust)
-    elif study.traces:
+        return check_background(study, trust)
+    if study.traces:
         with Vocabulary.for_study(study, Recipe.for_study(study, "default"), trust).load():
             pass
+    return []
 
 
 def draft_study(folder: str | Path) -> str:
     """Return the text of a study.toml for the files in a folder, and write nothing."""
-    return draft_settings(Path(folder))
+    return draft_settings(Path(folder).expanduser())
 
 
 def init_study(folder: str | Path) -> Path:
@@ -87,8 +89,8 @@ def init_study(folder: str | Path) -> Path:
 
     An existing study.toml is never replaced.
     """
-    path = Path(folder) / SETTINGS_FILE
-    if find_file(Path(folder), SETTINGS_FILE):
+    path = Path(folder).expanduser() / SETTINGS_FILE
+    if find_file(path.parent, SETTINGS_FILE):
         raise InputError(f"{path} exists already. Edit it; --print shows a new draft.")
     text = draft_study(folder)
     with output_file(path) as staging:

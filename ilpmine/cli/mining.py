@@ -76,7 +76,7 @@ def mine(
             folds=folds,
             seed=seed,
             error_type=error_type,
-            compare_smoothing=[each for each in compare_smoothing.split(",") if each],
+            compare_smoothing=compare_smoothing,
             anonymise=anonymise,
             jobs=jobs,
             trust=trust,

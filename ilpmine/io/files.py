@@ -11,6 +11,7 @@ from charset_normalizer import from_bytes
 
 from ilpmine.core.errors import InputError
 from ilpmine.io import limits
+from ilpmine.io.problems import readable
 
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 PARQUET_SUFFIXES = (".parquet", ".pq")
@@ -31,7 +32,7 @@ def bare_name(path: Path) -> str:
     """Return the file's name without its format suffix and `.gz`."""
     name = re.sub(r"(?i)\.gz$", "", path.name)
     # macOS stores accents and Japanese voicing marks apart from their letters.
-    return unicodedata.normalize("NFC", Path(name).stem)
+    return unicodedata.normalize("NFC", readable(Path(name).stem))
 
 
 def is_litter(path: Path) -> bool:

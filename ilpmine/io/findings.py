@@ -1,6 +1,6 @@
 """What reading a study turns up besides its data."""
 
-from ilpmine.io.problems import Problems
+from ilpmine.io.problems import Problems, readable
 from ilpmine.io.records import Exclusion
 
 
@@ -14,8 +14,8 @@ class Findings(Problems):
 
     def warn(self, text: str) -> None:
         """Note something that the user should know."""
-        if text not in self.warnings:
-            self.warnings.append(text)
+        if readable(text) not in self.warnings:
+            self.warnings.append(readable(text))
 
     def leave_out(self, what: str, why: str, count: int, seconds: float = 0.0) -> None:
         """Add to the count of things left out for one reason."""

@@ -15,6 +15,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ilpmine.core.errors import InputError
+from ilpmine.core.progress import warn
+from ilpmine.io.problems import readable
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -22,11 +24,19 @@ if TYPE_CHECKING:
 FORMAT_VERSION = 1
 MANIFEST = ".ilpmine-files.json"
 
+_Moves = list[tuple[Path, Path]]
 _FORMULA_START = r"^(?='*[=+\-@\t\r])(?![+-]?\d+(?:\.\d+)?$)"
 
 
 def check_output_folder(folder: Path, kind: str = "output") -> None:
     """Refuse, before any work is done, a folder that this `kind` could not safely go into."""
+    folder = folder.expanduser()
+    nearest = next(path for path in (folder, *folder.absolute().parents) if os.path.lexists(path))
+    if not nearest.is_dir():
+        found = "a file" if nearest.exists() else "a link that leads nowhere"
+        raise InputError(f"{nearest} is {found}. Give a folder for the output.")
+    if not os.access(nearest, os.R_OK | os.W_OK | os.X_OK):
+        raise InputError(f"You may not write in {nearest}. Choose another place for the output.")
     if (folder / MANIFEST).is_file():
         earlier = read_stored(folder / MANIFEST).get("kind")
         if earlier != kind:
@@ -34,8 +44,6 @@ def check_output_folder(folder: Path, kind: str = "output") -> None:
                 f"{folder} holds a saved {earlier}, which a {kind} would replace. "
                 "Give another folder, or delete that one first."
             )
-    if folder.exists() and not folder.is_dir():
-        raise InputError(f"{folder} is a file. Give a folder for the output.")
     if folder.is_dir() and not (folder / MANIFEST).exists():
         names = [entry.name for entry in folder.iterdir() if not entry.name.startswith(".")]
         if names:
@@ -53,8 +61,8 @@ def output_folder(folder: Path, kind: str = "output") -> Iterator[Path]:
     edited or whose name is now needed stay under a name that ends in `.kept`.
     """
     check_output_folder(folder, kind)
-    target = folder.resolve()
-    with _scratch_beside(target) as scratch:
+    target = folder.expanduser().resolve()
+    with _scratch(target, target if target.exists() else target.parent) as scratch:
         staging = scratch / "new"
         staging.mkdir()
         yield staging
@@ -64,8 +72,7 @@ def output_folder(folder: Path, kind: str = "output") -> Iterator[Path]:
         for name in [*written, MANIFEST]:
             _flush(staging / name)
         if target.exists():
-            _carry_users_files(target, staging)
-            _swap(staging, target)
+            _replace_contents(staging, target)
         else:
             staging.rename(target)
 
@@ -73,21 +80,24 @@ def output_folder(folder: Path, kind: str = "output") -> Iterator[Path]:
 @contextmanager
 def output_file(path: Path) -> Iterator[Path]:
     """Yield a path to write. It becomes `path` only if the block ends well."""
+    path = path.expanduser()
     if path.is_dir():
         raise InputError(f"{path} is a folder. Give a file name for the output.")
     target = path.resolve()
-    with _scratch_beside(target) as scratch:
+    with _scratch(target, target.parent) as scratch:
         yield scratch / path.name
         _flush(scratch / path.name)
+        if target.exists():
+            shutil.copymode(target, scratch / path.name)
         (scratch / path.name).replace(target)
 
 
 @contextmanager
-def _scratch_beside(target: Path) -> Iterator[Path]:
+def _scratch(target: Path, home: Path) -> Iterator[Path]:
     """A temporary folder on the target's file system, where renaming is atomic."""
     try:
-        target.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix=".ilpmine-partial-", dir=target.parent) as name:
+        home.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(prefix=".ilpmine-partial-", dir=home) as name:
             yield Path(name)
     except OSError as error:
         raise InputError(
@@ -111,31 +121,51 @@ def _flush(path: Path) -> None:
         os.fsync(stream.fileno())
 
 
-def _carry_users_files(old: Path, new: Path) -> None:
-    ours = read_stored(old / MANIFEST)["files"] if (old / MANIFEST).exists() else {}
-    for name in _files(old):
-        source, kept = old / name, new / name
-        if name == MANIFEST or (name in ours and ours[name] == _digest(source)):
-            continue
-        while kept.exists() or (kept != new / name and (old / kept.relative_to(new)).exists()):
-            kept = kept.with_name(f"{kept.name}.kept")
-        kept.parent.mkdir(parents=True, exist_ok=True)
-        shutil.copy2(source, kept, follow_symlinks=False)
+def _replace_contents(staging: Path, target: Path) -> None:
+    """Move an output into a folder that exists, or undo every move.
 
-
-def _swap(staging: Path, target: Path) -> None:
-    # The earlier output waits under a visible name, so a kill between the renames loses nothing.
-    earlier = Path(tempfile.mkdtemp(prefix=f"{target.name}.earlier-", dir=target.parent))
-    inside = Path.cwd() if Path.cwd().is_relative_to(target) else None
+    The folder itself stays, with its permissions, a shell that stands in it, or a mount on it.
+    """
+    # The earlier output waits under a visible name, so a kill between the moves loses nothing.
+    earlier = Path(tempfile.mkdtemp(prefix="earlier-", dir=target))
+    moves: _Moves = []
     try:
-        target.rename(earlier / target.name)
-        staging.rename(target)
-    finally:
-        if not target.exists():
-            (earlier / target.name).rename(target)
+        leaving, kept = _make_room(staging, target, earlier)
+        arriving = [(staging / name, target / name) for name in _files(staging)]
+        for source, destination in leaving + kept + arriving:
+            destination.parent.mkdir(parents=True, exist_ok=True)
+            moves.append((source, destination))
+            source.rename(destination)
+    except BaseException:
+        for source, destination in reversed(moves):
+            if not os.path.lexists(source):
+                destination.rename(source)
         shutil.rmtree(earlier)
-    if inside:
-        os.chdir(inside if inside.is_dir() else target)
+        raise
+    shutil.rmtree(earlier)
+    for folder in sorted({old.parent for old, _ in leaving} - {target}, reverse=True):
+        if not any(folder.iterdir()):
+            folder.rmdir()
+    for old, new in kept:
+        warn(f"Your {old.name} is kept as {new}, because the new output has a file of that name.")
+
+
+def _make_room(staging: Path, target: Path, earlier: Path) -> tuple[_Moves, _Moves]:
+    """Where our unchanged files go, and new names for the user's that are in the way."""
+    ours = read_stored(target / MANIFEST).get("files", {}) if (target / MANIFEST).exists() else {}
+    leaving, kept = [], []
+    for path in target.rglob("*"):
+        name = path.relative_to(target).as_posix()
+        is_file = path.is_file() and not path.is_symlink()
+        is_folder = path.is_dir() and not path.is_symlink()
+        if is_file and (name == MANIFEST or (name in ours and ours[name] == _digest(path))):
+            leaving.append((path, earlier / name))
+        elif (staging / name).exists() and not (is_folder and (staging / name).is_dir()):
+            free = path
+            while os.path.lexists(free):
+                free = free.with_name(f"{free.name}.kept")
+            kept.append((path, free))
+    return leaving, kept
 
 
 def plain(value: Any) -> Any:
@@ -153,7 +183,7 @@ def plain(value: Any) -> Any:
 
 def to_json(value: Any) -> str:
     """Strict JSON text for `value`."""
-    return json.dumps(plain(value), indent=1, ensure_ascii=False, allow_nan=False)
+    return readable(json.dumps(plain(value), indent=1, ensure_ascii=False, allow_nan=False))
 
 
 def write_json(value: Any, path: Path) -> None:

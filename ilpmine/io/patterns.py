@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ilpmine.core.errors import InputError
 from ilpmine.io.files import entries, format_suffix
-from ilpmine.io.problems import quoted
+from ilpmine.io.problems import quoted, readable
 
 _FIELDS = ("participant", "session", "rater")
 
@@ -57,7 +57,7 @@ def find_files(folder: Path, pattern: str, suffixes: Collection[str]) -> list[Fo
 
 
 def _name(path: Path) -> str:
-    return unicodedata.normalize("NFC", path.name)
+    return unicodedata.normalize("NFC", readable(path.name))
 
 
 def _expression(part: str, pattern: str) -> str:

@@ -40,6 +40,11 @@ class Problems:
             raise InputError(*dict.fromkeys(self.found))
 
 
+def readable(text: str) -> str:
+    """Make text with a file's name in it fit to store, whatever bytes the name is made of."""
+    return text.encode(errors="surrogateescape").decode(errors="replace")
+
+
 def quoted(value: object) -> str:
     """Return a user's value in quotes, short and without control characters."""
     text = str(value)

@@ -146,6 +146,11 @@ def _check_alike(
             reading.trace = replace(reading.trace, positions=scaled)
         shapes[source] = ", ".join(f"{k} in {v.shape[1]} axes" for k, v in positions.items())
         spreads[source] = max(map(_spread, reading.trace.positions.values()))
+        if not spreads[source] and _is_frozen(np.hstack(list(positions.values()))):
+            findings.warn(
+                f"{source}: the position never changes, which is read as standing still. "
+                "If the tracker was not running, remove the session."
+            )
         n_samples += reading.summary.duration_s * (settings.signal.rate or reading.summary.rate_hz)
     usual = Counter(shapes.values()).most_common(1)
     findings.add_rows(
@@ -160,6 +165,11 @@ def _check_alike(
             f"The sessions make {n_samples:,.0f} samples, past the limit of "
             f"{limits.MAX_STUDY_SAMPLES:,}. Set a lower rate under [signal] in study.toml."
         )
+
+
+def _is_frozen(coordinates: np.ndarray) -> bool:
+    ranges = np.fmax.reduce(coordinates) - np.fmin.reduce(coordinates)
+    return bool(np.fmax.reduce(ranges) == 0)
 
 
 def _spread(position: np.ndarray) -> float:

@@ -13,6 +13,7 @@ from ilpmine.io.files import find_file, read_text
 from ilpmine.io.findings import Findings
 from ilpmine.io.layout import Layout, read_layout
 from ilpmine.io.offsets import read_offsets
+from ilpmine.io.problems import readable
 from ilpmine.io.raters import join_ratings
 from ilpmine.io.records import Exclusion, SessionSummary, Study, Trace
 from ilpmine.io.sessions import fit_segments, name_sessions, read_sessions
@@ -94,7 +95,7 @@ def survey_study(
     """Read what can be read of a study folder, and list its problems."""
     if isinstance(source, Study):
         return Survey(source, _label_problems(source.segments, source.name, require_labels))
-    folder = Path(source)
+    folder = Path(source).expanduser()
     try:
         if not folder.is_dir():
             found = "this is a file" if folder.exists() else "there is no such folder"
@@ -108,7 +109,7 @@ def survey_study(
     with findings.gather():
         path = find_file(folder, BACKGROUND_FILE)
         background = read_text(path) if path else None
-    name = settings.name or folder.resolve().name
+    name = settings.name or readable(folder.resolve().name)
     survey = _survey(name, layout, settings, findings, require_labels, jobs)
     study = replace(survey.study, background=background, background_path=path)
     return replace(survey, study=study)

@@ -19,7 +19,7 @@ from ilpmine.io.cells import CellError
 from ilpmine.io.durations import SECONDS_IN
 from ilpmine.io.headers import key_of, parse_header
 from ilpmine.io.limits import MAX_MAGNITUDE
-from ilpmine.io.problems import counted, listed, quoted, suggestion
+from ilpmine.io.problems import counted, listed, quoted, readable, suggestion
 from ilpmine.io.times import Times, as_times
 
 TableSource: TypeAlias = Path | str | pd.DataFrame
@@ -51,7 +51,7 @@ class Table:
     """
 
     def __init__(self, name: str, grid: grids.Grid, spelling: Spelling) -> None:
-        self.name = name
+        self.name = readable(name)
         self.columns = [header.strip("\ufeff\"' \t\xa0\u3000") for header in grid.header]
         self.preamble = grid.preamble
         self.cut_row = grid.cut_row

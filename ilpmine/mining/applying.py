@@ -15,6 +15,7 @@ from ilpmine.mining.examples import other_errors
 from ilpmine.mining.fitting import open_miner
 from ilpmine.mining.preparation import prepare
 from ilpmine.mining.recipe import Recipe
+from ilpmine.mining.recordings import Recording
 from ilpmine.mining.result import Result
 from ilpmine.mining.study_facts import segment_table, study_facts, versions
 from ilpmine.mining.units import check_scale, in_unit
@@ -61,6 +62,7 @@ def apply_result(saved: Result, study: Study, jobs: int | None, trust: bool) -> 
     flagged, unseen = scores >= saved.model.threshold, saved.model.unseen_subtasks(design)
     table = segment_table(study, prepared, prepared.tracked, scores)
     facts = study_facts(study, recipe, recordings, [], 0)
+    doubts += _lacking(saved, study) + _seen_before(saved, recordings)
     return replace(
         saved,
         command="apply",
@@ -130,6 +132,42 @@ def _warnings(saved: Result, study: Study, own: Recipe, unseen: list[str]) -> li
     if saved.study.simulated and not study.settings.simulated:
         warnings.append("The rules were mined on simulated data and say nothing about real people.")
     return warnings
+
+
+def _lacking(saved: Result, study: Study) -> list[str]:
+    """Warn of columns that the saved rules rely on and this study does not fill."""
+
+    def filled(column: str) -> bool:
+        return column in study.segments and bool(study.segments[column].fillna("").ne("").any())
+
+    warnings, wanted = [], saved.settings.error_type
+    rules = saved.rules + saved.subtask_rules + saved.model_rules
+    names = {literal.name for rule in rules for literal in Clause.parse(rule.clause).body}
+    if names & {"after_task_switch", "before_task_switch"} and not filled("task"):
+        warnings.append("This study has no task column, so rules about task switches never fire.")
+    if wanted and (study.segments["micro_error"] == 1).any() and not filled("error_type"):
+        warnings.append(
+            f"The rules are about errors of the type {wanted}, and this study names no types. "
+            "Add an error_type column before you trust the counts of errors."
+        )
+    return warnings
+
+
+def _seen_before(saved: Result, recordings: dict[str, Recording]) -> list[str]:
+    """Warn of the very recordings that were mined. Ids alone often repeat between studies."""
+
+    def fingerprint(recording: Recording) -> int:
+        return hash(tuple(values.tobytes() for values in recording.raw.values()))
+
+    mined = saved.recordings.values() if saved.command == "mine" else ()
+    known = set(map(fingerprint, mined))
+    n_seen = sum(fingerprint(each) in known for each in recordings.values())
+    if not n_seen:
+        return []
+    return [
+        f"The rules were mined on {n_seen} of these {len(recordings)} sessions, so their "
+        "performance here is optimistic and is no validation."
+    ]
 
 
 def _performance(

@@ -64,13 +64,18 @@ def raw_facts(prepared: Prepared, rows: Ints) -> Facts:
     segments, values = prepared.segments.iloc[rows], prepared.measures.to_numpy()[rows]
     row, measure = np.nonzero(np.isfinite(values))
     measures = Coded(measure, list(prepared.measures.columns))
+    # In Prolog 0 does not match 0.0, so counts must be whole numbers.
+    kinds = [kind for _, kind in measure_columns(prepared.recipe).values()]
+    is_count = np.array([measure_unit(kind, prepared.recipe) == "count" for kind in kinds])
+    found = zip(values[row, measure].tolist(), is_count[measure], strict=True)
+    numbers = [int(value) if whole else value for value, whole in found]
     return {
         "segment": [
             Coded(rows, prepared.names),
             *(_coded(segments[name]) for name in ("participant", "session")),
             *(segments[name].to_numpy(float) for name in ("start", "end")),
         ],
-        "measure": [Coded(rows[row], prepared.names), measures, values[row, measure]],
+        "measure": [Coded(rows[row], prepared.names), measures, numbers],
     }
 
 

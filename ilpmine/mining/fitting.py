@@ -19,6 +19,7 @@ from ilpmine.learn.proof import prove_each
 from ilpmine.logic.clauses import Clause
 from ilpmine.logic.problem import Problem, example_texts
 from ilpmine.mining import facts
+from ilpmine.mining.own_predicates import check_own_predicates
 from ilpmine.mining.preparation import Prepared, prepare
 from ilpmine.mining.recipe import Recipe
 from ilpmine.mining.vocabulary import USERS_FILE, Vocabulary
@@ -117,10 +118,13 @@ def open_miner(prepared: Prepared, vocabulary: Vocabulary) -> Iterator[Miner]:
         yield Miner(problem, prepared, USERS_FILE in vocabulary.texts)
 
 
-def check_background(study: Study, trust: bool = False) -> None:
-    """Load the study's background.pl and try its predicates on the first session."""
+def check_background(study: Study, trust: bool = False) -> list[str]:
+    """Load the study's background.pl, try its predicates on the first session, return doubts."""
     first = study.segments[study.segments["session"] == study.segments["session"].iloc[0]]
     recipe = Recipe.for_study(study, "default")
     prepared, _ = prepare(replace(study, segments=first), recipe)
-    with open_miner(prepared, Vocabulary.for_study(study, recipe, trust)) as miner:
+    vocabulary = Vocabulary.for_study(study, recipe, trust)
+    with open_miner(prepared, vocabulary) as miner:
+        doubts = check_own_predicates(miner.problem, vocabulary.texts)
         miner.fit(np.arange(len(first)), study.settings)
+    return doubts

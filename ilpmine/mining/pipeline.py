@@ -13,6 +13,7 @@ from ilpmine.logic.clauses import Clause
 from ilpmine.mining import prolog_files
 from ilpmine.mining.examples import choose_examples
 from ilpmine.mining.fitting import open_miner
+from ilpmine.mining.own_predicates import check_own_predicates, idle_predicates
 from ilpmine.mining.preparation import prepare
 from ilpmine.mining.recipe import Recipe
 from ilpmine.mining.result import Result, Settings
@@ -62,7 +63,9 @@ def mine_study(study: Study, options: Options) -> Result:
     rows = np.flatnonzero(used)
     labels = study.segments["micro_error"].to_numpy()[rows] == 1
     with open_miner(prepared, vocabulary) as miner:
+        doubts = check_own_predicates(miner.problem, vocabulary.texts)
         found = search(miner, rows, labels, study.settings, options.permutations, options.seed)
+        doubts += idle_predicates(miner.problem, miner.examples(rows), len(recipe.signals))
         files = prolog_files.aleph_files(miner, rows, labels, limits.min_segments)
         libraries = versions(miner.problem)
 
@@ -79,6 +82,7 @@ def mine_study(study: Study, options: Options) -> Result:
         rules = [replace(r, returns=n) for r, n in zip(rules, validation.recurrence, strict=True)]
 
     windows_s = options.compare_smoothing_s
+    study = replace(study, warnings=[*study.warnings, *doubts])
     return Result(
         command="mine",
         summary=found.assessment.summary(),

@@ -15,6 +15,7 @@ from ilpmine.mining.preparation import Prepared
 from ilpmine.mining.recipe import Recipe
 from ilpmine.mining.recordings import Recording
 from ilpmine.mining.result import StudyFacts
+from ilpmine.mining.tables import with_names_freed
 
 LIBRARIES = ("numpy", "scipy", "pandas", "numba", "scikit-learn", "pyswip")
 _OWN_COLUMNS = ("duration", "used", "score", "flagged", "unseen_subtask")
@@ -49,9 +50,8 @@ def study_facts(
 
 def segment_table(study: Study, prepared: Prepared, used: Bools, scores: Floats) -> pd.DataFrame:
     """The input's columns and the measures. An input column with one of our names gets a prefix."""
-    given = study.segments.reset_index(drop=True)
     ours = {*_OWN_COLUMNS, *prepared.measures.columns}
-    given = given.rename(columns=lambda name: f"input_{name}" if name in ours else name)
+    given = with_names_freed(study.segments.reset_index(drop=True), ours)
     timed = given.assign(duration=given["end"] - given["start"])
     return timed.join(prepared.measures).assign(used=used, score=scores)
 

@@ -1,5 +1,7 @@
 """A result as the tables that researchers take to R, SPSS or a spreadsheet."""
 
+from collections.abc import Collection
+
 import numpy as np
 import pandas as pd
 
@@ -26,7 +28,7 @@ def rule_table(result: Result) -> pd.DataFrame:
 def segment_table(result: Result) -> pd.DataFrame:
     """One row a segment, on the trace's clock, with 1 under each rule that fires in it."""
     hits = _rule_hits(result)
-    given = result.segments.rename(columns={name: f"input_{name}" for name in hits})
+    given = with_names_freed(result.segments, list(hits.columns))
     table = _on_trace_clock(given, result).join(hits)
     flags = ["micro_error", *table.select_dtypes(bool).columns]
     return table.astype(dict.fromkeys(flags, "Int64"))
@@ -57,6 +59,17 @@ def participant_table(result: Result) -> pd.DataFrame:
     hits = _rule_hits(result).groupby(person, sort=False).sum().add_suffix("_hits")
     means = segments[measured].where(used, axis=0).groupby(person, sort=False).mean()
     return table.join([hits, means]).reset_index()
+
+
+def with_names_freed(table: pd.DataFrame, ours: Collection[str]) -> pd.DataFrame:
+    """Put `input_` before each column that has one of our names, until its name is unique."""
+    names = list(table.columns)
+    for position, name in enumerate(names):
+        if name in ours:
+            while name in names:
+                name = f"input_{name}"
+            names[position] = name
+    return table.set_axis(names, axis=1)
 
 
 def _rule_hits(result: Result) -> pd.DataFrame:

@@ -43,11 +43,15 @@ def points_of(clause: Clause, literal: Compound) -> list[Var]:
 
 
 def chain_pattern(clause: Clause, signals: Sequence[str], thresholds: list[Threshold]) -> Pattern:
-    """Read the built-in shape literals of a clause. A user's own have no drawing."""
-    shaped = [each for each in clause.body if each.name in ("diff_span", "speed")]
-    if not shaped:
+    """Read the built-in shape literals of a clause. A chain with a user's step has no drawing."""
+    named = len(signals) > 1
+    built_in = {("diff_span", 5 + named), ("speed", 3 + named)}
+    shaped = [each for each in clause.body if (each.name, len(each.args)) in built_in]
+    if not shaped or any(
+        len(points_of(clause, each)) > 1 for each in clause.body if each not in shaped
+    ):
         return Pattern(None, [], [], thresholds)
-    signal = str(shaped[0].args[1]) if len(signals) > 1 else signals[0]
+    signal = str(shaped[0].args[1]) if named else signals[0]
     steps = [each for each in shaped if each.name == "diff_span"]
     level_at = {each.args[-2]: str(each.args[-1]) for each in shaped if each.name == "speed"}
     points = [steps[0].args[-4], *(each.args[-3] for each in steps)] if steps else list(level_at)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ilpmine.core.bins import Bins
+from ilpmine.core.errors import InputError
 from ilpmine.logic.clauses import Clause
 from ilpmine.logic.problem import Problem
 from ilpmine.logic.terms import Compound, Var, term_text
@@ -80,7 +81,15 @@ def sentence(problem: Problem, clause: Clause) -> str:
 
 def _phrase(problem: Problem, literal: Compound) -> list[str]:
     arguments = tuple(Var("_") if isinstance(each, Var) else each for each in literal.args)
-    for answer in problem.query(f"phrase_parts({term_text(Compound(literal.name, arguments))}, P)"):
+    shown = term_text(Compound(literal.name, arguments))
+    try:
+        answers = problem.query(f"phrase_parts({shown}, P)")
+    except InputError as error:
+        raise InputError(
+            f"The wording of {shown} cannot be read ({error}). Its parts must be text, numbers "
+            "or the #constants, and not the segment or a point."
+        ) from None
+    for answer in answers:
         if isinstance(answer["P"], tuple) and answer["P"]:
             return [str(part) for part in answer["P"]]
     constants = ", ".join(str(each) for each in arguments if not isinstance(each, Var))

@@ -8,6 +8,8 @@ import pandas as pd
 import pytest
 
 import ilpmine
+from ilpmine.logic.clauses import Clause
+from ilpmine.rules.patterns import chain_pattern
 
 ODD_START = """
 :- modeb(1, starts_in_odd_second(+segment)).
@@ -49,6 +51,63 @@ def test_a_predicate_on_points_joins_a_chain(study, mined, quick_mine):
     assert "“very fast” holds" in best.sentence
 
 
+@pytest.fixture
+def three(frames):
+    subtasks, traces = frames
+    return subtasks[subtasks["session"] < "P04"], dict(list(traces.items())[:3])
+
+
+def test_counts_are_whole_numbers_and_a_predicate_that_never_holds_is_named(three, quick_mine):
+    subtasks, traces = three
+    calm = quick_mine(subtasks, traces=traces).segments["submovements"] == 2
+    background = """:- modeb(1, calm(+segment)).
+        calm(S) :- measure(S, submovements, 2).
+        :- modeb(1, speed(+segment)).
+        speed(S) :- measure(S, misspelt, _).
+        :- modeb(1, fast(+segment, +point)).
+        fast(S, P) :- point(S, P, _, Speed), Speed > 0.5."""
+    result = quick_mine(
+        subtasks.assign(micro_error=calm.astype(int)).drop(columns="error_type"),
+        traces=traces,
+        background=background,
+        settings={"search": {"without": ["at_least", "at_most", "diff_span"], "min_segments": 2}},
+    )
+    assert result.rules[0].clause == "micro_error(A) :- calm(A)."
+    assert result.rules[0].true_positives == calm.sum()
+    (warning,) = [each for each in result.study.warnings if "background.pl" in each]
+    assert "line 3: speed/1 holds for no segment" in warning
+
+
+def test_check_warns_of_a_background_without_a_mode(three):
+    found = ilpmine.check(three[0], traces=three[1], background="p(_).")
+    assert any("declares no mode" in warning for warning in found.study.warnings)
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "speed(A)",
+        "diff_span(A,_,B,steady,short), later(A,B,C), diff_span(A,C,_,large_fall,short)",
+    ],
+)
+def test_a_users_literal_is_never_drawn_as_a_built_in_chain(body):
+    pattern = chain_pattern(Clause.parse(f"micro_error(A) :- {body}."), ["hand"], [])
+    assert (pattern.signal, pattern.steps) == (None, [])
+
+
+def test_apply_says_when_it_is_given_the_sessions_that_were_mined(three, mined):
+    warnings = ilpmine.apply(mined, three[0], traces=three[1]).study.warnings
+    assert any("mined on 3 of these 3 sessions" in warning for warning in warnings)
+
+
+def test_input_columns_with_our_names_all_survive(three, mined, tmp_path):
+    given = three[0].assign(score="a", input_score="b", rule_1="c", input_rule_1="d")
+    ilpmine.apply(mined, given, tmp_path / "out", traces=three[1])
+    first = ilpmine.load_result(tmp_path / "out").segment_table().iloc[0]
+    names = ["input_input_score", "input_score", "input_input_rule_1", "input_rule_1"]
+    assert first[names].tolist() == ["a", "b", "c", "d"]
+
+
 def test_deleting_a_mode_removes_its_rules(study, quick_mine):
     assert "diff_span" in quick_mine(study).rules[0].clause
     with (study / "study.toml").open("a") as settings:
@@ -65,6 +124,9 @@ def test_deleting_a_mode_removes_its_rules(study, quick_mine):
         (":- modeb(1, p(+segment)).\np(_) :- shell('true').\n", "--trust"),
         (":- modeb(1, p(+segment)).\np(S) :- mispelt(S).\n", "mispelt"),
         (":- modeb(1, undefined(+segment)).\n", "undefined"),
+        ("\ntask_switch(A, B) :- next_segment(A, B).\n", "line 2: task_switch/2 is built in"),
+        ("previous_subtask(_, none).\n", "line 1: previous_subtask/2 is built in"),
+        (":- modeb(1, p(+seg)).\np(_).\n", "It needs one +segment"),
     ],
 )
 def test_a_faulty_background_gets_a_message_and_nothing_is_written(study, run_cli, text, message):

@@ -1,6 +1,8 @@
 """Other shapes of study, and the options of `mine`."""
 
 import json
+import os
+import sys
 
 import numpy as np
 import pytest
@@ -137,3 +139,21 @@ def test_a_slow_sensor_is_bridged_between_its_readings(frames, quick_mine):
     ).segments
     middle = (segments["start"] + segments["end"]) / 2
     np.testing.assert_allclose(segments["pulse_mean_value"], 60 + middle, atol=0.02)
+
+
+def test_a_session_in_which_nothing_moves_gets_a_warning(frames):
+    subtasks, traces = frames
+    traces["P02"] = traces["P02"].assign(x=0.3, y=0.4)
+    warnings = ilpmine.check(subtasks, traces=traces).study.warnings
+    (frozen,) = [each for each in warnings if "never changes" in each]
+    assert "P02" in frozen
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Other systems keep names in Unicode.")
+def test_a_folder_named_in_another_encoding_is_read(study, run_cli):
+    folder = study.rename(study.with_name(os.fsdecode("étude".encode("latin-1"))))
+    (folder / "traces/P01.csv").rename(folder / "traces" / os.fsdecode(b"P\xe9.csv"))
+    assert "P01" in json.loads(run_cli("check", folder, "--json").stdout)["problems"][0]
+    (folder / "traces" / os.fsdecode(b"P\xe9.csv")).rename(folder / "traces/P01.csv")
+    found = ilpmine.check(folder)
+    assert (found.problems, found.study.name) == ([], "\ufffdtude")
