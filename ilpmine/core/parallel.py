@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from ilpmine.core.errors import InputError
-from ilpmine.core.progress import stage
+from ilpmine.core.progress import Collector, listening, stage, warn
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
@@ -64,19 +64,26 @@ def _through_joblib(
         pool = Parallel(n_jobs=jobs, return_as="generator", max_nbytes=None)
     # joblib keeps a call's arguments on one Dask worker, where they are lost if it dies. Bound to
     # the function, they stay with the scheduler, which can send the call to another worker.
-    return pool(delayed(partial(_in_worker, Path.cwd(), function, item))() for item in work)
+    calls = (delayed(partial(_in_worker, Path.cwd(), function, item))() for item in work)
+    for outcome, texts in pool(calls):
+        for text in texts:
+            warn(text)
+        yield outcome
 
 
-def _in_worker(folder: Path, function: Callable[[Item], Outcome], item: Item) -> Outcome:
-    """Make a call as its sender would: in the sender's folder, and with no further workers.
+def _in_worker(
+    folder: Path, function: Callable[[Item], Outcome], item: Item
+) -> tuple[Outcome, list[str]]:
+    """Make a call in its sender's folder and with no further workers, and return its warnings too.
 
     A library's own joblib calls, such as a forest's, would otherwise queue behind this one.
     """
     from joblib import parallel_config
 
     at_home = chdir(folder) if folder.is_dir() else nullcontext()
-    with _working_folder, at_home, parallel_config(backend="sequential"):
-        return function(item)
+    collector = Collector()
+    with _working_folder, at_home, parallel_config(backend="sequential"), listening(collector):
+        return function(item), collector.warnings
 
 
 @contextmanager

@@ -20,6 +20,17 @@ class Listener:
         warnings.warn(text, stacklevel=3)
 
 
+class Collector(Listener):
+    """Keeps the warnings, for a caller that passes them on later."""
+
+    def __init__(self) -> None:
+        self.warnings: list[str] = []
+
+    def warn(self, text: str) -> None:
+        """Keep a warning."""
+        self.warnings.append(text)
+
+
 _listener: ContextVar[Listener | None] = ContextVar("listener", default=None)
 
 

@@ -103,13 +103,15 @@ def read_text(path: Path, encoding: str | None = None) -> str:
     """Return a file's text, in the given encoding or else the one that fits it."""
     data = read_bytes(path)
     # On long samples, a name rich in accents looks like noise and UTF-8 loses to a code page.
-    match = from_bytes(
+    matches = from_bytes(
         data,
         steps=min(max(len(data) // (_SAMPLE_BYTES + 1), 1), _SAMPLES),
         chunk_size=_SAMPLE_BYTES,
         threshold=math.inf,
         cp_isolation=[encoding] if encoding else _ENCODINGS,
-    ).best()
+    )
+    # Text that is valid UTF-8 is hardly ever anything else, but for UTF-16 with its zero bytes.
+    match = min(matches, key=lambda each: each.encoding != "utf_8" or b"\0" in data, default=None)
     if match is None:
         raise InputError(f"{path}: this is not text in a known encoding. Save it as UTF-8.")
     return str(match)
