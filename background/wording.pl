@@ -1,5 +1,5 @@
 % How rules become sentences. wording(Literal, Words) gives one literal's phrase, as text or as
-% a list of parts. A phrase that opens with the same part as the one before it drops that part.
+% a list of parts. A phrase that opens with the same signal as the one before it drops that part.
 %
 % Facts, from the fitted bins:
 %   signal_words(Signal, Subject)

@@ -67,6 +67,7 @@ def _span(bins: Bins, name: str, words: SignalWords) -> str:
 def sentence(problem: Problem, clause: Clause) -> str:
     """What the body of a clause says, in the order in which it happens."""
     text, subject = "", None
+    signals = {answer["Subject"] for answer in problem.query("signal_words(_, Subject)")}
     for literal in clause.body:
         parts, n_points = _phrase(problem, literal), len(points_of(clause, literal))
         repeats = len(parts) > 1 and parts[0] == subject and n_points > 0
@@ -75,7 +76,7 @@ def sentence(problem: Problem, clause: Clause) -> str:
         else:
             joint = ", then " if n_points else ", and "
         text += joint * bool(text) + "".join(parts[repeats:]).strip()
-        subject = parts[0]
+        subject = parts[0] if parts[0] in signals else None
     return f"{text[:1].upper()}{text[1:]}."
 
 

@@ -9,7 +9,10 @@ import pytest
 
 import ilpmine
 from ilpmine.logic.clauses import Clause
+from ilpmine.logic.problem import Source, load_problem
+from ilpmine.rules.facts import shape_sources
 from ilpmine.rules.patterns import chain_pattern
+from ilpmine.rules.sentences import sentence
 
 ODD_START = """
 :- modeb(1, starts_in_odd_second(+segment)).
@@ -78,6 +81,19 @@ def test_counts_are_whole_numbers_and_a_predicate_that_never_holds_is_named(thre
     assert "line 3: speed/1 holds for no segment" in warning
 
 
+def test_a_users_phrases_are_kept_whole_and_a_faulty_one_is_named():
+    wording = """wording(zone(_, _, Zone), ["the hand is over the ", Zone]).
+        wording(moves(_, _, _, Zone), ["the hand is over the ", Zone]).
+        wording(faulty(Segment), ["it is ", Segment])."""
+    with load_problem([*shape_sources(1), Source("background.pl", wording)]) as problem:
+        problem.set_facts({"signal_words": [["hand"], ["speed"]]})
+        chain = Clause.parse("micro_error(A) :- zone(A,B,sink), moves(A,B,_,table).")
+        expected = "The hand is over the sink, then the hand is over the table."
+        assert sentence(problem, chain) == expected
+        with pytest.raises(ilpmine.InputError, match=r"The wording of faulty\(_\)"):
+            sentence(problem, Clause.parse("micro_error(A) :- faulty(A)."))
+
+
 def test_check_warns_of_a_background_without_a_mode(three):
     found = ilpmine.check(three[0], traces=three[1], background="p(_).")
     assert any("declares no mode" in warning for warning in found.study.warnings)
@@ -98,6 +114,23 @@ def test_a_users_literal_is_never_drawn_as_a_built_in_chain(body):
 def test_apply_says_when_it_is_given_the_sessions_that_were_mined(three, mined):
     warnings = ilpmine.apply(mined, three[0], traces=three[1]).study.warnings
     assert any("mined on 3 of these 3 sessions" in warning for warning in warnings)
+
+
+def test_apply_names_the_columns_that_its_rules_lack(three, quick_mine):
+    subtasks, traces = three
+    switch = subtasks["task"] != subtasks.groupby("session")["task"].shift().fillna(
+        subtasks["task"]
+    )
+    coded = subtasks.assign(micro_error=switch.astype(int), error_type=np.where(switch, "slip", ""))
+    settings = {"search": {"min_segments": 3, "min_participants": 2}}
+    saved = quick_mine(
+        coded, traces=traces, settings=settings, error_type="slip", compare_smoothing="0.1s,0.5s"
+    )
+    assert {each.smoothing_s for each in saved.smoothing_checks} >= {0.1, 0.5}
+    bare = coded.drop(columns=["task", "error_type"])
+    warnings = " ".join(ilpmine.apply(saved, bare, traces=traces).study.warnings)
+    assert "no task column" in warnings
+    assert "names no types" in warnings
 
 
 def test_input_columns_with_our_names_all_survive(three, mined, tmp_path):
