@@ -135,7 +135,7 @@ def _window_rows(data: Signal, window: str | float) -> int:
 
 
 def _chosen_columns(data: Signal, columns: Sequence[str] | str | None) -> Signal:
-    if not columns:
+    if columns is None or not len(columns):
         return data
     names = [columns] if isinstance(columns, str) else list(dict.fromkeys(columns))
     if unknown := [name for name in names if name not in data.columns]:

@@ -1,7 +1,7 @@
 """Recognise, discover and forecast situations in wearable streams.
 
 A folder is `signals/NAME.csv` with `labels.csv`. Wherever one is asked for, a mapping from names
-to DataFrames will do, with `labels` as another DataFrame.
+to DataFrames will do, or one signal, with `labels` as another DataFrame.
 """
 
 from ilpmine.api.situations_discovery import cluster, forecast, generalized_changes

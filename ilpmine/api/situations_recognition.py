@@ -13,7 +13,6 @@ from ilpmine.io.output import (
 )
 from ilpmine.io.overwriting import refuse_foreign_file
 from ilpmine.io.problems import listed
-from ilpmine.io.signals import SignalSource
 from ilpmine.io.table import TableSource
 from ilpmine.situations.evaluation import hold_out
 from ilpmine.situations.folder import FolderSource, SignalFolder, open_folder
@@ -75,7 +74,7 @@ def load_model(path: Path | str) -> SituationModel:
 
 def label(
     model: ModelSource,
-    signals: SignalSource | FolderSource,
+    signals: FolderSource,
     *,
     reject: bool = False,
     out: Path | str | None = None,
@@ -91,12 +90,11 @@ def label(
         jobs: Processes that label files; -1 is every core.
     """
     trained = as_model(model)
-    source = signals if isinstance(signals, Path | str | Mapping) else {"signal": signals}
     if out is not None:
         refuse_foreign_file(
             Path(out), "a table of segments", "signal,start,end,label,score,doubtful"
         )
-    labelling = labelling_of(trained, open_folder(source, ignore_labels=True), jobs, reject)
+    labelling = labelling_of(trained, open_folder(signals, ignore_labels=True), jobs, reject)
     if out is not None:
         with output_file(Path(out)) as staging:
             write_csv(labelling.segments, staging)

@@ -81,14 +81,14 @@ class AttentionModel:
     @classmethod
     def load(cls, folder: Path) -> Self:
         """Open a saved model, given its folder or its model.json."""
-        folder = folder.parent if folder.name == "model.json" and folder.is_file() else folder
-        stored = read_stored(folder / "model.json", KIND)
-        forest = Forest.load(folder / "forest.npz")
+        path = folder if folder.is_file() else folder / "model.json"
+        stored = read_stored(path, KIND)
+        forest = Forest.load(path.with_name("forest.npz"))
         try:
             scorer = Scorer(forest, float(stored["odds_factor"]), float(stored["smoothing"]))
             return cls(from_plain(ModelCard, stored), scorer)
         except (AttributeError, KeyError, TypeError, ValueError):
-            raise InputError(f"{folder / 'model.json'} is damaged. Train it again.") from None
+            raise InputError(f"{path} is damaged. Train it again.") from None
 
 
 def fit_model(

@@ -99,6 +99,11 @@ def read_marked(
 
     A signal with no row in the marks has not been seen, and is left out.
     """
+    if not isinstance(signals, Path | str | Mapping):
+        raise InputError(
+            f"The signals are a {type(signals).__name__}. Give a folder, or a mapping from the "
+            'names in the marks to signals, such as {"walk": frame}.'
+        )
     sources = signals if isinstance(signals, Mapping) else signal_files(signals)
     table = read_marks(_marks_table(signals) if marks is None else marks)
     table["signal"] = table["signal"].map(

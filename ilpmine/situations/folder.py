@@ -11,27 +11,20 @@ import pandas as pd
 
 from ilpmine.core.errors import InputError
 from ilpmine.core.parallel import run_parallel
-from ilpmine.core.progress import Listener, listening, warn
-from ilpmine.io.files import bare_name, table_files
+from ilpmine.core.progress import Collector, listening, warn
+from ilpmine.io.files import bare_name, find_table
 from ilpmine.io.marks import signal_name
 from ilpmine.io.problems import counted, listed, quoted, suggestion
 from ilpmine.io.signals import Signal, SignalSource, read_intervals, read_signal, signal_files
 from ilpmine.io.table import TableSource, read_table
 from ilpmine.situations.names import LABEL_HEADERS, one_spelling
 
-FolderSource = Path | str | Mapping[str, SignalSource]
+FolderSource = SignalSource | Mapping[str, SignalSource]
 
 Outcome = TypeVar("Outcome")
 _PROBLEMS_NAMED = 10
 _ROUNDING_S = 1e-6
-
-
-class _Collector(Listener):
-    def __init__(self) -> None:
-        self.warnings: list[str] = []
-
-    def warn(self, text: str) -> None:
-        self.warnings.append(text)
+_UNNAMED = "signal"
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,7 +51,7 @@ class SignalFolder:
         items = [(name, self.sources[name], by_signal.get(name, table[:0])) for name in names]
         clock = (self.first.name, self.first.is_datetime, self.first.time_unit_s)
         done = run_parallel(partial(_read_and_work, work, clock), items, jobs, label)
-        # A file may be read many times, and in other processes. Its faults are told here, once.
+        # A file may be read many times, and its faults are told once.
         for text in (text for _, warnings in done for text in warnings):
             if text not in self._warned:
                 self._warned.add(text)
@@ -72,15 +65,18 @@ def _read_and_work(
     item: tuple[str, Any, pd.DataFrame],
 ) -> tuple[Outcome, list[str]]:
     name, source, labels = item
-    collector = _Collector()
-    with listening(collector):
-        signal = read_signal(source, name)
-    if (signal.is_datetime, signal.time_unit_s) != clock[1:]:
-        raise InputError(
-            f"The signals {name} and {clock[0]} write time differently. "
-            "Use date-times in all of them, or numbers in one unit."
-        )
-    return work(signal, labels), collector.warnings
+    collector = Collector()
+    try:
+        with listening(collector):
+            signal = read_signal(source, name)
+        if (signal.is_datetime, signal.time_unit_s) != clock[1:]:
+            raise InputError(
+                f"The signals {name} and {clock[0]} write time differently. "
+                "Use date-times in all of them, or numbers in one unit."
+            )
+        return work(signal, labels), collector.warnings
+    except InputError as error:  # What was left out of the file is often the cause.
+        raise InputError(*error.problems, *collector.warnings) from None
 
 
 def open_folder(
@@ -90,38 +86,56 @@ def open_folder(
     require_labels: bool = True,
     ignore_labels: bool = False,
 ) -> SignalFolder:
-    """Open a folder, a single file, or signals by name. `labels` overrides `labels.csv`."""
-    sources: dict[str, SignalSource | Signal]
-    if isinstance(source, Mapping):
-        name, sources = "signals", {str(key): value for key, value in source.items()}
-    elif not Path(source).exists():
-        raise InputError(f"{source}: there is no such file or folder. Check the path.")
-    elif Path(source).is_file():
-        name, sources = bare_name(Path(source)), {bare_name(Path(source)): Path(source)}
-    else:
-        name, sources = Path(source).resolve().name, dict(signal_files(source))
-        tables = {key.casefold(): path for key, path in table_files(Path(source)).items()}
-        labels = tables.get("labels") if labels is None else labels
-        if not (Path(source) / "signals").is_dir():
-            sources = {key: path for key, path in sources.items() if key.casefold() != "map"}
-    if not sources:
-        raise InputError("There are no signals. Give at least one.")
+    """Open a folder, a single signal, or signals by name. `labels` overrides `labels.csv`."""
+    name, sources = _named_sources(source)
+    is_folder = isinstance(source, Path | str) and Path(source).is_dir()
     if ignore_labels:
         labels, require_labels = None, False
+    elif labels is None and isinstance(source, Path | str) and is_folder:
+        labels = find_table(Path(source), "labels")
     if labels is None and require_labels:
         raise InputError(
-            f"{name if isinstance(source, Mapping) else source}: there is no labels.csv. "
+            f"{source}: there is no labels.csv. "
             "Add one with the columns signal, participant, start, end and label."
+            if is_folder
+            else f"{name}: there are no labels. Give a table of start, end and label, with "
+            "--labels FILE or, in Python, labels=."
         )
     first_name = next(iter(sources))
     first = sources[first_name] = read_signal(sources[first_name], first_name)
-    one_file = not isinstance(source, Mapping) and Path(source).is_file()
-    table = no_labels() if labels is None else _read_labels(labels, list(sources), first, one_file)
+    is_single = not is_folder and not isinstance(source, Mapping)
+    table = no_labels() if labels is None else _read_labels(labels, list(sources), first, is_single)
     if require_labels and table.empty:
         raise InputError(
             f"{table.attrs['source']}: there are no labels under the header. Add some."
         )
     return SignalFolder(name, sources, table, first)
+
+
+def _named_sources(source: FolderSource) -> tuple[str, dict[str, SignalSource | Signal]]:
+    if isinstance(source, Mapping):
+        if not source:
+            raise InputError("There are no signals. Give at least one.")
+        return "signals", {str(key): value for key, value in source.items()}
+    if isinstance(source, pd.DataFrame | pd.Series | np.ndarray):
+        return _UNNAMED, {_UNNAMED: source}
+    if not isinstance(source, Path | str):
+        raise InputError(
+            f"The signals are a {type(source).__name__}. Give a folder, a file, a DataFrame, or "
+            "a mapping from names to files or DataFrames."
+        )
+    path = Path(source)
+    if not path.exists():
+        raise InputError(f"{source}: there is no such file or folder. Check the path.")
+    if path.is_file():
+        return bare_name(path), {bare_name(path): path}
+    is_flat, files = not (path / "signals").is_dir(), signal_files(path)
+    signals = {
+        name: file for name, file in files.items() if not is_flat or name.casefold() != "map"
+    }
+    if not signals:
+        raise InputError(f"{source}: there are no signals. Put each in a file signals/NAME.csv.")
+    return path.resolve().name, dict(signals)
 
 
 def no_labels() -> pd.DataFrame:
@@ -131,7 +145,7 @@ def no_labels() -> pd.DataFrame:
 
 
 def _read_labels(
-    source: TableSource, names: list[str], first: Signal, one_file: bool
+    source: TableSource, names: list[str], first: Signal, is_single: bool
 ) -> pd.DataFrame:
     required = ["label", "signal"] if len(names) > 1 else ["label"]
     optional = ["participant"] if len(names) > 1 else ["participant", "signal"]
@@ -145,8 +159,10 @@ def _read_labels(
         )
     labels[["start", "end"]] *= labels.attrs["time_unit_s"] or first.time_unit_s
     spelled = {name: signal_name(name, names) for name in labels["signal"].unique()}
+    if is_single and names == [_UNNAMED] and len(spelled) == 1:  # A DataFrame has no name to match.
+        spelled = dict.fromkeys(spelled, _UNNAMED)
     labels["signal"] = labels["signal"].map(spelled | {"": names[0]}).astype(str)
-    if one_file and (own := labels["signal"] == names[0]).any():
+    if is_single and (own := labels["signal"] == names[0]).any():
         labels = labels[own].copy()
     labels["participant"] = _participants(labels, where)
     labels["label"] = one_spelling(labels["label"], where)

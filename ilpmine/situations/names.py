@@ -16,6 +16,7 @@ def one_spelling(names: pd.Series, where: str, known: Iterable[str] = ()) -> pd.
 
     A `known` spelling wins, and otherwise the most frequent one.
     """
+    names = names.str.rstrip("\0")  # Padding from fixed-width exports.
     chosen = {_key(name): name for name in known}
     spelled = {name: chosen.setdefault(_key(name), name) for name in names.value_counts().index}
     for name, usual in spelled.items():
@@ -25,4 +26,4 @@ def one_spelling(names: pd.Series, where: str, known: Iterable[str] = ()) -> pd.
 
 
 def _key(name: str) -> str:
-    return unicodedata.normalize("NFKC", name).casefold().rstrip(".\0")
+    return unicodedata.normalize("NFKC", name).casefold().rstrip(".")

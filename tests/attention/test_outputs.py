@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 from ilpmine import InputError
@@ -27,3 +28,10 @@ def test_a_page_replaces_only_a_page_of_ours(example, tmp_path):
     with pytest.raises(InputError, match="exists and is not a page"):
         attention.evaluate(example, "1h", plot=page)
     assert page.read_text() == "<title>Notes</title>"
+
+
+def test_the_wrong_kind_of_input_is_named():
+    with pytest.raises(InputError, match="holds a saved situations model"):
+        attention.load_model(STORED.with_name("situations") / "model.json")
+    with pytest.raises(InputError, match="signals are a DataFrame"):
+        attention.train(pd.DataFrame({"x": [1, 2]}), 1)

@@ -142,3 +142,8 @@ def test_scores_replace_only_earlier_scores(tmp_path):
 def test_annotations_may_name_the_signal_as_its_file(wrist):
     marks = pd.DataFrame({"signal": ["wrist", "Wrist.csv", "ankle"], "index": [400, 900, 7]})
     assert find_changes(wrist, "symbols", annotations=marks).annotations == {"1": [400, 900]}
+
+
+def test_columns_may_be_a_pandas_index():
+    frame = pd.DataFrame({"a": STEP, "b": -STEP, "c": STEP[::-1]})
+    assert find_changes(frame, columns=frame.columns[1:]).signal.columns == ["b", "c"]

@@ -30,3 +30,29 @@ def test_an_evaluation_does_not_replace_a_clustering(two_levels, tmp_path):
     with pytest.raises(InputError, match="holds a saved clustering"):
         situations.evaluate({"one": signal}, labels, out=tmp_path / "out")
     assert sorted(situations.load_model(tmp_path / "out/model.json").names) == ["high", "low"]
+
+
+def test_one_data_frame_will_do_for_a_folder(two_levels):
+    signal, labels = two_levels()
+    model = situations.train(signal, labels.assign(signal="monday"))
+    assert list(situations.label(model, signal).segments["label"]) == ["low", "high"] * 2
+    with pytest.raises(InputError, match=r"no labels\. Give a table"):
+        situations.train(signal)
+    with pytest.raises(InputError, match=r"are a list\. Give a folder"):
+        situations.train([signal], labels)
+
+
+def test_an_error_comes_with_the_fault_that_caused_it(two_levels):
+    signal, labels = two_levels()
+    with pytest.raises(InputError) as refused:
+        situations.train(
+            {"one": signal, "two": signal.assign(b="off-line")}, labels.assign(signal="two")
+        )
+    assert "no values in a column b" in refused.value.problems[0]
+    assert "left out 'b'" in refused.value.problems[1]
+
+
+def test_padding_is_no_part_of_a_name(two_levels):
+    signal, labels = two_levels()
+    padded = labels.assign(label=["low\0", "high", "low", "high"])
+    assert list(open_folder(signal, padded).labels["label"]) == ["low", "high"] * 2
