@@ -233,10 +233,8 @@ def _why_too_small(swaps: Swaps, null_maxima: Floats) -> str | None:
         return f"{len(null_maxima)} permutations cannot give a p-value of {ALPHA} or less."
     chance = swaps.chance[swaps.groups.labels == 1]
     if len(chance) < FEWEST_ERRORS:
-        return (
-            f"only {len(chance)} of the errors can be compared with similar segments of the same "
-            "participant that have none."
-        )
+        few = f"only {len(chance)}" if len(chance) else "none"
+        return f"{few} of the errors can be compared with the same person's error-free segments."
     ideal = (1 - chance).sum() / 2 / np.sqrt(chance @ (1 - chance) / 2 + 1)
     if len(null_maxima) and ideal < np.quantile(null_maxima, 1 - ALPHA):
         return "even a pattern in half of the errors and nowhere else would not have passed."
