@@ -1,5 +1,6 @@
 """The `ilpmine` command."""
 
+import gc
 import io
 import sys
 from typing import Annotated
@@ -40,4 +41,9 @@ def main() -> None:
     """Run the command line."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")
-    app(prog_name="ilpmine")
+    # The libraries make a million lasting objects, which Python would rescan often and at exit.
+    gc.set_threshold(200_000)
+    try:
+        app(prog_name="ilpmine")
+    finally:
+        gc.freeze()

@@ -1,20 +1,25 @@
 """Independent pieces of work, in this process, on this machine's cores or on a Dask cluster."""
 
+import gc
 import os
+import signal
 import threading
 import warnings
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import chdir, contextmanager, nullcontext
 from contextvars import ContextVar
 from functools import partial
+from importlib import import_module
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from ilpmine.core.errors import InputError
 from ilpmine.core.progress import Collector, listening, stage, warn
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
+# Starts a call, and returns the function that waits for its outcome.
+Starter = Callable[[Callable[[], Any]], Callable[[], Any]]
 
 CONNECT_TIMEOUT_S = 10
 
@@ -52,6 +57,40 @@ def run_parallel(
             outcomes.append(outcome)
             advance()
     return outcomes
+
+
+def when_asked(function: Callable[[], Outcome]) -> Callable[[], Outcome]:
+    """The `Starter` that runs a call in this process, once its outcome is wanted."""
+    return function
+
+
+@contextmanager
+def second_process(jobs: int | None, preload: str) -> Iterator[Starter]:
+    """Yield a way to start calls in another process, which imports `preload` in the meantime.
+
+    With `jobs` of 1, or no core to spare, there is no such process.
+    """
+    from joblib import cpu_count, effective_n_jobs
+    from joblib.externals.loky import ProcessPoolExecutor
+
+    if jobs == 1 or cpu_count() == 1 or effective_n_jobs(2) == 1:
+        yield when_asked
+        return
+    # Ctrl-C reaches every process of a terminal, and this one is ended from here.
+    deaf = partial(signal.signal, signal.SIGINT, signal.SIG_IGN)
+    pool = ProcessPoolExecutor(1, initializer=deaf)
+    try:
+        pool.submit(_preload, preload)
+        yield lambda function: pool.submit(function).result
+    finally:
+        pool.shutdown(kill_workers=True)
+
+
+def _preload(module: str) -> None:
+    gc.disable()  # Scanning a library's lasting objects is a fifth of the time to import it.
+    import_module(module)
+    gc.freeze()
+    gc.enable()
 
 
 def _through_joblib(

@@ -68,7 +68,10 @@ class Assessment:
                 "subtask and segment length explain."
             )
         if not self.n_candidates:
-            return "No rule is supported: none covers enough segments and participants to be tried."
+            return (
+                "No rule is supported, but the study is too small to tell: no rule covers enough "
+                "segments and participants to be tried."
+            )
         if not self.permutations:
             return "No rule was tested, since permutations were off, so none is a finding."
         if self.too_small:

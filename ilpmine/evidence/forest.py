@@ -93,6 +93,11 @@ class Forest:
             raise InputError(f"{path} is missing or damaged. Train the model again.") from error
 
 
+def score_each(pairs: list[tuple[Forest, ArrayLike]]) -> list[NDArray[np.float64]]:
+    """Grow each forest and score the features that go with it."""
+    return [forest.score(features) for forest, features in pairs]
+
+
 def _as_features(features: ArrayLike) -> NDArray[np.float32]:
     """Convert to the trees' own precision; they take NaN but refuse infinity."""
     largest = np.finfo(np.float32).max

@@ -103,14 +103,15 @@ class _Engine:
 
 
 def _start_prolog() -> None:
-    python_exit = sys.exit
+    python_exit, arguments = sys.exit, sys.argv
+    sys.argv = ["ilpmine"]  # pyswip encodes them on import, and fails on a path that is not UTF-8.
     try:
         with pyswip_pointed_at_swipl():
             import pyswip
     except Exception as error:  # pyswip reports a missing library with many different types.
         raise InputError(install_hint()) from error
     finally:
-        sys.exit = python_exit  # pyswip replaces it on import.
+        sys.exit, sys.argv = python_exit, arguments  # pyswip replaces `exit` on import.
     # Its clean-up would run on the wrong thread, and the process is ending anyway.
     atexit.unregister(pyswip.core.cleanupProlog)
     goals = [

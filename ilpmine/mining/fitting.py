@@ -12,7 +12,7 @@ import numpy as np
 from ilpmine.core.bins import Bins
 from ilpmine.core.piecewise import SPREAD_SHARE, default_tolerance
 from ilpmine.core.types import Bools, Ints
-from ilpmine.io.settings import StudySettings
+from ilpmine.io.settings import SearchSettings, StudySettings
 from ilpmine.io.study import Study
 from ilpmine.learn.complete import RuleSpace, complete_search
 from ilpmine.learn.proof import prove_each
@@ -23,7 +23,7 @@ from ilpmine.mining.own_predicates import check_own_predicates
 from ilpmine.mining.preparation import Prepared, prepare
 from ilpmine.mining.recipe import Recipe
 from ilpmine.mining.vocabulary import USERS_FILE, Vocabulary
-from ilpmine.rules.facts import ShapeTable
+from ilpmine.rules.facts import Facts, ShapeTable
 from ilpmine.rules.shapes import ShapeBins
 
 # The paper's long average flattens brief movements, so its lines must follow more closely.
@@ -62,17 +62,21 @@ class Miner:
         self.problem, self.prepared = problem, prepared
         self._needs_raw_facts = needs_raw_facts
 
-    def load(self, bins: Coding, rows: Ints) -> None:
-        """Replace the facts by those of every session that has a segment in `rows`."""
+    def encode(self, bins: Coding, rows: Ints) -> Facts:
+        """The facts of every session that has a segment in `rows`."""
         prepared, sessions = self.prepared, self.prepared.segments["session"]
         self._loaded = np.flatnonzero(sessions.isin(sessions.iloc[rows].unique()))
         self.shapes = ShapeTable.encode(prepared.signals, bins.shapes, self._loaded)
-        self.problem.set_facts(
+        return (
             self.shapes.facts(prepared.names)
             | facts.context_facts(prepared, self._loaded)
             | facts.grade_facts(prepared, bins.measures, self._loaded)
             | facts.change_point_facts(prepared, self._loaded)
         )
+
+    def load(self, bins: Coding, rows: Ints) -> None:
+        """Replace the facts by those that `encode` gives."""
+        self.problem.set_facts(self.encode(bins, rows))
         if self._needs_raw_facts:
             self.add_raw_facts()
 
@@ -86,10 +90,14 @@ class Miner:
         return [self.prepared.names[row] for row in rows]
 
     def fit(self, rows: Ints, settings: StudySettings) -> tuple[Coding, RuleSpace]:
-        """Fit bins to `rows` and list every rule with enough support; example `i` is `rows[i]`."""
-        bins, search = Coding.fit(self.prepared, rows, settings.signal.tolerance), settings.search
+        """Fit bins to `rows`, load their facts and list their candidate rules."""
+        bins = Coding.fit(self.prepared, rows, settings.signal.tolerance)
         self.load(bins, rows)
-        return bins, complete_search(
+        return bins, self.candidates(rows, settings.search)
+
+    def candidates(self, rows: Ints, search: SearchSettings) -> RuleSpace:
+        """Every rule with enough support among loaded segments; example `i` is `rows[i]`."""
+        return complete_search(
             self.problem,
             self.examples(rows),
             self.prepared.segments["participant"].to_numpy()[rows],

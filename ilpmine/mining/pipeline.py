@@ -4,8 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from ilpmine.core.errors import InputError
+from ilpmine.core.parallel import Starter, second_process
 from ilpmine.core.types import Bools
 from ilpmine.evidence.context import ErrorContext, error_context
 from ilpmine.io.study import Study
@@ -56,6 +58,14 @@ class Options:
 
 def mine_study(study: Study, options: Options) -> Result:
     """Prepare the traces, search, test, and validate by participant."""
+    # Importing and growing the forests takes as long as the rest of a small study's run.
+    forests = second_process(1 if options.folds == 0 else options.jobs, preload="sklearn.ensemble")
+    # The matrices are small: further threads only wait for each other, and for that process.
+    with forests as start, threadpool_limits(1, "blas"):
+        return _mine(study, options, start)
+
+
+def _mine(study: Study, options: Options, start: Starter) -> Result:
     recipe = Recipe.for_study(study, options.preset)
     vocabulary, limits = Vocabulary.for_study(study, recipe, options.trust), study.settings.search
     prepared, recordings = prepare(study, recipe, options.jobs)
@@ -76,7 +86,7 @@ def mine_study(study: Study, options: Options) -> Result:
         ]
         validation, scores[rows] = validate(
             prepared, vocabulary, study.settings, rows, labels, reported,
-            options.folds, options.seed, options.jobs,
+            options.folds, options.seed, options.jobs, start,
         )  # fmt: skip
     if validation is not None:
         rules = [replace(r, returns=n) for r, n in zip(rules, validation.recurrence, strict=True)]

@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ilpmine.core.parallel import run_parallel
+from ilpmine.core.parallel import Starter, run_parallel, when_asked
 from ilpmine.core.types import Bools, Floats, Ints
 from ilpmine.evidence.design import Design, covered_by
 from ilpmine.evidence.folds import Fold, grouped_folds
-from ilpmine.evidence.forest import Forest, ForestSettings
+from ilpmine.evidence.forest import Forest, ForestSettings, score_each
 from ilpmine.evidence.intervals import Estimate
 from ilpmine.evidence.model import RuleModel, balanced, fit_baseline_model, fit_model
 from ilpmine.evidence.performance import Performance, auc_gain, measure_performance
@@ -103,22 +103,24 @@ def validate(
     folds: int | None = None,
     seed: int = 0,
     jobs: int | None = None,
+    start: Starter = when_asked,
 ) -> tuple[Validation | None, Floats]:
     """Score each of `rows` with a model that never saw its participant.
 
     `reported` holds each rule of the full run and the rows that it covers. With one participant
-    there is no validation, and the scores are NaN.
+    there is no validation, and the scores are NaN. `start` says where the forests grow.
     """
     design, labels = Design.from_segments(prepared.segments).take(rows), labels.astype(bool)
     splits = grouped_folds(design.participant, folds, seed)
     if not splits:
         return None, np.full(len(rows), np.nan)
     validator = Validator(prepared, vocabulary, settings, rows, design, labels, seed)
+    forests = start(partial(score_each, [validator.fit_forest(fold) for fold in splits]))
     outcomes = run_parallel(partial(_run_fold, validator, reported), splits, jobs, "Validating")
     scores, flagged = np.empty((3, len(rows))), np.empty((3, len(rows)), dtype=bool)
-    for fold, outcome in zip(splits, outcomes, strict=True):
-        scores[:, fold.test] = outcome.scores
-        flagged[:, fold.test] = outcome.scores >= outcome.threshold
+    for fold, outcome, chance in zip(splits, outcomes, forests(), strict=True):
+        scores[:, fold.test] = [*outcome.scores, balanced(chance, outcome.model.error_rate)]
+        flagged[:, fold.test] = scores[:, fold.test] >= outcome.model.threshold
     people = design.participant
     model, baseline, forest = (
         measure_performance(labels, scores[k], flagged[k], people, seed) for k in range(3)
@@ -138,10 +140,10 @@ def validate(
 
 
 class _Outcome(NamedTuple):
-    """One row of `scores` each for the model, the baseline and the forest."""
+    """One row of `scores` each for the model and the baseline."""
 
     scores: Floats
-    threshold: float
+    model: RuleModel
     returned: list[bool]
 
 
@@ -149,15 +151,13 @@ def _run_fold(
     validator: Validator, reported: Sequence[tuple[Clause, Bools]], fold: Fold
 ) -> _Outcome:
     fit, hits = validator.fit_rules(fold, len(reported))
-    forest, features = validator.fit_forest(fold)
-    by_forest = balanced(forest.score(features), fit.model.error_rate)
     held_out = validator.design.take(fold.test)
-    scores = [fit.model.score(held_out, hits), fit.baseline.score(held_out), by_forest]
+    scores = [fit.model.score(held_out, hits), fit.baseline.score(held_out)]
     returned = [
         clause in fit.clauses or any(_alike(covered[fold.train], other) for other in fit.covered)
         for clause, covered in reported
     ]
-    return _Outcome(np.array(scores), fit.model.threshold, returned)
+    return _Outcome(np.array(scores), fit.model, returned)
 
 
 def _alike(one: Bools, other: Bools) -> bool:

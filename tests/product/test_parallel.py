@@ -29,7 +29,7 @@ def mine(examples, run_cli, tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def in_one_process(mine):
-    return mine()
+    return mine("--jobs", 1)
 
 
 @pytest.fixture(scope="module")
@@ -37,6 +37,10 @@ def cluster():
     options = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": 50}
     with LocalCluster(n_workers=2, threads_per_worker=1, processes=True, **options) as started:
         yield started
+
+
+def test_the_default(mine, in_one_process):
+    assert mine() == in_one_process
 
 
 def test_two_processes(mine, in_one_process):
