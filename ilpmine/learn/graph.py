@@ -42,7 +42,7 @@ class ExampleGraph:
         canonical = tables.problem.ask("canonical", term_text(tuple(examples)))
         self._examples = tables.terms.encode(split_list(canonical))
         self._roots = np.arange(len(examples), dtype=np.int64) << _TERM_BITS
-        self._points: dict[str, np.ndarray] = defaultdict(lambda: self._roots[:0])
+        self._points: dict[str, np.ndarray] = defaultdict(lambda: np.empty(0, dtype=np.int64))
         self._answered: dict[Move, tuple[int, tuple]] = {}
         self._reach(bias.starts)
         for _ in range(bias.max_steps):
