@@ -19,7 +19,7 @@ def test_the_tutorial_runs(doc_commands):
 
 
 def test_the_page_on_predicates_runs(doc_commands):
-    assert "lunges" in doc_commands("docs/predicates.md")
+    assert "lunges(+segment)" in doc_commands("docs/predicates.md")
 
 
 def anchors(page):
