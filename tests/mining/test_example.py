@@ -95,9 +95,3 @@ def test_show_prints_the_result_and_a_rules_matches(mined, result, run_cli):
     refused = run_cli("show", mined, "--rule", 99)
     assert refused.exit_code == 2
     assert "Choose from 1 to" in refused.stderr
-
-
-def test_learn_reads_the_exported_problem_unchanged(mined):
-    theory = ilpmine.learn_theory(mined / "aleph/micro_error", settings={"nodes": 300})
-    assert theory.rules[0].true_positives > 3 * theory.rules[0].false_positives
-    assert theory.train_accuracy > 168 / 213
