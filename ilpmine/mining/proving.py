@@ -1,6 +1,6 @@
 """Chosen clauses as rules: every count, sentence and match comes from Prolog."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import pandas as pd
@@ -10,7 +10,7 @@ from ilpmine.logic.clauses import Clause
 from ilpmine.mining.facts import measure_wording_facts, threshold
 from ilpmine.mining.fitting import Coding, Miner
 from ilpmine.mining.result import Rule
-from ilpmine.rules.matches import Match, find_matches
+from ilpmine.rules.matches import find_matches
 from ilpmine.rules.patterns import Threshold, chain_pattern
 from ilpmine.rules.sentences import SignalWords, sentence, wording_facts
 
@@ -43,14 +43,7 @@ def describe(
     miner: Miner, bins: Coding, rule_id: int, clause: Clause, tally: dict[str, int]
 ) -> Rule:
     """A rule with its sentence and structure, and no evidence yet."""
-    thresholds = []
-    for literal in clause.body:
-        if literal.name in ("at_least", "at_most") and literal.args[1:2] in [
-            (m,) for m in bins.measures
-        ]:
-            measure, grade = map(str, literal.args[1:])
-            if (edge := threshold(bins.measures[measure], literal.name, grade)) is not None:
-                thresholds.append(Threshold(measure, literal.name, edge))
+    thresholds = list(_thresholds(clause, bins))
     return Rule(
         id=rule_id,
         clause=clause.text,
@@ -60,15 +53,22 @@ def describe(
     )
 
 
+def _thresholds(clause: Clause, bins: Coding) -> Iterator[Threshold]:
+    for literal in clause.body:
+        match literal.name, literal.args:
+            case "at_least" | "at_most", (_, str(measure), grade) if measure in bins.measures:
+                edge = threshold(bins.measures[measure], literal.name, str(grade))
+                if edge is not None:
+                    yield Threshold(measure, literal.name, edge)
+
+
 def match_table(miner: Miner, rules: Sequence[Rule], hits: Bools, rows: Ints) -> pd.DataFrame:
     """Where each rule fires among `rows`. One without points spans its whole segment."""
     found: list[tuple[int, int, str | None, float, float]] = []
     for rule, covered in zip(rules, hits.T, strict=True):
         matched, clause = rows[covered], Clause.parse(rule.clause)
-        matches: list[Match] = find_matches(
-            miner.problem, clause, miner.examples(matched), miner.shapes
-        )
-        found += [(rule.id, matched[example], *place) for example, *place in matches]  # type: ignore[misc]
+        matches = find_matches(miner.problem, clause, miner.examples(matched), miner.shapes)
+        found += [(rule.id, matched[m.example], m.signal, m.start, m.end) for m in matches]
     table = pd.DataFrame(found, columns=["rule", "segment", "signal", "start", "end"]).astype(
         {"rule": np.int64, "segment": np.int64, "signal": "str", "start": float, "end": float}
     )
