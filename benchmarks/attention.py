@@ -11,9 +11,9 @@ import pandas as pd
 
 from benchmarks.harness import Case, Figure, Job, path_from
 from ilpmine.api import attention
-from ilpmine.io.signals import Signal
-from ilpmine.report.page import render_page
-from ilpmine.report.viewer import viewer_data
+from ilpmine.io.signals.signal import Signal
+from ilpmine.report.kit.page import render_page
+from ilpmine.report.kit.viewer import viewer_data
 from ilpmine.simulate.attention import simulate_marks
 
 REAL_SETS = (("tcpd", "10", 0.78), ("nab", "4h", 0.82))

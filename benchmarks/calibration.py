@@ -12,8 +12,8 @@ from ilpmine.core.types import Bools, Floats
 from ilpmine.evidence.design import Design, codes, covered_by
 from ilpmine.evidence.permutation import ALPHA
 from ilpmine.evidence.selection import Selection
-from ilpmine.io.study import Study, study_from_frames
-from ilpmine.learn.complete import RuleSpace
+from ilpmine.io.study.reading import Study, study_from_frames
+from ilpmine.learn.complete.search import RuleSpace
 from ilpmine.mining.fitting import open_miner
 from ilpmine.mining.preparation import prepare
 from ilpmine.mining.recipe import Recipe

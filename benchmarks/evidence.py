@@ -19,7 +19,7 @@ from ilpmine.evidence.design import Design
 from ilpmine.evidence.folds import grouped_folds
 from ilpmine.evidence.metrics import auc
 from ilpmine.evidence.permutation import ALPHA
-from ilpmine.io.study import Study, read_study
+from ilpmine.io.study.reading import Study, read_study
 from ilpmine.mining.preparation import prepare
 from ilpmine.mining.recipe import Recipe
 from ilpmine.mining.validation import Validator

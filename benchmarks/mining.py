@@ -22,8 +22,8 @@ from benchmarks.harness import (
 )
 from ilpmine.evidence.design import Design
 from ilpmine.evidence.selection import Selection
-from ilpmine.io.study import read_study
-from ilpmine.learn.complete import RuleSpace
+from ilpmine.io.study.reading import read_study
+from ilpmine.learn.complete.search import RuleSpace
 from ilpmine.logic.clauses import Clause
 from ilpmine.mining.fitting import Coding, open_miner
 from ilpmine.mining.preparation import prepare

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import ilpmine
 from benchmarks.harness import Case, Figure, Job, path_from
-from ilpmine.io.coding_files import read_coding_file
-from ilpmine.io.study import read_study
+from ilpmine.io.study.coding_files import read_coding_file
+from ilpmine.io.study.reading import read_study
 from tests.io.savers import WAYS, load_example, save
 
 KITCHEN = Path(__file__).parents[1] / "examples" / "kitchen"

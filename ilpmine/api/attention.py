@@ -17,16 +17,16 @@ from ilpmine.attention.model import KIND, AttentionModel, fit_model
 from ilpmine.attention.suggestions import Suggestions, suggest_regions
 from ilpmine.attention.table import LabelledWindows
 from ilpmine.core.errors import InputError
-from ilpmine.io.marks import MarkedSignals, SignalsSource, read_marked
-from ilpmine.io.output import check_output_folder
-from ilpmine.io.overwriting import refuse_foreign_page
-from ilpmine.io.signals import SignalSource, read_signal
-from ilpmine.io.table import TableSource
-from ilpmine.report.attention_pages import check_suffix, write_drawing
+from ilpmine.io.signals.marks import MarkedSignals, SignalsSource, read_marked
+from ilpmine.io.signals.signal import SignalSource, read_signal
+from ilpmine.io.store.output import check_output_folder
+from ilpmine.io.store.overwriting import refuse_foreign_page
+from ilpmine.io.tables.table import TableSource
+from ilpmine.report.attention.pages import check_suffix, write_drawing
 
 if TYPE_CHECKING:
-    from ilpmine.io.marks_file import Place
-    from ilpmine.report.marking_server import MarkingServer
+    from ilpmine.io.signals.marks_file import Place
+    from ilpmine.report.kit.server import MarkingServer
 
 Duration = str | float | timedelta
 
@@ -37,7 +37,7 @@ def mark(folder: Path | str, *, viewer: str = "", port: int = 0) -> "MarkingServ
     Call its `serve_forever()`, or use it in a `with` block to serve in the background. Port 0
     takes a free one.
     """
-    from ilpmine.report.marking import marking_server
+    from ilpmine.report.attention.marking import marking_server
 
     return marking_server(Path(folder), viewer, port, partial(_suggest_from_others, Path(folder)))
 

@@ -18,10 +18,10 @@ from ilpmine.core.errors import InputError
 from ilpmine.core.progress import warn
 from ilpmine.core.resample import typical_rate
 from ilpmine.core.types import Floats, Ints
-from ilpmine.io.output import output_file, write_csv
-from ilpmine.io.overwriting import refuse_foreign_file
 from ilpmine.io.problems import listed, quoted
-from ilpmine.io.signals import Signal, SignalSource, read_signal
+from ilpmine.io.signals.signal import Signal, SignalSource, read_signal
+from ilpmine.io.store.output import output_file, write_csv
+from ilpmine.io.store.overwriting import refuse_foreign_file
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -36,12 +36,12 @@ class Changes(Findings):
 
     def figure(self) -> "Figure":
         """Draw the signal with its changes, and the score and annotations if there are any."""
-        from ilpmine.report.changes_figure import draw_changes
+        from ilpmine.report.changes.figure import draw_changes
 
         return draw_changes(self)
 
     def __rich__(self) -> "RenderableType":
-        from ilpmine.report.changes_view import changes_view
+        from ilpmine.report.changes.view import changes_view
 
         return changes_view(self)
 
@@ -174,7 +174,7 @@ def _check_outputs(inputs: Sequence[object], outputs: Sequence[Path | str | None
 
 def _write(result: Changes, plot: Path | str | None, scores: Path | str | None) -> None:
     if plot is not None:
-        from ilpmine.report.style import save_figure
+        from ilpmine.report.kit.style import save_figure
 
         with output_file(Path(plot)) as staging:
             save_figure(result.figure(), staging)

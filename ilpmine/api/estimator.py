@@ -9,10 +9,10 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
 from ilpmine.core.errors import InputError
-from ilpmine.io.durations import parse_duration
-from ilpmine.learn.settings import read_settings
-from ilpmine.learn.splits import make_splits
-from ilpmine.learn.validation import learn_and_test
+from ilpmine.io.tables.durations import parse_duration
+from ilpmine.learn.covering.settings import read_settings
+from ilpmine.learn.covering.splits import make_splits
+from ilpmine.learn.covering.validation import learn_and_test
 from ilpmine.logic.aleph_files import Example, parse_examples, program_source
 from ilpmine.logic.problem import Problem, Source, load_problem
 from ilpmine.logic.terms import Compound, quote, term_text

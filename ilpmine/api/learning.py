@@ -8,14 +8,14 @@ from typing import Any
 
 from ilpmine.core.errors import InputError
 from ilpmine.core.progress import warn
-from ilpmine.io.durations import parse_duration
-from ilpmine.io.files import read_bytes
-from ilpmine.io.output import output_file
-from ilpmine.learn.covering import Learner
-from ilpmine.learn.settings import Settings, read_settings, with_depth_if_needed
-from ilpmine.learn.splits import draw_folds, make_splits
-from ilpmine.learn.theory import PROGRAM_TITLE, Theory
-from ilpmine.learn.validation import learn_and_test
+from ilpmine.io.store.output import output_file
+from ilpmine.io.tables.durations import parse_duration
+from ilpmine.io.tables.files import read_bytes
+from ilpmine.learn.covering.induction import Learner
+from ilpmine.learn.covering.settings import Settings, read_settings, with_depth_if_needed
+from ilpmine.learn.covering.splits import draw_folds, make_splits
+from ilpmine.learn.covering.theory import PROGRAM_TITLE, Theory
+from ilpmine.learn.covering.validation import learn_and_test
 from ilpmine.logic import aleph_files
 from ilpmine.logic.aleph_files import Example, read_examples, with_suffix
 from ilpmine.logic.clauses import Clause

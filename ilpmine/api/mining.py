@@ -9,9 +9,9 @@ import pandas as pd
 from ilpmine.api.result import FOLDER_KINDS, MiningResult
 from ilpmine.core.errors import InputError
 from ilpmine.core.resources import resource_dir
-from ilpmine.io.durations import parse_duration
-from ilpmine.io.output import check_output_folder
-from ilpmine.io.study import Study, read_study, study_from_frames
+from ilpmine.io.store.output import check_output_folder
+from ilpmine.io.study.reading import Study, read_study, study_from_frames
+from ilpmine.io.tables.durations import parse_duration
 from ilpmine.mining.applying import apply_result
 from ilpmine.mining.pipeline import Options, mine_study
 from ilpmine.mining.result import Result

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from ilpmine.core.progress import stage
-from ilpmine.io.output import output_folder, plain
-from ilpmine.io.plain import to_plain
+from ilpmine.io.store.output import output_folder, plain
+from ilpmine.io.store.plain import to_plain
 from ilpmine.mining import tables
 from ilpmine.mining.result import Result
 from ilpmine.mining.storage import result_json, write_result
@@ -92,6 +92,6 @@ class MiningResult(Result):
             export_elan(shown, staging / "elan")
 
     def _repr_html_(self) -> str:
-        from ilpmine.report.page import notebook_frame
+        from ilpmine.report.kit.page import notebook_frame
 
         return notebook_frame(self.html())

@@ -6,7 +6,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from ilpmine.core.errors import InputError
-from ilpmine.io.output import check_output_folder, output_folder
+from ilpmine.io.store.output import check_output_folder, output_folder
 from ilpmine.simulate.kitchen import Cohort, KitchenOptions, simulate_kitchen, write_cohort
 
 KIND = "simulated study"

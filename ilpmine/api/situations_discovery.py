@@ -8,17 +8,17 @@ import pandas as pd
 from ilpmine.api.situations_recognition import ModelSource, as_model, labelling_of
 from ilpmine.core.errors import InputError
 from ilpmine.core.progress import warn
-from ilpmine.io.durations import parse_duration
-from ilpmine.io.output import (
+from ilpmine.io.problems import listed
+from ilpmine.io.signals.signal import Signal, SignalSource, read_signal
+from ilpmine.io.store.output import (
     FORMAT_VERSION,
     check_output_folder,
     output_folder,
     write_csv,
     write_json,
 )
-from ilpmine.io.problems import listed
-from ilpmine.io.signals import Signal, SignalSource, read_signal
-from ilpmine.io.table import TableSource
+from ilpmine.io.tables.durations import parse_duration
+from ilpmine.io.tables.table import TableSource
 from ilpmine.situations.activation import SituationChanges, changes_in
 from ilpmine.situations.activity_log import read_log
 from ilpmine.situations.clustering import DEFAULT_CLUSTERS, cluster_model

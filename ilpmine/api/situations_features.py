@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from ilpmine.io.overwriting import refuse_foreign_file
+from ilpmine.io.store.overwriting import refuse_foreign_file
 from ilpmine.situations.feature_inputs import MediaSource, Sensors, plan_features
 from ilpmine.situations.features import FeatureSummary, feature_blocks, write_blocks
 from ilpmine.situations.options import Duration

@@ -4,11 +4,11 @@ from pathlib import Path
 
 from ilpmine.api.situations_recognition import ModelSource, as_model
 from ilpmine.core.errors import InputError
-from ilpmine.io.output import (
+from ilpmine.io.store.output import (
     output_file,
 )
-from ilpmine.io.overwriting import refuse_foreign_page
-from ilpmine.io.table import TableSource
+from ilpmine.io.store.overwriting import refuse_foreign_page
+from ilpmine.io.tables.table import TableSource
 from ilpmine.situations.clustering import DEFAULT_CLUSTERS, FEWEST_WINDOWS, cluster_model
 from ilpmine.situations.folder import FolderSource, open_folder
 from ilpmine.situations.gathering import gather_pool
@@ -39,7 +39,7 @@ def journal(
         seed: Seeds the first clusters.
         jobs: Processes that work on files; -1 is every core.
     """
-    from ilpmine.report.journal import journal_page
+    from ilpmine.report.situations.journal import journal_page
 
     if not 0 < megabytes <= MAX_JOURNAL_MB:
         raise InputError(f"megabytes is {megabytes:g}. Give more than 0, up to {MAX_JOURNAL_MB}.")

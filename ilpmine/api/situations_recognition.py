@@ -5,15 +5,15 @@ from pathlib import Path
 
 from ilpmine.core.errors import InputError
 from ilpmine.core.progress import warn
-from ilpmine.io.output import (
+from ilpmine.io.problems import listed
+from ilpmine.io.store.output import (
     check_output_folder,
     output_file,
     output_folder,
     write_csv,
 )
-from ilpmine.io.overwriting import refuse_foreign_file
-from ilpmine.io.problems import listed
-from ilpmine.io.table import TableSource
+from ilpmine.io.store.overwriting import refuse_foreign_file
+from ilpmine.io.tables.table import TableSource
 from ilpmine.situations.evaluation import hold_out
 from ilpmine.situations.folder import FolderSource, SignalFolder, open_folder
 from ilpmine.situations.gathering import gather_labelled
@@ -140,7 +140,7 @@ def evaluate(
     held_out = hold_out(data, examples, recipe, chosen, folds, seed, jobs)
     result = Evaluation(data.name, "learned" if map is None else "given", held_out)
     if out is not None:
-        from ilpmine.report.situations_page import write_evaluation
+        from ilpmine.report.situations.page import write_evaluation
 
         with output_folder(Path(out), EVALUATION_KIND) as staging:
             write_evaluation(result, staging)

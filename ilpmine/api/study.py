@@ -9,14 +9,14 @@ import pandas as pd
 
 from ilpmine.core.errors import InputError
 from ilpmine.evidence.agreement import rater_agreement
-from ilpmine.io.draft import draft_settings
-from ilpmine.io.files import find_file
-from ilpmine.io.output import output_file
 from ilpmine.io.problems import Problems
-from ilpmine.io.settings import SETTINGS_FILE
-from ilpmine.io.study import Study, survey_frames, survey_study
+from ilpmine.io.store.output import output_file
+from ilpmine.io.study.draft import draft_settings
+from ilpmine.io.study.reading import Study, survey_frames, survey_study
+from ilpmine.io.study.settings import SETTINGS_FILE
+from ilpmine.io.tables.files import find_file
 from ilpmine.mining.recipe import Recipe
-from ilpmine.report.check_view import StudyCheck
+from ilpmine.report.study.view import StudyCheck
 
 
 def check(

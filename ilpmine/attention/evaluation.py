@@ -16,7 +16,7 @@ from ilpmine.core.types import Bools, Floats, Ints
 from ilpmine.evidence.folds import Fold, grouped_folds
 from ilpmine.evidence.intervals import Estimate, group_bootstrap
 from ilpmine.evidence.metrics import Ranking, auc, roc_curve
-from ilpmine.io.plain import to_plain
+from ilpmine.io.store.plain import to_plain
 
 DEFAULT_FOLDS = 10
 _RIVAL_CELLS = 64

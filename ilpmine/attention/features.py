@@ -13,7 +13,7 @@ from ilpmine.core.errors import InputError
 from ilpmine.core.progress import warn
 from ilpmine.core.types import Floats
 from ilpmine.io.problems import listed, quoted
-from ilpmine.io.signals import Signal
+from ilpmine.io.signals.signal import Signal
 
 Preset = Literal["context", "paper"]
 Features = NDArray[np.float32]

@@ -11,8 +11,8 @@ from ilpmine.attention.vocabulary import Description
 from ilpmine.core.progress import stage
 from ilpmine.core.types import Bools, Floats
 from ilpmine.evidence.permutation import ALPHA
-from ilpmine.learn.bias import bias_source
-from ilpmine.learn.complete import RuleSpace, complete_search
+from ilpmine.learn.complete.bias import bias_source
+from ilpmine.learn.complete.search import RuleSpace, complete_search
 from ilpmine.learn.proof import prove
 from ilpmine.logic.problem import Problem, load_problem
 from ilpmine.rules.facts import example_names

@@ -16,9 +16,9 @@ from ilpmine.core.types import Bools, Floats
 from ilpmine.evidence.folds import grouped_folds
 from ilpmine.evidence.forest import Forest
 from ilpmine.evidence.metrics import precision_recall_curve
-from ilpmine.io.output import FORMAT_VERSION, output_folder, read_stored, write_json
-from ilpmine.io.plain import from_plain, to_plain
 from ilpmine.io.problems import counted
+from ilpmine.io.store.output import FORMAT_VERSION, output_folder, read_stored, write_json
+from ilpmine.io.store.plain import from_plain, to_plain
 
 KIND = "attention model"
 CHECK_FOLDS = 4

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from ilpmine.core.types import Floats, Ints
 from ilpmine.core.windows import Windows
-from ilpmine.learn.complete import RuleSpace
+from ilpmine.learn.complete.search import RuleSpace
 
 ROTATIONS = 999
 MAX_RULES = 3

@@ -13,9 +13,9 @@ from ilpmine.core.errors import InputError
 from ilpmine.core.progress import warn
 from ilpmine.core.types import Floats
 from ilpmine.core.windows import Windows
-from ilpmine.io.plain import to_plain
 from ilpmine.io.problems import quoted
-from ilpmine.io.signals import Signal
+from ilpmine.io.signals.signal import Signal
+from ilpmine.io.store.plain import to_plain
 
 _UNLIKE_RATE = 5.0
 

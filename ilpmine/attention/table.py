@@ -14,7 +14,7 @@ from ilpmine.core.parallel import run_parallel
 from ilpmine.core.progress import warn
 from ilpmine.core.types import Bools, Floats, Ints
 from ilpmine.core.windows import Windows
-from ilpmine.io.marks import MarkedSignals, Viewing
+from ilpmine.io.signals.marks import MarkedSignals, Viewing
 
 _MOST_NARROW_FRAMES = 0.25
 

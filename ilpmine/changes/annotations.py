@@ -9,10 +9,10 @@ import pandas as pd
 
 from ilpmine.core.errors import InputError
 from ilpmine.core.types import Floats
-from ilpmine.io.marks import signal_name
 from ilpmine.io.problems import listed, quoted
-from ilpmine.io.signals import Signal
-from ilpmine.io.table import Table, read_table
+from ilpmine.io.signals.marks import signal_name
+from ilpmine.io.signals.signal import Signal
+from ilpmine.io.tables.table import Table, read_table
 
 AnnotationSource: TypeAlias = (
     Path | str | pd.DataFrame | Sequence[int] | Mapping[str, Sequence[int]]

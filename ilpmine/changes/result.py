@@ -11,8 +11,8 @@ from ilpmine.changes.accuracy import Accuracy
 from ilpmine.changes.detect import Change
 from ilpmine.core.types import Floats
 from ilpmine.core.windows import Windows
-from ilpmine.io.output import FORMAT_VERSION
-from ilpmine.io.signals import Signal
+from ilpmine.io.signals.signal import Signal
+from ilpmine.io.store.output import FORMAT_VERSION
 
 FIELDS = (
     *("index", "time", "kind", "column", "strength"),

@@ -69,7 +69,7 @@ def train(
 ) -> None:
     """Learn from the marks of one viewer, or of all."""
     from ilpmine.api import attention
-    from ilpmine.report.attention_view import model_view
+    from ilpmine.report.attention.view import model_view
 
     with session(scheduler):
         model = attention.train(
@@ -105,7 +105,7 @@ def evaluate(
 ) -> None:
     """Test on unseen series: accuracy, transfer between views, and AUC against k-NN and SST."""
     from ilpmine.api import attention
-    from ilpmine.report.attention_view import evaluation_view
+    from ilpmine.report.attention.view import evaluation_view
 
     with session(scheduler):
         result = attention.evaluate(
@@ -135,7 +135,7 @@ def suggest(
 ) -> None:
     """Say where to look in a signal, and draw those regions enlarged."""
     from ilpmine.api import attention
-    from ilpmine.report.attention_view import suggestions_view
+    from ilpmine.report.attention.view import suggestions_view
 
     with session():
         found = attention.suggest(model, file, threshold=threshold, plot=plot)
@@ -153,7 +153,7 @@ def explain(
 ) -> None:
     """Say in sentences what each viewer attends to."""
     from ilpmine.api import attention
-    from ilpmine.report.attention_view import habits_view
+    from ilpmine.report.attention.view import habits_view
 
     with session():
         habits = attention.explain(folder, window, viewer=viewer, view=view, seed=seed)

@@ -44,7 +44,7 @@ def learn(
         settings["strategy"] = strategy
     with session():
         from ilpmine.api import learning
-        from ilpmine.report.theory_view import bottom_view, theory_view
+        from ilpmine.report.learning.view import bottom_view, theory_view
 
         if bottom is None:
             theory = learning.learn_theory(

@@ -33,7 +33,7 @@ def _api() -> Any:
 
 def _show(as_json: bool, result: Any, view: str) -> None:
     def render() -> Any:
-        from ilpmine.report import situations_view
+        from ilpmine.report.situations import view as situations_view
 
         return getattr(situations_view, view)(result)
 

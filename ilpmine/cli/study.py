@@ -27,7 +27,7 @@ def check(
     """List every problem in a study's files, and what will be used."""
     with session():
         from ilpmine.api import study as api
-        from ilpmine.report.check_view import check_view
+        from ilpmine.report.study.view import check_view
 
         found = api.check(study, require_labels=not uncoded, seed=seed, jobs=jobs, trust=trust)
     for problem in found.problems:

@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from ilpmine.core.errors import InputError
-from ilpmine.io.files import entries, read_text
+from ilpmine.io.tables.files import entries, read_text
 from ilpmine.logic.problem import Problem, Source
 from ilpmine.logic.terms import quote, split_list, string_text
 

@@ -8,7 +8,7 @@ from ilpmine.core.errors import InputError
 from ilpmine.core.types import Bools, Floats
 from ilpmine.evidence.design import Design
 from ilpmine.evidence.performance import Performance, measure_performance
-from ilpmine.io.study import Study
+from ilpmine.io.study.reading import Study
 from ilpmine.logic.clauses import Clause
 from ilpmine.mining import proving
 from ilpmine.mining.examples import other_errors

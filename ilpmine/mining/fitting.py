@@ -12,9 +12,9 @@ import numpy as np
 from ilpmine.core.bins import Bins
 from ilpmine.core.piecewise import SPREAD_SHARE, default_tolerance
 from ilpmine.core.types import Bools, Ints
-from ilpmine.io.settings import SearchSettings, StudySettings
-from ilpmine.io.study import Study
-from ilpmine.learn.complete import RuleSpace, complete_search
+from ilpmine.io.study.reading import Study
+from ilpmine.io.study.settings import SearchSettings, StudySettings
+from ilpmine.learn.complete.search import RuleSpace, complete_search
 from ilpmine.learn.proof import prove_each
 from ilpmine.logic.clauses import Clause
 from ilpmine.logic.problem import Problem, example_texts

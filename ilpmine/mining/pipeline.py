@@ -10,7 +10,7 @@ from ilpmine.core.errors import InputError
 from ilpmine.core.parallel import Starter, second_process
 from ilpmine.core.types import Bools
 from ilpmine.evidence.context import ErrorContext, error_context
-from ilpmine.io.study import Study
+from ilpmine.io.study.reading import Study
 from ilpmine.logic.clauses import Clause
 from ilpmine.mining import prolog_files
 from ilpmine.mining.examples import choose_examples

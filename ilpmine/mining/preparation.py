@@ -10,7 +10,7 @@ from ilpmine.changes.batch import level_shifts
 from ilpmine.core.parallel import run_parallel
 from ilpmine.core.types import Bools, Floats, Ints
 from ilpmine.core.windows import Windows
-from ilpmine.io.study import Study, Trace
+from ilpmine.io.study.reading import Study, Trace
 from ilpmine.mining.measures import hand_measures, measure_columns, sensor_measures
 from ilpmine.mining.recipe import Recipe
 from ilpmine.mining.recordings import Recording

@@ -9,7 +9,7 @@ from ilpmine.core.errors import InputError
 from ilpmine.core.resample import MissingRows, default_max_gap, typical_rate
 
 if TYPE_CHECKING:
-    from ilpmine.io.study import Study
+    from ilpmine.io.study.reading import Study
 
 Preset = Literal["default", "paper"]
 

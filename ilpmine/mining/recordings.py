@@ -11,7 +11,7 @@ from ilpmine.core.types import Floats
 from ilpmine.mining.recipe import Recipe
 
 if TYPE_CHECKING:
-    from ilpmine.io.study import Trace
+    from ilpmine.io.study.reading import Trace
 
 
 @dataclass(frozen=True, eq=False)

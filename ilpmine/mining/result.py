@@ -13,7 +13,7 @@ from ilpmine.evidence.context import ErrorContext
 from ilpmine.evidence.effects import Effect
 from ilpmine.evidence.model import RuleModel
 from ilpmine.evidence.performance import Performance
-from ilpmine.io.study import Exclusion
+from ilpmine.io.study.reading import Exclusion
 from ilpmine.mining.fitting import Coding
 from ilpmine.mining.recipe import Recipe
 from ilpmine.mining.recordings import Channel, Recording

@@ -9,7 +9,7 @@ from ilpmine.core.types import Bools, Ints
 from ilpmine.evidence.assessment import Assessment, Finding, assess
 from ilpmine.evidence.design import Design
 from ilpmine.evidence.model import RuleModel, fit_model
-from ilpmine.io.settings import StudySettings
+from ilpmine.io.study.settings import StudySettings
 from ilpmine.mining import proving
 from ilpmine.mining.fitting import Coding, Miner
 from ilpmine.mining.result import Rule

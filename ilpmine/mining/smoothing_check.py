@@ -6,7 +6,7 @@ from dataclasses import replace
 from ilpmine.core.types import Bools, Ints
 from ilpmine.evidence.design import Design
 from ilpmine.evidence.effects import effect_size
-from ilpmine.io.study import Study
+from ilpmine.io.study.reading import Study
 from ilpmine.logic.clauses import Clause
 from ilpmine.mining.fitting import Coding, open_miner
 from ilpmine.mining.preparation import prepare

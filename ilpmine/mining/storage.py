@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 
 from ilpmine.core.errors import InputError
-from ilpmine.io.output import FORMAT_VERSION, plain, read_stored, write_csv, write_json
-from ilpmine.io.plain import from_plain, to_plain
+from ilpmine.io.store.output import FORMAT_VERSION, plain, read_stored, write_csv, write_json
+from ilpmine.io.store.plain import from_plain, to_plain
 from ilpmine.mining import tables
 from ilpmine.mining.prolog_files import SIMULATED_NOTE, rules_text
 from ilpmine.mining.recordings import Recording

@@ -8,8 +8,8 @@ import pandas as pd
 import ilpmine
 from ilpmine.core.types import Bools, Floats
 from ilpmine.evidence.agreement import rater_agreement
-from ilpmine.io.output import plain
-from ilpmine.io.study import Exclusion, Study
+from ilpmine.io.store.output import plain
+from ilpmine.io.study.reading import Exclusion, Study
 from ilpmine.logic.problem import Problem
 from ilpmine.mining.preparation import Prepared
 from ilpmine.mining.recipe import Recipe

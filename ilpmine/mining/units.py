@@ -6,8 +6,8 @@ import numpy as np
 
 from ilpmine.core.errors import InputError
 from ilpmine.core.types import Ints
-from ilpmine.io.headers import METRES_IN
-from ilpmine.io.study import Study
+from ilpmine.io.study.reading import Study
+from ilpmine.io.tables.headers import METRES_IN
 from ilpmine.mining.preparation import Prepared
 
 # Cohorts differ in speed by less than this, and neighbouring metric units by ten.

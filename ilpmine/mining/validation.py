@@ -16,7 +16,7 @@ from ilpmine.evidence.intervals import Estimate
 from ilpmine.evidence.model import RuleModel, balanced, fit_baseline_model, fit_model
 from ilpmine.evidence.performance import Performance, auc_gain, measure_performance
 from ilpmine.evidence.selection import Selection
-from ilpmine.io.settings import StudySettings
+from ilpmine.io.study.settings import StudySettings
 from ilpmine.logic.clauses import Clause
 from ilpmine.mining.fitting import Coding, open_miner
 from ilpmine.mining.preparation import Prepared

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from typing import Self
 
 from ilpmine.core.resources import resource_dir
-from ilpmine.io.study import Study
-from ilpmine.learn.bias import bias_source
+from ilpmine.io.study.reading import Study
+from ilpmine.learn.complete.bias import bias_source
 from ilpmine.logic.problem import Problem, Source, load_problem
 from ilpmine.mining.recipe import Recipe
 from ilpmine.rules.facts import bundled_source, shape_sources

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from ilpmine.io.output import output_folder, write_csv
+from ilpmine.io.store.output import output_folder, write_csv
 
 MINUTES_A_SAMPLE = 5
 SAMPLES_A_DAY = 24 * 60 // MINUTES_A_SAMPLE

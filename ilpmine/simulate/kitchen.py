@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from ilpmine.core.progress import stage
-from ilpmine.io.output import write_csv
+from ilpmine.io.store.output import write_csv
 from ilpmine.simulate.kitchen_motion import Hand, Person
 from ilpmine.simulate.kitchen_task import MOST_REPEATS, STEPS_PER_BREAKFAST, Step, plan_breakfast
 

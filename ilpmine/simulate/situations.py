@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ilpmine.core.types import Floats
-from ilpmine.io.output import write_csv
+from ilpmine.io.store.output import write_csv
 
 RATE_HZ = 5
 FIRST_DAY = pd.Timestamp("2024-03-04")

@@ -7,7 +7,7 @@ import numpy as np
 
 from ilpmine.core.types import Floats, Ints
 from ilpmine.core.windows import Windows
-from ilpmine.io.signals import Signal
+from ilpmine.io.signals.signal import Signal
 from ilpmine.situations.calibration import log_posteriors
 from ilpmine.situations.model import SituationModel
 from ilpmine.situations.stream import Stream

@@ -9,8 +9,8 @@ from ilpmine.core.errors import InputError
 from ilpmine.core.progress import warn
 from ilpmine.core.types import Floats, Ints
 from ilpmine.io.problems import counted, listed
-from ilpmine.io.signals import read_intervals
-from ilpmine.io.table import TableSource
+from ilpmine.io.signals.signal import read_intervals
+from ilpmine.io.tables.table import TableSource
 from ilpmine.situations.names import LABEL_HEADERS, one_spelling
 
 DAY_S = 86400.0

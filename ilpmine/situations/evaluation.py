@@ -12,7 +12,7 @@ from ilpmine.core.parallel import run_parallel
 from ilpmine.core.progress import warn
 from ilpmine.core.types import Floats
 from ilpmine.core.windows import Windows
-from ilpmine.io.signals import Signal
+from ilpmine.io.signals.signal import Signal
 from ilpmine.situations.activation import activations, change_score, contrast
 from ilpmine.situations.clustering import CLUSTERS_PER_SITUATION, cluster_model
 from ilpmine.situations.examples import Examples

@@ -13,11 +13,11 @@ from ilpmine.core.errors import InputError
 from ilpmine.core.resample import resample
 from ilpmine.core.types import Floats
 from ilpmine.core.windows import Windows
-from ilpmine.io.durations import parse_duration
-from ilpmine.io.media import MAX_DURATION_S
 from ilpmine.io.problems import listed, quoted
-from ilpmine.io.signals import Signal, SignalSource, read_signal
-from ilpmine.io.table import read_table
+from ilpmine.io.signals.media import MAX_DURATION_S
+from ilpmine.io.signals.signal import Signal, SignalSource, read_signal
+from ilpmine.io.tables.durations import parse_duration
+from ilpmine.io.tables.table import read_table
 from ilpmine.situations.stream import PAPER_RATE_HZ, sampling_rate
 
 MediaSource = Path | str | Sequence[Path | str]

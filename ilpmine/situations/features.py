@@ -12,8 +12,8 @@ import pandas as pd
 from ilpmine.core.errors import InputError
 from ilpmine.core.progress import stage, warn
 from ilpmine.core.types import Floats
-from ilpmine.io.media import pictures, probe, sounds
-from ilpmine.io.output import output_file, write_csv
+from ilpmine.io.signals.media import pictures, probe, sounds
+from ilpmine.io.store.output import output_file, write_csv
 from ilpmine.situations import colour, sound
 from ilpmine.situations.feature_inputs import FeaturePlan
 from ilpmine.situations.stream import PAPER_RATE_HZ

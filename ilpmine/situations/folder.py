@@ -12,11 +12,17 @@ import pandas as pd
 from ilpmine.core.errors import InputError
 from ilpmine.core.parallel import run_parallel
 from ilpmine.core.progress import Collector, listening, warn
-from ilpmine.io.files import bare_name, find_table
-from ilpmine.io.marks import signal_name
 from ilpmine.io.problems import counted, listed, quoted, suggestion
-from ilpmine.io.signals import Signal, SignalSource, read_intervals, read_signal, signal_files
-from ilpmine.io.table import TableSource, read_table
+from ilpmine.io.signals.marks import signal_name
+from ilpmine.io.signals.signal import (
+    Signal,
+    SignalSource,
+    read_intervals,
+    read_signal,
+    signal_files,
+)
+from ilpmine.io.tables.files import bare_name, find_table
+from ilpmine.io.tables.table import TableSource, read_table
 from ilpmine.situations.names import LABEL_HEADERS, one_spelling
 
 FolderSource = SignalSource | Mapping[str, SignalSource]

@@ -9,7 +9,7 @@ import pandas as pd
 from ilpmine.core.errors import InputError
 from ilpmine.core.progress import stage
 from ilpmine.core.types import Floats
-from ilpmine.io.signals import time_label
+from ilpmine.io.signals.signal import time_label
 from ilpmine.situations.activity_log import DAY_S, ActivityLog
 from ilpmine.situations.next_situation import markov_guesses, next_chances
 from ilpmine.situations.waits import Waits

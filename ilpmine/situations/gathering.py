@@ -9,7 +9,7 @@ from ilpmine.core.errors import InputError
 from ilpmine.core.progress import warn
 from ilpmine.core.windows import Windows
 from ilpmine.io.problems import counted, listed
-from ilpmine.io.signals import Signal
+from ilpmine.io.signals.signal import Signal
 from ilpmine.situations.examples import Examples, labelled_examples, sampled_examples, with_shares
 from ilpmine.situations.folder import SignalFolder
 from ilpmine.situations.stream import Layout, column_positions, to_stream

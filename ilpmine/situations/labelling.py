@@ -10,7 +10,7 @@ from ilpmine.core.progress import warn
 from ilpmine.core.types import Bools, Floats, Ints
 from ilpmine.core.windows import Windows
 from ilpmine.io.problems import listed
-from ilpmine.io.signals import Signal
+from ilpmine.io.signals.signal import Signal
 from ilpmine.situations.calibration import log_posteriors
 from ilpmine.situations.folder import SignalFolder
 from ilpmine.situations.kernels import best_path

@@ -11,8 +11,8 @@ import pandas as pd
 from ilpmine.core.errors import InputError
 from ilpmine.core.types import Floats, Ints
 from ilpmine.core.windows import Windows
-from ilpmine.io.output import FORMAT_VERSION, output_file, read_stored, write_json
-from ilpmine.io.overwriting import refuse_foreign_file
+from ilpmine.io.store.output import FORMAT_VERSION, output_file, read_stored, write_json
+from ilpmine.io.store.overwriting import refuse_foreign_file
 from ilpmine.situations.calibration import ScoreMap
 from ilpmine.situations.hmm import Hmm, score_windows
 from ilpmine.situations.scaling import Scaler

@@ -5,8 +5,8 @@ from fnmatch import fnmatchcase
 
 from ilpmine.core.errors import InputError
 from ilpmine.io.problems import listed
-from ilpmine.io.signals import Signal
-from ilpmine.io.table import TableSource
+from ilpmine.io.signals.signal import Signal
+from ilpmine.io.tables.table import TableSource
 from ilpmine.situations.evaluation import ALL_SENSORS, sensor_groups
 from ilpmine.situations.folder import SignalFolder, read_map
 from ilpmine.situations.stream import Layout

@@ -9,7 +9,7 @@ import pandas as pd
 
 from ilpmine.core.types import Floats
 from ilpmine.evidence.metrics import auc, roc_curve
-from ilpmine.io.signals import time_label
+from ilpmine.io.signals.signal import time_label
 from ilpmine.situations.evaluation import ALL_SENSORS, CHANGE_METHODS, METHODS, HeldOut
 from ilpmine.situations.model import SituationModel
 

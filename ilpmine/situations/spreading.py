@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ilpmine.core.types import Ints
-from ilpmine.io.signals import Signal
+from ilpmine.io.signals.signal import Signal
 from ilpmine.situations.clustering import CLUSTERS_PER_SITUATION, cluster_windows
 from ilpmine.situations.examples import Examples, labelled_examples
 from ilpmine.situations.fitting import fit_hmm

@@ -10,8 +10,8 @@ from ilpmine.core.errors import InputError
 from ilpmine.core.resample import resample, typical_rate
 from ilpmine.core.types import Floats, Ints
 from ilpmine.core.windows import Windows
-from ilpmine.io.headers import key_of
-from ilpmine.io.signals import Signal
+from ilpmine.io.signals.signal import Signal
+from ilpmine.io.tables.headers import key_of
 
 PAPER_RATE_HZ = 5.0
 PAPER_FRAMES = 10

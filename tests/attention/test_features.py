@@ -7,7 +7,7 @@ from ilpmine.attention.cues import find_cues
 from ilpmine.attention.features import FeatureSet
 from ilpmine.attention.grid import Grid
 from ilpmine.core.errors import InputError
-from ilpmine.io.signals import Signal, read_signal
+from ilpmine.io.signals.signal import Signal, read_signal
 
 CONTEXT = FeatureSet("context", ())
 

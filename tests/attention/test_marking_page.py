@@ -10,9 +10,9 @@ import pytest
 from playwright.sync_api import expect
 
 from ilpmine.api import attention
-from ilpmine.io.signals import Signal
-from ilpmine.report.page import render_page
-from ilpmine.report.viewer import outline, viewer_data
+from ilpmine.io.signals.signal import Signal
+from ilpmine.report.kit.page import render_page
+from ilpmine.report.kit.viewer import outline, viewer_data
 
 PATIENCE_MS = 120_000
 FIRST, HOURS = pd.Timestamp("2024-04-01"), 48

@@ -9,9 +9,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ilpmine.core.errors import InputError
-from ilpmine.io.marks import read_marked
-from ilpmine.io.marks_file import SEEN, MarksFile, Place, frames_at
-from ilpmine.io.signals import Signal
+from ilpmine.io.signals.marks import read_marked
+from ilpmine.io.signals.marks_file import SEEN, MarksFile, Place, frames_at
+from ilpmine.io.signals.signal import Signal
 
 WALK = Signal("walk", np.arange(100.0), np.zeros((100, 1)), ["x"])
 ANN = Place(WALK, "ann", "line")

@@ -11,8 +11,8 @@ from ilpmine.attention.evaluation import paper_folds
 from ilpmine.attention.scorer import fit_scorer
 from ilpmine.attention.table import LabelledWindows
 from ilpmine.core.errors import InputError
-from ilpmine.io.marks import read_marked
-from ilpmine.report.attention_pages import write_drawing
+from ilpmine.io.signals.marks import read_marked
+from ilpmine.report.attention.pages import write_drawing
 from ilpmine.simulate.attention import simulate_marks
 
 STORED = Path(__file__).parents[1] / "stored" / "v1" / "attention"

@@ -8,7 +8,7 @@ import pytest
 from ilpmine.api.simulation import simulate_study
 from ilpmine.evidence.design import Design
 from ilpmine.evidence.folds import grouped_folds
-from ilpmine.io.study import study_from_frames
+from ilpmine.io.study.reading import study_from_frames
 from ilpmine.logic.clauses import Clause
 from ilpmine.mining.preparation import prepare
 from ilpmine.mining.recipe import Recipe

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from ilpmine.core.errors import InputError
-from ilpmine.io.study import read_study
+from ilpmine.io.study.reading import read_study
 from tests.io.writers import SUBTASKS, circle, write
 
 

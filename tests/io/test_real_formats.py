@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 
 import ilpmine
-from ilpmine.io.coding_files import read_coding_file
-from ilpmine.io.study import read_study
+from ilpmine.io.study.coding_files import read_coding_file
+from ilpmine.io.study.reading import read_study
 from tests.io.writers import write
 
 

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import ilpmine
-from ilpmine.io.study import read_study
+from ilpmine.io.study.reading import read_study
 from tests.io.savers import NEEDS_NO_EDIT, WAYS, load_example, save
 from tests.io.writers import write
 

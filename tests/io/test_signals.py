@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from ilpmine.core.errors import InputError
-from ilpmine.io.signals import read_intervals, read_signal, signal_files
+from ilpmine.io.signals.signal import read_intervals, read_signal, signal_files
 from tests.io.writers import write
 
 

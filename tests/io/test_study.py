@@ -6,8 +6,8 @@ import pytest
 
 import ilpmine
 from ilpmine.core.errors import InputError
-from ilpmine.io.settings import parse_settings, read_settings
-from ilpmine.io.study import read_study, study_from_frames
+from ilpmine.io.study.reading import read_study, study_from_frames
+from ilpmine.io.study.settings import parse_settings, read_settings
 from tests.io.writers import SUBTASKS, circle, left_out, write
 
 NAMES = ["Pour Milk", 'it\'s "hot", 50%', "パンを焼く", "[bold]=1+1", "007", "NA"]

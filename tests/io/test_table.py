@@ -8,8 +8,8 @@ from openpyxl import Workbook
 
 from ilpmine.core.errors import InputError
 from ilpmine.io import limits
-from ilpmine.io.durations import parse_duration
-from ilpmine.io.table import Spelling, read_table
+from ilpmine.io.tables.durations import parse_duration
+from ilpmine.io.tables.table import Spelling, read_table
 from tests.io.writers import write
 
 NAN = float("nan")

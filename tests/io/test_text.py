@@ -1,6 +1,6 @@
 import pytest
 
-from ilpmine.io.files import read_text
+from ilpmine.io.tables.files import read_text
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le"])

@@ -7,7 +7,7 @@ import pytest
 import ilpmine
 from ilpmine.core.errors import InputError
 from ilpmine.core.smooth import moving_average, speed
-from ilpmine.io.study import read_study
+from ilpmine.io.study.reading import read_study
 from tests.io.writers import SUBTASKS, circle, left_out, write
 
 AXES = ["x", "y"]

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from ilpmine.core.errors import InputError, InternalError
-from ilpmine.learn.bias import aleph_settings, bias_source
-from ilpmine.learn.complete import complete_search
+from ilpmine.learn.complete.bias import aleph_settings, bias_source
+from ilpmine.learn.complete.search import complete_search
 from ilpmine.learn.proof import prove
 from ilpmine.logic.clauses import Clause
 from ilpmine.logic.export import program_text

@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 
 from ilpmine.api.learning import learn_theory
-from ilpmine.learn import coverage
-from ilpmine.learn.covering import Learner
-from ilpmine.learn.settings import read_settings
+from ilpmine.learn.covering import coverage
+from ilpmine.learn.covering.induction import Learner
+from ilpmine.learn.covering.settings import read_settings
 from ilpmine.logic.aleph_files import program_source, read_examples
 from ilpmine.logic.modes import INPUT
 from ilpmine.logic.problem import load_problem

@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 
 from ilpmine.core.errors import InputError
-from ilpmine.io.output import (
+from ilpmine.io.store.output import (
     check_output_folder,
     output_file,
     output_folder,
@@ -132,7 +132,7 @@ def test_a_killed_run_leaves_the_earlier_output(tmp_path):
     write(tmp_path / "out", rules="old")
     script = """
 import os, pathlib, signal
-from ilpmine.io.output import output_folder
+from ilpmine.io.store.output import output_folder
 with output_folder(pathlib.Path("out")) as staging:
     (staging / "rules").write_text("half")
     os.kill(os.getpid(), signal.SIGKILL)

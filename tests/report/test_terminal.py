@@ -6,7 +6,7 @@ from rich.console import Console
 
 from ilpmine.core.errors import InputError
 from ilpmine.evidence.intervals import Estimate
-from ilpmine.report.chart import clock_text
+from ilpmine.report.kit.chart import clock_text
 from ilpmine.report.mining import terminal, wording
 from ilpmine.rules.patterns import Pattern
 

@@ -6,11 +6,11 @@ from ilpmine.core.types import Floats
 from ilpmine.evidence.context import RateRow
 from ilpmine.evidence.permutation import ALPHA
 from ilpmine.mining.result import Result, Rule
-from ilpmine.report.chart import Bars, Chart, Dots, Guide, Line, Mark, Note, Row
+from ilpmine.report.kit.chart import Bars, Chart, Dots, Guide, Line, Mark, Note, Row
+from ilpmine.report.kit.style import BLUE, GREY, INK, MUTED, ORANGE, PURPLE, SKY
 from ilpmine.report.mining import tables
 from ilpmine.report.mining.presentation import ERROR, NO_ERROR, Presentation
 from ilpmine.report.mining.session_charts import VERDICT_COLOURS
-from ilpmine.report.style import BLUE, GREY, INK, MUTED, ORANGE, PURPLE, SKY
 
 MOST_SUBTASKS = 30
 

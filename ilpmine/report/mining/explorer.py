@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ilpmine.report.chart import ZOOMABLE_SAMPLES, chart_json
+from ilpmine.report.kit.chart import ZOOMABLE_SAMPLES, chart_json
 from ilpmine.report.mining.presentation import Presentation, evenly
 from ilpmine.report.mining.session_charts import SessionCharts, showcase_session
 from ilpmine.report.mining.wording import count

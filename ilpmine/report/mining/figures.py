@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING
 from ilpmine.core.errors import InputError
 from ilpmine.core.progress import stage
 from ilpmine.mining.result import Result, Rule
-from ilpmine.report.chart import Chart
-from ilpmine.report.chart_figure import draw_charts
+from ilpmine.report.kit.chart import Chart
+from ilpmine.report.kit.chart_figure import draw_charts
+from ilpmine.report.kit.style import save_figure
 from ilpmine.report.mining import evidence_charts, rule_charts, wording
 from ilpmine.report.mining.presentation import Presentation
 from ilpmine.report.mining.session_charts import SessionCharts, showcase_session
-from ilpmine.report.style import save_figure
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -4,12 +4,12 @@ from pathlib import PureWindowsPath
 from typing import Any
 
 from ilpmine.mining.result import Result, Rule
-from ilpmine.report.chart import chart_json
+from ilpmine.report.kit.chart import chart_json
+from ilpmine.report.kit.page import render_page
 from ilpmine.report.mining import evidence_charts, explorer, rule_charts, tables, wording
 from ilpmine.report.mining.anonymity import anonymised
 from ilpmine.report.mining.methods import methods_paragraph
 from ilpmine.report.mining.presentation import Presentation
-from ilpmine.report.page import render_page
 
 MOST_ILLUSTRATED_RULES = 20
 MOST_SUBTASKS = 200

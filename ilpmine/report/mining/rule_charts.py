@@ -9,7 +9,8 @@ import pandas as pd
 from ilpmine.core.types import Floats
 from ilpmine.mining.measures import measure_columns, measure_unit
 from ilpmine.mining.result import Rule
-from ilpmine.report.chart import Bars, Chart, Dots, Guide, Line, Mark, Note, Samples, Spans
+from ilpmine.report.kit.chart import Bars, Chart, Dots, Guide, Line, Mark, Note, Samples, Spans
+from ilpmine.report.kit.style import BLUE, GREY, INK, MUTED, PURPLE, VERMILION, colour
 from ilpmine.report.mining import wording
 from ilpmine.report.mining.presentation import (
     ERROR,
@@ -20,7 +21,6 @@ from ilpmine.report.mining.presentation import (
     evenly,
 )
 from ilpmine.report.mining.tables import bin_range
-from ilpmine.report.style import BLUE, GREY, INK, MUTED, PURPLE, VERMILION, colour
 from ilpmine.rules.patterns import Step, Threshold
 from ilpmine.rules.shapes import RISES, STEADY
 

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from ilpmine.report.chart import Chart, Guide, Line, Mark, Row, Samples, Spans
+from ilpmine.report.kit.chart import Chart, Guide, Line, Mark, Row, Samples, Spans
+from ilpmine.report.kit.style import BLUE, GREEN, GREY, INK, ORANGE, PURPLE, SKY, VERMILION
 from ilpmine.report.mining import wording
 from ilpmine.report.mining.presentation import ERROR, NO_ERROR, Presentation
-from ilpmine.report.style import BLUE, GREEN, GREY, INK, ORANGE, PURPLE, SKY, VERMILION
 from ilpmine.rules.sentences import amount
 
 VERDICT_COLOURS = {"supported": GREEN, "associated": ORANGE, "exploratory": GREY, "untested": GREY}

@@ -9,9 +9,9 @@ from rich.table import Table
 from rich.text import Text
 
 from ilpmine.mining.result import Result, Rule
+from ilpmine.report.kit.terminal import ACCENT, add_row, heading, new_table, note, plain, sparkline
 from ilpmine.report.mining import tables, wording
 from ilpmine.report.mining.presentation import ERROR, Presentation, evenly
-from ilpmine.report.terminal import ACCENT, add_row, heading, new_table, note, plain, sparkline
 
 MOST_MATCHES = 500
 MOST_MOMENTS = 20

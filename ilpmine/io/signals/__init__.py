@@ -1,0 +1,1 @@
+"""Signal files and their folders, marks and media."""

@@ -1,0 +1,285 @@
+"""Signal files (a time column and numeric columns) and the tables of intervals over them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import timedelta
+from pathlib import Path
+from typing import TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from ilpmine.core.errors import InputError
+from ilpmine.core.progress import warn
+from ilpmine.core.types import Floats
+from ilpmine.io.problems import Problems, counted, listed, quoted
+from ilpmine.io.tables.durations import parse_duration
+from ilpmine.io.tables.files import bare_name, table_files
+from ilpmine.io.tables.table import Table, TableSource, read_table
+from ilpmine.io.tables.times import Times
+
+SignalSource: TypeAlias = Path | str | pd.DataFrame | pd.Series | np.ndarray
+
+TIME_NAMES = (
+    *("time", "timestamp", "datetime", "t", "global time", "elapsed time", "elapsed", "seconds"),
+    *("date", "zeit", "temps", "時間", "時刻", "日時"),
+)
+START_NAMES = ("start", "start time", "begin", "begin time", "onset", "開始")
+END_NAMES = ("end", "end time", "stop", "stop time", "finish", "終了")
+
+_MOST_ROWS_BEHIND = 0.02
+_SERIAL_DATES = (32_874, 54_789)  # 1990 to 2050, as Excel counts days.
+
+
+@dataclass(frozen=True)
+class Signal:
+    """A signal with one row for each data row of its file, in the file's order.
+
+    Attributes:
+        name: The file's name without its suffix.
+        time: Never decreasing, but it may repeat. Date-times are seconds since 1970.
+        values: Rows by columns, NaN where missing.
+        columns: The headers of `values`.
+        is_datetime: Whether the time column held date-times.
+        time_unit_s: Seconds in one unit of `time`: 1 unless the header states another unit.
+    """
+
+    name: str
+    time: Floats
+    values: Floats
+    columns: list[str]
+    is_datetime: bool = False
+    time_unit_s: float = 1.0
+
+    def time_label(self, time: float) -> float | str:
+        """Return a time for JSON and display: a number, or a date-time as text."""
+        return time_label(time, self.is_datetime)
+
+    def duration(self, value: str | float | timedelta, name: str = "duration") -> float:
+        """Return a duration such as `2min` on the scale of `time`."""
+        return parse_duration(value, name, unit_s=self.time_unit_s)
+
+
+def time_label(time: float, is_datetime: bool) -> float | str:
+    """Return a time as a number, or as `YYYY-MM-DD hh:mm:ss` if it is a date-time."""
+    return str(pd.Timestamp(round(time * 1e6), unit="us")) if is_datetime else float(time)
+
+
+def read_signal(source: SignalSource | Signal, name: str | None = None) -> Signal:
+    """Read a signal from a file, a DataFrame, a Series or an array.
+
+    With no time column, the row number is the time. Text columns are left out with a warning.
+    """
+    if isinstance(source, Signal):
+        return source
+    if isinstance(source, Path | str):
+        name = name or bare_name(Path(source))
+        table = read_table(source, TIME_NAMES)
+    else:
+        table = read_table(_as_frame(source), name=name or "the signal")
+    if table.cut_row:
+        warn(f"{table.name}, row {table.cut_row}: the file ends within this row; it is left out.")
+        table.keep(table.rows != table.cut_row)
+    if not len(table):
+        raise InputError(f"{table.name}: there are no rows of data under the header. Add some.")
+    used, times = _time_column(table, is_file=isinstance(source, Path | str))
+    columns = _value_columns(table, used)
+    unit_s = table.time_unit_s(used[0]) if used and times.kind == "number" else None
+    return Signal(
+        name=name or "signal",
+        time=_in_order(table, used[0], times.values) if used else times.values,
+        values=np.column_stack(list(columns.values())),
+        columns=list(columns),
+        is_datetime=times.kind == "datetime",
+        time_unit_s=unit_s or 1.0,
+    )
+
+
+def _as_frame(source: pd.DataFrame | pd.Series | np.ndarray) -> pd.DataFrame:
+    if isinstance(source, pd.Series):
+        source = source.to_frame("value" if source.name is None else source.name)
+    if isinstance(source, pd.DataFrame):
+        is_time = source.index.dtype.kind in "fMm" and not set(source.columns) & set(TIME_NAMES)
+        return source.rename_axis("time") if is_time else source
+    array = np.asarray(source)
+    if array.ndim not in (1, 2):
+        raise InputError(f"The signal has {array.ndim} dimensions. Give rows, or rows by columns.")
+    if array.ndim == 1:
+        return pd.DataFrame({"value": array})
+    return pd.DataFrame(array, columns=[f"value_{i + 1}" for i in range(array.shape[1])])
+
+
+def _time_column(table: Table, is_file: bool) -> tuple[list[int], Times]:
+    """Return the positions of the columns that hold the time, and the time."""
+    if is_file and all(_is_number(header) for header in table.columns if header):
+        raise InputError(f"{table.name}: there is no header. Add a first row such as time,value.")
+    found = table.find(*TIME_NAMES)
+    if found is not None:
+        times = table.times(found, required=True)
+        _warn_of_serial_dates(table, found, times)
+        date = table.find("date") if times.kind == "clock" else None
+        if date is None or date == found:
+            return [table.columns.index(found)], times
+        joined = Times(table.times(date, required=True).values + times.values, "datetime")
+        return [table.columns.index(found), table.columns.index(date)], joined
+    if len(table.columns) > 1 and (first := _first_column_as_time(table, is_file)):
+        if table.columns[0] and first.kind == "number":
+            warn(f"{table.name}: no column is called time, so the first one is used as the time.")
+        return [0], first
+    if is_file:
+        warn(f"{table.name}: no column is called time, so rows are numbered from 0 instead.")
+    return [], Times(np.arange(len(table), dtype=np.float64), "number")
+
+
+def _warn_of_serial_dates(table: Table, header: str, times: Times) -> None:
+    first, last = _SERIAL_DATES
+    fits = times.kind == "number" and ((first < times.values) & (times.values < last)).all()
+    if fits and header == table.find("date", "datetime", "timestamp"):
+        warn(
+            f"{table.name}: {quoted(header)} is read as seconds. If it holds Excel's day numbers, "
+            f"format it as dates, or name it {quoted(header + ' (days)')}."
+        )
+
+
+def _is_number(text: str) -> bool:
+    return text.strip("0123456789+-.,:/eET ") == "" and any(map(str.isdigit, text))
+
+
+def _first_column_as_time(table: Table, is_file: bool) -> Times | None:
+    try:
+        times = table.times(0, required=True)
+    except InputError:
+        if _is_number(table.text(0)[0]) and not table.is_numeric(0):
+            raise
+        return None
+    rises = is_file and bool((np.diff(times.values) > 0).mean() > 0.98) if len(table) > 1 else False
+    return times if times.kind != "number" or rises else None
+
+
+def _value_columns(table: Table, time_columns: list[int]) -> dict[str, Floats]:
+    problems, columns, ignored = Problems(), {}, []
+    for index, header in enumerate(table.columns):
+        if index in time_columns:
+            continue
+        with problems.gather():
+            values = _numbers_or_flags(table, index) if header else None
+            if values is not None and not np.isnan(values).all():
+                columns[table.require(header)] = values
+            elif header or any(table.text(index)):
+                ignored.append(header or f"column {index + 1}")
+    problems.raise_any()
+    if not columns:
+        raise InputError(
+            f"{table.name}: none of the columns {listed(table.columns)} holds numbers, apart from "
+            "the time. A signal needs at least one, parted by commas, semicolons or tabs."
+        )
+    if ignored:
+        warn(f"{table.name}: left out {listed(ignored)}, for lack of numbers or of a header.")
+    return columns
+
+
+def _numbers_or_flags(table: Table, index: int) -> Floats | None:
+    try:
+        return table.numbers(index)
+    except InputError:
+        if table.is_numeric(index):
+            raise
+    try:
+        return table.flags(index)
+    except InputError:
+        return None
+
+
+def _in_order(table: Table, column: int, time: Floats) -> Floats:
+    """Let a few rows lag, as when a clock is put back; row positions must not change."""
+    latest = np.maximum.accumulate(time)
+    behind = time < latest
+    if behind.mean() > _MOST_ROWS_BEHIND:
+        table.refuse(
+            behind, column, "is earlier than a row above it. Correct it, or sort the rows by time."
+        )
+    if behind.any():
+        warn(
+            f"{table.name}, row {table.rows[behind][0]}: time goes back, in "
+            f"{counted(int(behind.sum()), 'row')}. They keep their place and take the latest time."
+        )
+    return latest
+
+
+def signal_files(folder: Path | str) -> dict[str, Path]:
+    """Return the signal files of a folder by name, from its `signals/` if it has one."""
+    folder = Path(folder)
+    inner = folder / "signals"
+    found = table_files(inner if inner.is_dir() else folder)
+    if not inner.is_dir():
+        found = {n: path for n, path in found.items() if n.casefold() not in ("marks", "labels")}
+    if not found:
+        raise InputError(f"{folder}: there are no signals. Put each in a file signals/NAME.csv.")
+    return found
+
+
+def read_intervals(
+    source: TableSource,
+    text_columns: Sequence[str] = (),
+    *,
+    optional: Sequence[str] = (),
+    aliases: Mapping[str, Sequence[str]] | None = None,
+    allow_empty_times: bool = False,
+    allow_reversed: bool = False,
+    name: str = "the table",
+) -> pd.DataFrame:
+    """Read a table of intervals, such as marks, labels or an activity log, in the file's order.
+
+    Args:
+        source: A file or a DataFrame with `start` and `end`.
+        text_columns: Columns that must be there and filled in.
+        optional: Columns that are `""` where empty or absent.
+        aliases: Other headers to accept for a text column.
+        allow_empty_times: Whether a row may lack both times, which become NaN.
+        allow_reversed: Whether to keep rows that end before they start, for the caller to report.
+        name: What to call a DataFrame in messages.
+
+    Returns:
+        The text columns, `start` and `end` on the scale of `Signal.time`, and `row`, the row's
+        number in the file. `attrs` has `source` (for messages), `is_datetime`, and `time_unit_s`
+        (None unless the header states a unit).
+    """
+    names = {c: (c, *(aliases or {}).get(c, ())) for c in (*text_columns, *optional)}
+    expected = [*START_NAMES, *END_NAMES, *(each for group in names.values() for each in group)]
+    table = read_table(source, expected, name=name)
+    problems = Problems()
+    columns: dict[str, object] = {}
+    for column, accepted in names.items():
+        with problems.gather():
+            required = column in text_columns
+            found = table.require(*accepted) if required else table.find(*accepted)
+            text = table.text(found, required=required) if found else [""] * len(table)
+            columns[column] = pd.array(text, dtype="str")
+    with problems.gather():
+        start, end = _interval_times(table, allow_empty_times, allow_reversed)
+    problems.raise_any()
+    frame = pd.DataFrame({**columns, "start": start.values, "end": end.values, "row": table.rows})
+    frame.attrs = {
+        "source": table.name,
+        "is_datetime": start.kind == "datetime",
+        "time_unit_s": table.time_unit_s(table.require(*START_NAMES)),
+    }
+    return frame
+
+
+def _interval_times(table: Table, allow_empty: bool, allow_reversed: bool) -> tuple[Times, Times]:
+    problems, read = Problems(), []
+    for accepted in (START_NAMES, END_NAMES):
+        with problems.gather():
+            header = table.require(*accepted)
+            read.append((header, table.times(header, required=not allow_empty)))
+    problems.raise_any()
+    (start_header, start), (end_header, end) = read
+    for header, this, other in ((start_header, start, end), (end_header, end, start)):
+        lone = np.isnan(this.values) & ~np.isnan(other.values)
+        table.refuse(lone, header, "Give both start and end, or neither.")
+    if (start.kind == "datetime") != (end.kind == "datetime"):
+        table.refuse(~np.isnan(end.values), end_header, "is not written like the start. Match it.")
+    if not allow_reversed:
+        table.refuse(end.values < start.values, end_header, "is before the start. Correct it.")
+    return start, end

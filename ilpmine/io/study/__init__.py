@@ -1,0 +1,1 @@
+"""A study: its settings, segments, traces and checks."""

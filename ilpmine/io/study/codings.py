@@ -1,0 +1,294 @@
+"""From codings of video to subtasks and each rater's labels, on the tracker's clock."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from ilpmine.core.errors import InputError
+from ilpmine.io.problems import counted, listed, quoted, suggestion
+from ilpmine.io.study.coding_files import CODING_SUFFIXES, read_coding_file
+from ilpmine.io.study.events import CodingFile, Event
+from ilpmine.io.study.findings import Findings
+from ilpmine.io.study.patterns import FoundFile, find_files
+from ilpmine.io.study.sessions import match_sessions
+from ilpmine.io.study.settings import CodingSettings, StudySettings
+from ilpmine.io.study.subtasks import PLACE, RATER
+from ilpmine.io.tables.durations import SECONDS_IN
+from ilpmine.io.tables.files import bare_name, same_name_problem
+
+UNKNOWN_PARTICIPANTS = (
+    "The files do not say who the participants are, so each session counts as one. If anyone has "
+    "several sessions, this overstates the evidence: put {participant} in the patterns in "
+    "study.toml."
+)
+_ONLY_RATER = "rater"
+
+
+@dataclass
+class Coding:
+    """One rater's work on one session, from one file."""
+
+    file: CodingFile
+    session: str
+    participant: str
+    rater: str
+    events: list[Event] = field(default_factory=list)
+
+
+@dataclass
+class Codings:
+    """All of a study's codings, and what study.toml says they mean."""
+
+    parts: list[Coding]
+    settings: CodingSettings
+
+    def subtasks(self, participants: dict[str, str], findings: Findings) -> pd.DataFrame:
+        """Return the subtasks on the video's clock, each session's from the first rater with any.
+
+        `participants` has every session that has a trace, with its participant if that is known.
+        """
+        known = pd.DataFrame({"session": list(participants)}, dtype="str")
+        known["participant"] = [name or session for session, name in participants.items()]
+        sessions = match_sessions(known, {part.session for part in self.parts})
+        rows, taken = [], {}
+        for part in sorted(self.parts, key=lambda part: part.rater != self.settings.consensus):
+            session = sessions.get(part.session, part.session)
+            events = _timed(selected(part.events, self.settings.subtasks))
+            times = [(event.start, event.end) for event in events]
+            if events and session not in taken:
+                taken[session] = times
+                participant = participants.get(session) or part.participant
+                if not participant:
+                    findings.warn(UNKNOWN_PARTICIPANTS)
+                rows += [(participant or session, session, *_subtask(event)) for event in events]
+            elif events and times != taken[session]:
+                findings.warn(
+                    "The raters' subtasks differ. Each session takes those of its first rater, "
+                    "or of the one named as consensus, and every rater's errors are placed in them."
+                )
+        if not rows:
+            raise InputError("The codings have no subtask. Correct subtasks under [codings].")
+        return pd.DataFrame(
+            rows, columns=["participant", "session", "subtask", "start", "end", PLACE]
+        )
+
+    def applied(
+        self, segments: pd.DataFrame, offsets: dict[str, float], findings: Findings
+    ) -> pd.DataFrame:
+        """Return the segments on the tracker's clock, with a column of labels for each rater."""
+        segments = segments.reset_index(drop=True)
+        shift = segments["session"].map(offsets).fillna(0.0)
+        if self.settings.subtasks:
+            for column in ("start", "end"):
+                segments[column] = (segments[column] - shift).round(9)
+        sessions = match_sessions(segments, {part.session for part in self.parts})
+        if strangers := sorted({part.session for part in self.parts} - set(sessions)):
+            findings.leave_out("codings", "the session has no subtasks", len(strangers))
+            findings.warn(
+                f"The codings of {listed(strangers)} match no session with subtasks, so they are "
+                f"not used. The sessions are {listed(segments['session'].unique())}."
+            )
+        marks = _Marks(segments)
+        for part in self.parts:
+            if session := sessions.get(part.session):
+                for rater, events in self._errors(part).items():
+                    errors = [event for event in events if not event.denies_error]
+                    marks.add(rater, session, part.file.path, errors, offsets.get(session, 0.0))
+        section, kinds = self.settings, sorted(set().union(*marks.kinds) - {""})
+        if len(kinds) > 1 and not (section.errors or section.raters):
+            findings.warn(
+                f"Every event counts as an error: {listed(kinds)}. To choose among them, set "
+                "errors under [codings] in study.toml."
+            )
+        return marks.as_columns(findings)
+
+    def _errors(self, part: Coding) -> dict[str, list[Event]]:
+        """Return the error events of each rater who coded errors in this part."""
+        section = self.settings
+        if not (section.raters or section.errors):
+            return {} if section.subtasks else {part.rater or _ONLY_RATER: _timed(part.events)}
+        coded = {}
+        for rater, names in (section.raters or {part.rater or _ONLY_RATER: section.errors}).items():
+            events = selected(part.events, names)
+            has_tier = any(_is_named(tier, names) for tier in part.file.tiers or [])
+            are_tiers = any(_is_named(tier, names) for tier in self._tiers)
+            # With no list of tiers, silence says "no errors" only if the file is this rater's own.
+            is_own = not section.raters and (part.file.tiers is None or not are_tiers)
+            if events or has_tier or is_own:
+                coded[rater] = _timed(events)
+        return coded
+
+    @cached_property
+    def _tiers(self) -> set[str]:
+        return {tier for part in self.parts for tier in part.file.tiers or []}
+
+
+class _Marks:
+    """Places error events in segments, and keeps track of who coded which session."""
+
+    def __init__(self, segments: pd.DataFrame) -> None:
+        self.segments = segments
+        self.rows = segments.groupby("session").indices
+        self.start, self.end = segments["start"].to_numpy(), segments["end"].to_numpy()
+        self.labels: dict[str, np.ndarray] = {}
+        self.kinds: list[set[str]] = [set() for _ in range(len(segments))]
+        self.sources: dict[tuple[str, str], Path] = {}
+        self.homeless: list[Event] = []
+        self.n_events = 0
+
+    def add(self, rater: str, session: str, path: Path, events: list[Event], offset: float) -> None:
+        first = self.sources.setdefault((rater, session), path)
+        if first != path:
+            raise InputError(
+                f"{same_name_problem(first, path)} If they are two raters' codings of "
+                f"{quoted(session)}, put {{rater}} in files under [codings] in study.toml."
+            )
+        rows = np.asarray(self.rows[session])
+        labels = self.labels.setdefault(rater, np.full(len(self.start), np.nan))
+        labels[rows] = np.nan_to_num(labels[rows])
+        self.n_events += len(events)
+        for event in events:
+            times = round(event.start - offset, 9), round(event.end - offset, 9)
+            home = _home(self.start[rows], self.end[rows], *times)
+            if home is None:
+                self.homeless.append(event)
+            else:
+                labels[rows[home]] = 1.0
+                self.kinds[rows[home]].add(event.label)
+
+    def as_columns(self, findings: Findings) -> pd.DataFrame:
+        self._note_homeless(findings)
+        segments = self.segments.assign(**{RATER + r: v for r, v in sorted(self.labels.items())})
+        kinds = ["; ".join(sorted(filter(None, found))) for found in self.kinds]
+        if any(kinds) and "error_type" not in segments:
+            segments["error_type"] = kinds
+        for rater in sorted(self.labels):
+            if uncoded := [s for s in self.rows if (rater, s) not in self.sources]:
+                who = "" if rater == _ONLY_RATER else f" by {quoted(rater)}"
+                findings.warn(
+                    f"Not coded{who}, and so not taken as free of errors: {listed(uncoded)}."
+                )
+        return segments
+
+    def _note_homeless(self, findings: Findings) -> None:
+        if not self.homeless:
+            return
+        findings.leave_out("events", "the error falls in no subtask", len(self.homeless))
+        text = (
+            f"{self.homeless[0].place}: this error falls in no subtask ({len(self.homeless)} of "
+            f"{counted(self.n_events, 'error event')} do). Check the session's offset and the time "
+            "unit under [codings] in study.toml."
+        )
+        if len(self.homeless) > max(self.n_events / 2, 2):
+            findings.add(text)
+        else:
+            findings.warn(text)
+
+
+def _home(starts: np.ndarray, ends: np.ndarray, start: float, end: float) -> int | None:
+    """Return the segment that holds a point event, or most of a longer one."""
+    if end > start:
+        fit = np.minimum(ends, end) - np.maximum(starts, start)
+    else:
+        fit = ((starts <= start) & (start < ends)).astype(float)
+    fit = np.round(np.nan_to_num(fit), 6)
+    return int(np.argmax(fit)) if fit.max() > 0 else None
+
+
+def _subtask(event: Event) -> tuple[str, float, float, str]:
+    return event.label or event.tier, event.start, event.end, event.place
+
+
+def _timed(events: list[Event]) -> list[Event]:
+    return [event for event in events if not np.isnan(event.start)]
+
+
+def _is_named(name: str, names: Sequence[str]) -> bool:
+    wanted = (each.strip().casefold().replace("[", "[[]") for each in names)
+    return any(fnmatchcase(name.casefold(), pattern) for pattern in wanted)
+
+
+def _spellings(tier: str, label: str) -> tuple[str, ...]:
+    return tier, label, f"{tier}/{label}"
+
+
+def selected(events: list[Event], names: Sequence[str]) -> list[Event]:
+    """Return the events named by tier, by label or as `tier/label`, with `*` for any text."""
+    kinds = {(event.tier, event.label) for event in events}
+    wanted = {kind for kind in kinds if any(_is_named(s, names) for s in _spellings(*kind) if s)}
+    return [event for event in events if (event.tier, event.label) in wanted]
+
+
+def read_codings(folder: Path, settings: StudySettings, findings: Findings) -> Codings | None:
+    """Read the files that `[codings]` names. Return None if none, or if any is unreadable."""
+    section, problems = settings.codings, Findings()
+    unit_s = SECONDS_IN[section.time_unit or settings.time_unit or "s"]
+    if not section.files and (section.subtasks or section.errors or section.raters):
+        problems.add('study.toml: [codings] lacks files, such as "codings/{session}.eaf". Add it.')
+    parts: list[Coding] = []
+    for found in _coding_files(folder, section.files, problems):
+        with problems.gather():
+            file = read_coding_file(found.path, settings.spelling(), unit_s)
+            problems.warnings += file.warnings
+            parts += _by_session_and_rater(file, found)
+    if section.files and not problems.found:
+        problems.add(*_selection_problems(parts, section))
+    findings.include(problems)
+    return Codings(parts, section) if section.files and not problems.found else None
+
+
+def _coding_files(folder: Path, patterns: Collection[str], problems: Findings) -> list[FoundFile]:
+    files: dict[Path, FoundFile] = {}
+    for pattern in patterns:
+        with problems.gather():
+            found = find_files(folder, pattern, CODING_SUFFIXES)
+            if not found:
+                problems.add(f"{folder / pattern}: there are no such codings. Check study.toml.")
+            files |= {each.path: each for each in found}
+    return list(files.values())
+
+
+def _by_session_and_rater(file: CodingFile, found: FoundFile) -> list[Coding]:
+    """The path says whose a file is; failing that its cells do, and failing that its name."""
+    parts: dict[tuple[str, str], Coding] = {}
+    for event in file.events:
+        written = event.session or (event.participant if file.kind == "event table" else "")
+        if event.session.isdigit() and event.participant and file.kind == "event table":
+            written = f"{event.participant}_{event.session}"
+        session = found.key() or written or bare_name(file.path)
+        rater = found.rater or event.rater
+        part = parts.setdefault((session, rater), Coding(file, session, found.participant, rater))
+        part.participant = part.participant or event.participant
+        part.events.append(event)
+    if parts or (file.kind == "event table" and not found.key()):
+        return list(parts.values())
+    return [Coding(file, found.key() or bare_name(file.path), found.participant, found.rater)]
+
+
+def _selection_problems(parts: list[Coding], section: CodingSettings) -> list[str]:
+    kinds = {(event.tier, event.label) for part in parts for event in part.events}
+    kinds |= {(tier, "") for part in parts for tier in part.file.tiers or []}
+    names = {name for kind in kinds for name in _spellings(*kind) if name}
+    offered = sorted({tier or label for tier, label in kinds} - {""})
+    wanted = [
+        *section.subtasks,
+        *section.errors,
+        *(n for ns in section.raters.values() for n in ns),
+    ]
+    is_plain = all(part.file.kind == "event table" for part in parts)
+    if not wanted and not (is_plain and not any(tier for tier, _ in kinds)):
+        return [
+            f"study.toml: say which of {listed(offered)} in the codings are errors: "
+            '[codings] errors = ["..."].'
+        ]
+    return [
+        f"study.toml: [codings] names {quoted(name)}, but the codings have only {listed(offered)}."
+        f"{suggestion(name, offered) or ' Correct the name.'}"
+        for name in wanted
+        if not any(_is_named(each, [name]) for each in names)
+    ]

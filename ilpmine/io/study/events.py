@@ -1,0 +1,50 @@
+"""What every kind of coding file comes down to: who marked what, and when, in which session."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from ilpmine.io.tables.cells import NO_WORDS
+
+_DENIALS = {*NO_WORDS, "0", "none", "no error", "no errors", "no_error", "correct", "ok"} - {
+    "f",
+    "n",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Event:
+    """One annotation, in seconds on the video's clock. A point event ends where it starts.
+
+    `tier` is ELAN's tier or BORIS's category, and `label` the annotation or behaviour. A start of
+    NaN records that the session was coded, and nothing else. Ids that the file lacks are empty.
+    """
+
+    tier: str
+    label: str
+    start: float
+    end: float
+    place: str
+    session: str = ""
+    participant: str = ""
+    rater: str = ""
+
+    @property
+    def denies_error(self) -> bool:
+        """Whether the label says that there was no error, as `0`, `no` and `none` do."""
+        return self.label.casefold() in _DENIALS
+
+
+@dataclass
+class CodingFile:
+    """The events of one file.
+
+    Attributes:
+        kind: `ELAN`, `ELAN export`, `BORIS` or `event table`.
+        tiers: Every tier, with or without events, if the format lists them.
+    """
+
+    path: Path
+    kind: str
+    events: list[Event]
+    tiers: list[str] | None = None
+    warnings: list[str] = field(default_factory=list)

@@ -1,0 +1,102 @@
+"""ELAN's .eaf files."""
+
+from pathlib import Path
+from xml.etree import ElementTree
+
+import numpy as np
+
+from ilpmine.core.errors import InputError
+from ilpmine.io.problems import quoted
+from ilpmine.io.study.events import CodingFile, Event
+from ilpmine.io.tables.cells import plain_text
+from ilpmine.io.tables.files import read_bytes
+
+_Span = tuple[float, float]
+
+
+def read_eaf(path: Path) -> CodingFile:
+    """Read every annotation, with times as ELAN shows them."""
+    try:
+        root = ElementTree.fromstring(read_bytes(path))
+        slots = {
+            slot.attrib["TIME_SLOT_ID"]: float(slot.get("TIME_VALUE", "nan")) / 1000
+            for slot in root.iter("TIME_SLOT")
+        }
+        spans = _spans(root, slots)
+        tiers = {plain_text(tier.attrib["TIER_ID"]): tier for tier in root.iter("TIER")}
+        events = [e for name, tier in tiers.items() for e in _events(path, name, tier, spans)]
+    except (ElementTree.ParseError, LookupError, ValueError) as error:
+        raise InputError(
+            f"{path}: this ELAN file is damaged ({error}). Save it again from ELAN, or restore "
+            "it from ELAN's backup (.eaf.001)."
+        ) from None
+    header = root.find("HEADER")
+    if root.tag != "ANNOTATION_DOCUMENT" or header is None:
+        raise InputError(f"{path}: this is not an ELAN file. Save it from ELAN as .eaf.")
+    if header.get("TIME_UNITS", "milliseconds") != "milliseconds":
+        raise InputError(f"{path}: its times are in frames. Save it again from a current ELAN.")
+    coding = CodingFile(path, "ELAN", events, list(tiers))
+    if any(media.get("TIME_ORIGIN", "0") != "0" for media in header.iter("MEDIA_DESCRIPTOR")):
+        coding.warnings.append(
+            f"{path}: a video is shifted against ELAN's timeline. Times are read as ELAN shows "
+            "them, so measure this session's offset in ELAN and not in a video player."
+        )
+    return coding
+
+
+def _spans(root: ElementTree.Element, slots: dict[str, float]) -> dict[str, _Span]:
+    """Return the times of every annotation, by its id."""
+    spans: dict[str, _Span] = {}
+    for tier in root.iter("TIER"):
+        aligned = {
+            note.attrib["ANNOTATION_ID"]: (
+                note.attrib["TIME_SLOT_REF1"],
+                note.attrib["TIME_SLOT_REF2"],
+            )
+            for note in tier.iter("ALIGNABLE_ANNOTATION")
+        }
+        _share_out(dict(aligned.values()), slots)
+        spans |= {name: (slots[first], slots[last]) for name, (first, last) in aligned.items()}
+    children: dict[str, list[list[ElementTree.Element]]] = {}
+    for tier in root.iter("TIER"):
+        siblings: dict[str, list[ElementTree.Element]] = {}
+        for note in tier.iter("REF_ANNOTATION"):
+            siblings.setdefault(note.attrib["ANNOTATION_REF"], []).append(note)
+        for parent, notes in siblings.items():
+            children.setdefault(parent, []).append(notes)
+    waiting = list(spans)
+    while waiting:
+        parent = waiting.pop()
+        for notes in children.pop(parent, []):
+            # Symbolic subdivisions have no times, and ELAN shows them as equal parts.
+            edges = np.linspace(*spans[parent], len(notes) + 1).tolist()
+            for index, note in enumerate(notes):
+                spans[note.attrib["ANNOTATION_ID"]] = (edges[index], edges[index + 1])
+                waiting.append(note.attrib["ANNOTATION_ID"])
+    return spans
+
+
+def _share_out(following: dict[str, str], slots: dict[str, float]) -> None:
+    """Give unaligned slots even times between the aligned ones around them, as ELAN does."""
+    for first in [slot for slot in following if not np.isnan(slots[slot])]:
+        chain = [first, following[first]]
+        while np.isnan(slots[chain[-1]]) and chain[-1] in following and len(chain) <= len(slots):
+            chain.append(following[chain[-1]])
+        if len(chain) > 2:
+            times = np.linspace(slots[first], slots[chain[-1]], len(chain)).tolist()
+            slots.update(zip(chain[1:-1], times[1:-1], strict=True))
+
+
+def _events(
+    path: Path, name: str, tier: ElementTree.Element, spans: dict[str, _Span]
+) -> list[Event]:
+    events = []
+    for note in tier.findall("ANNOTATION/*"):
+        start, end = spans[note.attrib["ANNOTATION_ID"]]
+        label = plain_text(note.findtext("ANNOTATION_VALUE", ""))
+        place = f"{path}, annotation {note.attrib['ANNOTATION_ID']} of {quoted(name)}"
+        if not np.isfinite(start + end):
+            raise InputError(f"{place}: it has no time. Align it with the video in ELAN.")
+        participant = plain_text(tier.get("PARTICIPANT", ""))
+        events.append(Event(name, label, start, end, place, participant=participant))
+    return events

@@ -1,0 +1,87 @@
+"""Unity Experiment Framework folders: each session has a table of trials and a log for each."""
+
+import re
+from pathlib import Path, PureWindowsPath
+
+import pandas as pd
+
+from ilpmine.core.errors import InputError
+from ilpmine.io.problems import quoted
+from ilpmine.io.study.findings import Findings
+from ilpmine.io.study.patterns import find_files
+from ilpmine.io.study.positions import choose_points
+from ilpmine.io.study.settings import StudySettings
+from ilpmine.io.study.subtasks import open_subtasks, read_subtasks
+from ilpmine.io.tables.files import TABLE_SUFFIXES, bare_name, table_files
+from ilpmine.io.tables.table import Table
+
+_DEEPEST = 4
+_LOCATION = re.compile(r"(.+?)_(?:location_\d+|filename)")
+
+
+def trial_tables(folder: Path) -> list[Path]:
+    """Return each session's trial_results, from a session's folder or up to four above it."""
+    patterns = ("*/" * depth + "trial_results" for depth in range(_DEEPEST + 1))
+    return [f.path for pattern in patterns for f in find_files(folder, pattern, TABLE_SUFFIXES)]
+
+
+def tracked_objects(table: Table) -> dict[str, str]:
+    """Return the column that names each tracked object's logs; movement, if there is any."""
+    found = {match[1]: c for c in table.columns if (match := _LOCATION.fullmatch(c))}
+    moving = {k.removesuffix("_movement"): c for k, c in found.items() if k.endswith("_movement")}
+    return moving or found
+
+
+def read_uxf_session(
+    path: Path, settings: StudySettings, findings: Findings
+) -> tuple[pd.DataFrame, dict[str, list[Path]]]:
+    """Return a session's trials as segments, and each tracked point's logs."""
+    table = open_subtasks(path, settings)
+    named = settings.subtasks.subtask or table.find("subtask")
+    section = settings.subtasks.model_copy(update={"subtask": named or "trial_num"})
+    _, session = session_ids(table, settings)
+    settings = settings.model_copy(update={"subtasks": section})
+    segments = read_subtasks(table, settings, findings, {"session": session})
+    if not named:
+        segments["subtask"] = "trial " + segments["subtask"]
+    objects = tracked_objects(table)
+    if not objects:
+        raise InputError(
+            f"{path}: no column names a tracker log, as hand_movement_location_0 would. "
+            "Add the hand to the session's Tracked Objects in Unity."
+        )
+    points = choose_points(objects, settings.traces.track, str(path))
+    logs = {point: _logs(path.parent, table, objects[name]) for point, name in points.items()}
+    # These paths would carry the names of the recording computer's folders into results.
+    return segments.drop(columns=[c for c in segments if _LOCATION.fullmatch(str(c))]), logs
+
+
+def session_ids(table: Table, settings: StudySettings) -> tuple[str, str]:
+    """Return the participant, and the session's name, such as `P01_S001`."""
+    participant = table.text(settings.subtasks.participant or "ppid", required=True)[0]
+    number = table.text(settings.subtasks.session or "session_num", required=True)[0]
+    folder_name = f"S{number.zfill(3)}" if number.isdigit() else number
+    return participant, f"{participant}_{folder_name}"
+
+
+def _logs(session_folder: Path, table: Table, column: str) -> list[Path]:
+    """Find each trial's log by file name, since the paths are those of another computer."""
+    here = table_files(session_folder)
+    if (session_folder / "trackers").is_dir():
+        here |= table_files(session_folder / "trackers")
+    problems, paths = Findings(), []
+    for row, written in zip(table.rows, table.text(column), strict=True):
+        name = PureWindowsPath(written).name
+        if bare_name(Path(name)) in here:
+            paths.append(here[bare_name(Path(name))])
+        elif name:
+            problems.add(
+                f"{table.name}, row {row}: the log {quoted(name)} is not in "
+                f"{session_folder / 'trackers'}. Copy it there, or remove the row."
+            )
+    if not paths and not problems.found:
+        problems.add(
+            f"{table.name}: the column {quoted(column)} names no log. Track another object."
+        )
+    problems.raise_any()
+    return list(dict.fromkeys(paths))

@@ -1,0 +1,44 @@
+"""The offset of each session's video from its tracker: video time = tracker time + offset."""
+
+from collections.abc import Collection
+from pathlib import Path
+
+import pandas as pd
+
+from ilpmine.core.errors import InputError
+from ilpmine.io.problems import listed
+from ilpmine.io.study.sessions import match_sessions
+from ilpmine.io.study.settings import StudySettings
+from ilpmine.io.study.subtasks import NAMES
+from ilpmine.io.tables.table import read_table
+
+
+def read_offsets(
+    folder: Path, settings: StudySettings, segments: pd.DataFrame, coded: Collection[str]
+) -> dict[str, float]:
+    """Return seconds by session. If any offset is given, every coded session needs one."""
+    given, source = settings.codings.offsets, "study.toml, [codings] offsets"
+    if given is None:
+        return {}
+    if isinstance(given, float):
+        return dict.fromkeys(segments["session"].unique(), given)
+    if isinstance(given, str):
+        source = str(folder / given)
+        given = _read_table(Path(source), settings)
+    offsets = {session: given[name] for name, session in match_sessions(segments, given).items()}
+    if lacking := sorted(set(match_sessions(segments, coded).values()) - set(offsets)):
+        raise InputError(
+            f"{source}: there is no offset for {listed(lacking)}. Add each one's video time "
+            "minus tracker time in seconds, or 0 if the clocks agree."
+        )
+    return offsets
+
+
+def _read_table(path: Path, settings: StudySettings) -> dict[str, float]:
+    ids = (*NAMES["session"], *NAMES["participant"])
+    table = read_table(path, [*ids, "offset"], spelling=settings.spelling())
+    id_column = table.require(*ids)
+    names = table.text(id_column, required=True)
+    table.refuse(pd.Series(names).duplicated().to_numpy(), id_column, "has two offsets. Keep one.")
+    seconds = table.seconds(table.require("offset"), 1.0, required=True).values
+    return dict(zip(names, seconds.tolist(), strict=True))

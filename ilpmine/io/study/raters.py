@@ -1,0 +1,59 @@
+"""From several raters' labels to one."""
+
+import numpy as np
+import pandas as pd
+
+from ilpmine.io.problems import listed, quoted
+from ilpmine.io.study.findings import Findings
+from ilpmine.io.study.subtasks import RATER
+
+RULES = ("majority", "any", "all")
+
+
+def consensus(ratings: pd.DataFrame, rule: str) -> pd.Series:
+    """Return one label a row, from the raters who coded it.
+
+    `rule` is `majority` (a tie gives no label), `any`, `all`, or the rater whose word counts.
+    """
+    if rule == "any":
+        return ratings.max(axis=1)
+    if rule == "all":
+        return ratings.min(axis=1)
+    if rule == "majority":
+        share = ratings.mean(axis=1)
+        return share.round().where(share != 0.5)
+    return ratings[rule]
+
+
+def join_ratings(
+    segments: pd.DataFrame, rule: str, findings: Findings
+) -> tuple[pd.DataFrame, pd.DataFrame | None]:
+    """Return the segments with `micro_error` settled, and the ratings if there are several."""
+    columns = [column for column in segments.columns if column.startswith(RATER)]
+    ratings = segments[columns].rename(columns=lambda column: column.removeprefix(RATER))
+    segments = segments.drop(columns=columns)
+    if rule not in RULES and rule not in ratings:
+        findings.add(
+            f"study.toml: [codings] consensus is {quoted(rule)}. "
+            f"Use one of {listed([*RULES, *ratings.columns])}."
+        )
+        rule = RULES[0]
+    disputed = np.zeros(len(segments), dtype=bool)
+    if columns:
+        if "micro_error" in segments:
+            findings.warn("The raters' codings take the place of the column micro_error.")
+            segments = segments.rename(columns={"micro_error": "input_micro_error"})
+        segments["micro_error"] = consensus(ratings, rule)
+        disputed = ((ratings.mean(axis=1) == 0.5) & (rule == "majority")).to_numpy()
+    elif "micro_error" not in segments:
+        segments["micro_error"] = np.nan
+    uncoded = segments["micro_error"].isna().to_numpy() & ~disputed
+    seconds = (segments["end"] - segments["start"]).fillna(0)
+    for which, why in ((uncoded, "not coded"), (disputed, "the raters are evenly split")):
+        findings.leave_out("segments", why, int(which.sum()), seconds[which].sum())
+    if disputed.any():
+        findings.warn(
+            f"The raters are evenly split on {disputed.sum()} of the segments, which are left out. "
+            'Settle them, or set consensus under [codings] to "any", "all" or a rater\'s name.'
+        )
+    return segments, ratings if len(columns) > 1 else None

@@ -1,0 +1,221 @@
+"""study.toml: what a study's files mean, where they cannot say so themselves."""
+
+import codecs
+import tomllib
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+
+from ilpmine.core.errors import InputError
+from ilpmine.io.problems import quoted, suggestion
+from ilpmine.io.tables.durations import SECONDS_IN, parse_duration
+from ilpmine.io.tables.files import find_file, read_text
+from ilpmine.io.tables.table import Spelling
+
+SETTINGS_FILE = "study.toml"
+
+
+def _seconds(value: Any) -> Any:
+    if not isinstance(value, str):
+        return value
+    try:
+        return parse_duration(value, allow_zero=True)
+    except InputError:
+        raise ValueError('write a duration like "250ms", "0.5s" or "2min"') from None
+
+
+def _words(value: Any) -> Any:
+    items = value if isinstance(value, list | tuple) else [value]
+    return [str(item) if isinstance(item, int | float) else item for item in items]
+
+
+def _time_unit(name: str) -> str:
+    if name.casefold() not in SECONDS_IN:
+        raise ValueError('use "s", "ms", "us", "ns", "min", "h" or "day"')
+    return name.casefold()
+
+
+def _encoding(name: str) -> str:
+    try:
+        "".encode(name)
+    except LookupError:
+        raise ValueError('name an encoding such as "utf-8", "cp1252" or "cp932"') from None
+    known = codecs.lookup(name).name
+    return {"utf-8-sig": "utf-8", "shift_jis": "cp932"}.get(known, known)
+
+
+Seconds = Annotated[float, BeforeValidator(_seconds), Field(ge=0, le=1e7)]
+Words = Annotated[list[str], BeforeValidator(_words)]
+TimeUnit = Annotated[str, AfterValidator(_time_unit)]
+Axes = Annotated[list[str], Field(min_length=2, max_length=3)]
+
+
+class _Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+
+class SubtaskSettings(_Section):
+    """`[subtasks]`: the table of subtasks. A key named after a column gives its header."""
+
+    file: str | None = None
+    from_trace: str | None = None
+    time_unit: TimeUnit | None = None
+    participant: str | None = None
+    session: str | None = None
+    subtask: str | None = None
+    start: str | None = None
+    end: str | None = None
+    micro_error: str | None = None
+    task: str | None = None
+    error_type: str | None = None
+    error_values: Words = []
+    raters: Words = []
+
+
+class TraceSettings(_Section):
+    """`[traces]`: the tracker logs."""
+
+    files: str | None = None
+    time: str | None = None
+    time_unit: TimeUnit | None = None
+    track: Words = []
+    position: Axes | dict[str, Axes] | None = None
+    zeros: Literal["auto", "lost", "position"] = "auto"
+    jumps: Literal["lost", "movement"] = "lost"
+
+
+class CodingSettings(_Section):
+    """`[codings]`: subtasks and error events from ELAN, BORIS or an event table."""
+
+    files: Words = []
+    time_unit: TimeUnit | None = None
+    subtasks: Words = []
+    errors: Words = []
+    raters: dict[str, Words] = {}
+    consensus: str = "majority"
+    offsets: float | str | dict[str, float] | None = None
+
+
+class SignalSettings(_Section):
+    """`[signal]`: from raw positions to speed. Durations are seconds, and None is automatic."""
+
+    smoothing: Seconds | None = None
+    rate: Annotated[float, Field(ge=1e-3, le=1e5)] | None = None
+    max_gap: Seconds | None = None
+    missing_rows: Literal["auto", "still", "lost"] = "auto"
+    min_tracked: Annotated[float, Field(ge=0, le=1)] = 0.5
+    tolerance: Annotated[float, Field(gt=0)] | None = None
+    sensors: Words = []
+
+
+class SearchSettings(_Section):
+    """`[search]`: which rules are looked for, and for how long."""
+
+    min_segments: Annotated[int, Field(ge=1)] = 5
+    min_participants: Annotated[int, Field(ge=1)] = 3
+    max_rules: Annotated[int, Field(ge=1)] = 8
+    max_steps: Annotated[int, Field(ge=0)] | None = None
+    max_candidates: Annotated[int, Field(ge=1)] | None = None
+    time_limit: Annotated[Seconds, Field(gt=0)] | None = None
+    without: Words = []
+
+
+class StudySettings(_Section):
+    """Everything that study.toml can say. Every key is optional."""
+
+    name: str | None = None
+    simulated: bool = False
+    time_unit: TimeUnit | None = None
+    length_unit: str | None = None
+    encoding: Annotated[str, AfterValidator(_encoding)] | None = None
+    decimal: Literal[".", ","] | None = None
+    missing_values: Words = []
+    subtasks: SubtaskSettings = SubtaskSettings()
+    traces: TraceSettings = TraceSettings()
+    codings: CodingSettings = CodingSettings()
+    signal: SignalSettings = SignalSettings()
+    search: SearchSettings = SearchSettings()
+
+    def spelling(self) -> Spelling:
+        """Return what the table reader needs to know."""
+        return Spelling(self.encoding, self.decimal, tuple(self.missing_values))
+
+    def unit_s(self, section: SubtaskSettings | TraceSettings) -> float:
+        """Return the seconds in one unit of a section's times."""
+        return SECONDS_IN[section.time_unit or self.time_unit or "s"]
+
+
+def read_settings(folder: Path) -> StudySettings:
+    """Read a folder's study.toml, or return the defaults if it has none."""
+    path = find_file(folder, SETTINGS_FILE)
+    if path is None:
+        return StudySettings()
+    try:
+        # Text pasted from a web page or a mail brings non-breaking spaces.
+        values = tomllib.loads(read_text(path).replace("\xa0", " "))
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise InputError(
+            f'{path}: this is not valid TOML: {error}. Put text in straight quotes ("ms"), '
+            "write paths with /, numbers with a decimal point, and each key once."
+        ) from None
+    return _with_plain_durations(parse_settings(values, str(path)), values.get("signal", {}))
+
+
+def _with_plain_durations(settings: StudySettings, written: dict[str, Any]) -> StudySettings:
+    """Read a duration that the file gives as a plain number in the traces' time unit."""
+    unit_s = settings.unit_s(settings.traces)
+    seconds: dict[str, float] = {
+        key: parse_duration(written[key], key, unit_s=unit_s, allow_zero=True) * unit_s
+        for key in ("smoothing", "max_gap")
+        if key in written
+    }
+    return settings.model_copy(update={"signal": settings.signal.model_copy(update=seconds)})
+
+
+def parse_settings(values: Any, source: str = "settings") -> StudySettings:
+    """Check settings given as a dictionary with the shape of study.toml."""
+    try:
+        return StudySettings.model_validate({} if values is None else values)
+    except ValidationError as error:
+        problems: dict[tuple[str, ...], str] = {}
+        for fault in error.errors():
+            place = _place(fault["loc"])
+            problems.setdefault(place, f"{source}: {_describe(place, fault)}")
+        raise InputError(*problems.values()) from None
+
+
+def _sections() -> dict[str, list[str]]:
+    fields = StudySettings.model_fields
+    return {
+        name: list(type(field.default).model_fields)
+        for name, field in fields.items()
+        if isinstance(field.default, _Section)
+    }
+
+
+def _place(location: tuple[int | str, ...]) -> tuple[str, ...]:
+    depth = 2 if location and location[0] in _sections() else 1
+    return tuple(str(part) for part in location[:depth])
+
+
+def _label(place: tuple[str, ...]) -> str:
+    return f"[{place[0]}] {place[1]}" if len(place) == 2 else "".join(place)
+
+
+def _describe(place: tuple[str, ...], fault: Any) -> str:
+    if fault["type"] == "model_type":
+        return f"write [{_label(place)}] on a line of its own, with its keys below it."
+    if fault["type"] != "extra_forbidden":
+        demand = fault["msg"].removeprefix("Value error, ").replace("Input should", "it should")
+        return f"{_label(place)} is {quoted(fault['input'])}; {demand}."
+    sections, key = _sections(), place[-1]
+    homes = [f"under [{name}]" for name, keys in sections.items() if key in keys]
+    if key in StudySettings.model_fields and key not in sections:
+        homes = ["at the top, above the first [section]"]
+    if homes:
+        return f"{_label(place)} is in the wrong place. It belongs {' or '.join(homes)}."
+    known = sections[place[0]] if len(place) == 2 else list(StudySettings.model_fields)
+    elsewhere = [name for keys in sections.values() for name in keys]
+    hint = suggestion(key, known) or suggestion(key, [*elsewhere, *StudySettings.model_fields])
+    return f"{_label(place)} is not a setting.{hint} The keys here are {', '.join(known)}."

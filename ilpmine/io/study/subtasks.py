@@ -1,0 +1,192 @@
+"""The table of subtasks: who did what when, and whether it held a micro-error."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from ilpmine.core.errors import InputError
+from ilpmine.core.types import Floats
+from ilpmine.io.problems import listed, quoted
+from ilpmine.io.signals.signal import END_NAMES, START_NAMES
+from ilpmine.io.study.findings import Findings
+from ilpmine.io.study.settings import StudySettings
+from ilpmine.io.tables.cells import MISSING
+from ilpmine.io.tables.table import Table, read_table
+
+NAMES = {
+    "participant": ("participant", "participant id", "subject", "subject id", "ppid", "参加者"),
+    "session": ("session", "session id", "recording", "セッション"),
+    "subtask": ("subtask", "subtask name"),
+    "start": START_NAMES,
+    "end": END_NAMES,
+    "micro_error": ("micro_error", "micro_errors"),
+    "task": ("task",),
+    "error_type": ("error_type",),
+}
+FIRST_COLUMNS = ["participant", "session", "subtask", "start", "end", "micro_error"]
+
+PLACE = "\0place"
+"""The column that says where each segment was read, until the checks are done."""
+
+RATER = "\0rater "
+"""The prefix of the columns that hold each rater's labels, until they are joined."""
+
+
+@dataclass(frozen=True)
+class _Reader:
+    """Reads the table's columns one by one, noting problems and going on."""
+
+    table: Table
+    settings: StudySettings
+    findings: Findings
+
+    def header(self, column: str, *, required: bool) -> str | None:
+        stated = getattr(self.settings.subtasks, column)
+        if not (stated or required):
+            return self.table.find(*NAMES[column])
+        remedy = f'Add it, or name it in study.toml: [subtasks] {column} = "...".'
+        return self.table.require(*((stated,) if stated else NAMES[column]), remedy=remedy)
+
+    def seconds(self, header: str) -> Floats:
+        unit_s = self.settings.unit_s(self.settings.subtasks)
+        with self.findings.gather():
+            values = self.table.seconds(header, unit_s).values
+            with self.findings.gather():
+                self.table.refuse_missing(values, header)
+            return values
+        return np.full(len(self.table), np.nan)
+
+    def ids(self, header: str) -> np.ndarray:
+        with self.findings.gather():
+            self.table.text(header, required=True)
+        return self.table.text(header)
+
+    def labels(self, header: str) -> Floats:
+        with self.findings.gather():
+            return read_labels(self.table, header, self.settings.subtasks.error_values)
+        return np.full(len(self.table), np.nan)
+
+
+def open_subtasks(source: Path | pd.DataFrame, settings: StudySettings) -> Table:
+    """Open the table of subtasks."""
+    stated = [getattr(settings.subtasks, column) for column in NAMES]
+    expected = [*filter(None, stated), *(name for names in NAMES.values() for name in names)]
+    table = read_table(source, expected, name="the subtasks", spelling=settings.spelling())
+    if not len(table):
+        raise InputError(f"{table.name}: there are no rows under the header. Add the subtasks.")
+    return table
+
+
+def read_subtasks(
+    table: Table, settings: StudySettings, findings: Findings, given: dict[str, str] | None = None
+) -> pd.DataFrame:
+    """Return one row a segment, with times in seconds. Bad cells are noted and left empty.
+
+    `given` holds the value of columns that the file's place tells, such as its participant.
+    """
+    reader, given = _Reader(table, settings, findings), given or {}
+    missing, headers = Findings(), {}
+    for column in (column for column in NAMES if column not in given):
+        with missing.gather():
+            required = column in ("participant", "subtask", "start", "end")
+            headers[column] = reader.header(column, required=required)
+    for rater in settings.subtasks.raters:
+        with missing.gather():
+            headers[RATER + rater] = table.require(rater, remedy="Correct raters in study.toml.")
+    missing.raise_any()
+    columns: dict[str, object] = dict(given)
+    for column, header in headers.items():
+        if header and column in ("start", "end"):
+            columns[column] = reader.seconds(header)
+        elif header and column.startswith(("micro_error", RATER)):
+            columns[column] = reader.labels(header)
+        elif header:
+            columns[column] = reader.ids(header) if column in FIRST_COLUMNS else table.text(header)
+    columns.setdefault("session", columns["participant"])
+    columns |= _other_columns(table, set(headers.values()))
+    return pd.DataFrame({**columns, PLACE: table.places()})
+
+
+def _other_columns(table: Table, used: set[str | None]) -> dict[str, object]:
+    others: dict[str, object] = {}
+    for index, header in enumerate(table.columns):
+        if header and header not in used and "\0" not in header:
+            name = header
+            while name in (*NAMES, "left_out") or name in others:
+                name = f"input_{name}"
+            others[name] = table.text(index)
+    return others
+
+
+def read_labels(table: Table, header: str, error_values: list[str]) -> Floats:
+    """Return 1, 0 or NaN from a yes/no column, or from one whose error values are listed."""
+    if not error_values:
+        return table.flags(header)
+    wanted = [value.casefold() for value in error_values]
+    words = np.array([word.casefold() for word in table.text(header)], dtype=object)
+    is_error = np.isin(words, wanted)
+    return np.where(np.isin(words, list(MISSING - {"none"})) & ~is_error, np.nan, is_error)
+
+
+def subtasks_from_trace(
+    table: Table, time: Floats, ids: dict[str, str], settings: StudySettings
+) -> pd.DataFrame:
+    """Return one segment for each run of rows with the same value in a column of a tracker log."""
+    section = settings.subtasks
+    remedy = "Correct it under [subtasks] in study.toml."
+    timed = ~np.isnan(time)
+    names = table.text(table.require(section.from_trace or "", remedy=remedy))[timed]
+    time = time[timed]
+    if len(time) < 2:
+        raise InputError(f"{table.name}: there are not two samples with a time. Export it again.")
+    starts = np.flatnonzero(np.r_[True, names[1:] != names[:-1]])
+    step = np.median(np.diff(time))
+    ends = np.minimum(np.maximum.reduceat(time, starts) + step, np.r_[time[starts[1:]], np.inf])
+    segments = pd.DataFrame({**ids, "subtask": names[starts], "start": time[starts], "end": ends})
+    if section.micro_error or table.find(*NAMES["micro_error"]):
+        header = table.require(section.micro_error or NAMES["micro_error"][0], remedy=remedy)
+        labels = read_labels(table, header, section.error_values)[timed]
+        segments["micro_error"] = np.fmax.reduceat(labels, starts)
+    segments[PLACE] = [f"{table.name}, row {row}" for row in table.rows[timed][starts]]
+    return segments[segments["subtask"] != ""]
+
+
+def check_intervals(segments: pd.DataFrame, findings: Findings) -> pd.DataFrame:
+    """Sort by session and start, and note intervals that are empty, repeated or overlapping."""
+    segments = segments.sort_values(["session", "start", "end"], kind="stable", ignore_index=True)
+    empty = segments[segments["end"] <= segments["start"]]
+    findings.add_rows(
+        f"{row[PLACE]}: {quoted(row['subtask'])} ends at {row['end']:.10g} s, which is not after "
+        f"its start at {row['start']:.10g} s. Correct the times."
+        for row in empty.to_dict("records")
+    )
+    repeated = segments.duplicated(["session", "start", "end"]) & segments["start"].notna()
+    repeated &= segments["end"].notna()
+    findings.add_rows(
+        f"{segments[PLACE][index]}: the same session and times as {segments[PLACE][index - 1]}. "
+        "Remove one of them; several raters go in columns of their own."
+        for index in segments.index[repeated]
+    )
+    earlier_end = segments.groupby("session")["end"].shift()
+    overlaps = segments[(segments["start"] < earlier_end - 0.05) & ~repeated]
+    if len(overlaps):
+        findings.warn(
+            f"{overlaps[PLACE].iloc[0]}: this subtask starts before the last one ends "
+            f"({len(overlaps)} in all). Movement in an overlap counts for both."
+        )
+    _warn_of_spellings(segments, findings)
+    return segments
+
+
+def _warn_of_spellings(segments: pd.DataFrame, findings: Findings) -> None:
+    for column in ("participant", "subtask"):
+        spellings: dict[str, list[str]] = {}
+        for name in segments[column].unique():
+            spellings.setdefault("".join(name.casefold().split()), []).append(name)
+        for alike in (names for names in spellings.values() if len(names) > 1):
+            findings.warn(
+                f"The {column}s {listed(alike)} differ only in letter case or spacing, and are "
+                "kept apart. If they are the same, spell them alike."
+            )

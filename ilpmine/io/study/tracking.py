@@ -1,0 +1,96 @@
+"""Lost tracking that does not say so: zeros, frozen positions, and the jump when it returns."""
+
+import numpy as np
+
+from ilpmine.core.types import Bools, Floats
+from ilpmine.core.windows import Windows
+from ilpmine.io.study.findings import Findings
+from ilpmine.io.study.settings import TraceSettings
+
+_FAST_STEP_QUANTILE = 0.95
+_JUMP_OVER_FAST_STEP = 5.0
+_JUMP_OVER_NEARBY_STEPS = 8.0
+_NEARBY = np.arange(-3, 4)
+
+
+def mark_lost(
+    time: Floats,
+    position: Floats,
+    rate_hz: float,
+    max_gap_s: float,
+    settings: TraceSettings,
+    findings: Findings,
+) -> Floats:
+    """Return the position with NaN wherever tracking was lost, and count each kind of loss."""
+    position = position.copy()
+
+    def lose(rows: Bools, why: str) -> None:
+        count = int(rows.sum())
+        if count:
+            position[rows] = np.nan
+            findings.leave_out("samples", why, count, count / rate_hz)
+
+    lose(np.isnan(position @ np.ones(position.shape[1])), "lost tracking: no position")
+    if settings.zeros != "position":
+        zeros = np.abs(position) @ np.ones(position.shape[1]) == 0
+        if zeros.any() and settings.zeros == "auto":
+            zeros = _unreached_zeros(time, position, zeros, max_gap_s)
+        lose(zeros, "lost tracking: position written as zeros")
+    if settings.jumps == "lost":
+        frozen, settling = _around_jumps(time, position, rate_hz, max_gap_s)
+        lose(frozen, "lost tracking: position frozen until a jump")
+        lose(settling & ~frozen, "just after a jump that no hand makes")
+    return position
+
+
+def _step_lengths(position: Floats) -> Floats:
+    steps = np.diff(position, axis=0)
+    return np.sqrt((steps * steps) @ np.ones(position.shape[1]))
+
+
+def _fast_step(lengths: Floats) -> float:
+    moved = lengths[lengths > 0]
+    rank = int(_FAST_STEP_QUANTILE * (len(moved) - 1))
+    return float(np.partition(moved, rank)[rank]) if len(moved) else 0.0
+
+
+def _unreached_zeros(time: Floats, position: Floats, zeros: Bools, max_gap_s: float) -> Bools:
+    """Keep as real the stays at the origin that the point reaches or leaves by ordinary steps."""
+    lengths = _step_lengths(position)
+    near = lengths <= _fast_step(lengths[~zeros[1:] & ~zeros[:-1]])
+    silent = np.r_[True, (np.diff(time) > max_gap_s) & ~near, True]
+    near = np.r_[False, near, False]
+    runs = Windows.runs(zeros)
+    real = near[runs.start] | near[runs.stop]
+    # Pointers are put back to the origin between trials, but a tracker must show both steps.
+    if not np.array_equal(position, np.round(position), equal_nan=True):
+        real &= (near | silent)[runs.start] & (near | silent)[runs.stop]
+    lost = np.zeros_like(zeros)
+    lost[Windows(runs.start[~real], runs.stop[~real]).rows()] = True
+    return lost
+
+
+def _around_jumps(
+    time: Floats, position: Floats, rate_hz: float, max_gap_s: float
+) -> tuple[Bools, Bools]:
+    """Return the rows frozen before a jump, and enough after it that it is not bridged."""
+    frozen, settling = np.zeros((2, len(time)), dtype=bool)
+    tracked = np.flatnonzero(~np.isnan(position[:, 0]))
+    lengths, seconds = _step_lengths(position[tracked]), np.diff(time[tracked])
+    moves = np.flatnonzero(lengths > 0)
+    sizes = lengths[moves] / np.maximum(seconds[moves] * rate_hz, 1)
+    jumps = np.flatnonzero(sizes > _JUMP_OVER_FAST_STEP * _fast_step(sizes))
+    if not len(jumps):
+        return frozen, settling
+    nearby = np.median(np.pad(sizes, 3, mode="reflect")[jumps[:, None] + 3 + _NEARBY], axis=1)
+    sudden = sizes[jumps] > _JUMP_OVER_NEARBY_STEPS * nearby
+    # A tracker that has just found the hand again glides to it in several large steps.
+    skipped = np.r_[0, np.cumsum(np.diff(tracked) > 1)]
+    sudden |= skipped[moves[jumps] + 1] > skipped[np.maximum(moves[jumps] - _NEARBY[-1], 0)]
+    for jump in jumps[sudden & (seconds[moves[jumps]] <= max_gap_s)]:
+        last_good = moves[jump - 1] + 1 if jump else -1
+        frozen[tracked[last_good + 1 : moves[jump] + 1]] = True
+        until = time[tracked[last_good]] + max_gap_s + 0.5 / rate_hz if jump else -np.inf
+        stop = np.searchsorted(time, until) if jump < len(moves) - 1 else len(time)
+        settling[tracked[moves[jump] + 1] : stop] = True
+    return frozen, settling & ~np.isnan(position[:, 0])

@@ -1,0 +1,1 @@
+"""One table as people save it, its clock, and the intervals over it."""

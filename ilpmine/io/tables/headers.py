@@ -1,0 +1,67 @@
+"""Column headers: comparing them, the units that they state, and finding the header row."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Collection, Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+from ilpmine.io.tables.durations import SECONDS_IN
+
+METRES_IN = {"m": 1.0, "cm": 0.01, "mm": 0.001}
+
+_BRACKETED = re.compile(r"(.+?)\s*[(\[]([^()\[\]]*)[)\]]")
+_LAST_WORD = re.compile(r"(.+?)(?:[\s_.\-/]+|(?<=[a-z])(?=[A-Z]))([^\W\d_]+)")
+_SUFFIX_UNITS = {*SECONDS_IN, *METRES_IN, "px", "pix", "pixels"} - {"d", "h", "day", "hour"}
+_NUMBER_LIKE = re.compile(r"\s*[-+]?[.,]?\d[\d.,:/\-+eETZ ]*")
+
+
+class Header(NamedTuple):
+    """A header in comparable form: `Start (ms)` is key `startms`, bare `start`, unit `ms`."""
+
+    key: str
+    bare: str
+    unit: str | None
+
+
+@lru_cache(maxsize=4096)
+def key_of(name: str) -> str:
+    """Return a name without letter case, spacing or punctuation."""
+    folded = unicodedata.normalize("NFKC", name).casefold()
+    return re.sub(r"[\W_]+", "", folded) or folded.strip()
+
+
+@lru_cache(maxsize=4096)
+def parse_header(name: str) -> Header:
+    """Split a header into its name and the unit that it states."""
+    text = unicodedata.normalize("NFKC", name).strip()
+    for pattern in (_BRACKETED, _LAST_WORD):
+        match = pattern.fullmatch(text) if len(text) < 200 else None
+        if match and (pattern is _BRACKETED or key_of(match[2]) in _SUFFIX_UNITS):
+            return Header(key_of(text), key_of(match[1]), key_of(match[2]))
+    return Header(key_of(text), key_of(text), None)
+
+
+def find_header_row(
+    rows: Sequence[Sequence[str]], expected: Collection[str]
+) -> tuple[tuple[int, int, bool], int]:
+    """Return how good the likeliest header among the first rows is, and its position.
+
+    The header is the first row with the most expected names or, failing that, with a word over
+    the most columns. Titles and preambles have fewer of both.
+    """
+    keys = {key_of(name) for name in expected}
+    widths = Counter(len(row) for row in rows[len(rows) // 2 :] if any(row))
+    width = widths.most_common(1)[0][0] if widths else 0
+    best = (0, 0, False)
+    position = next((index for index, row in enumerate(rows) if any(row)), 0)
+    for index, row in enumerate(rows):
+        words = [parse_header(cell) for cell in row if cell and not _NUMBER_LIKE.fullmatch(cell)]
+        matches = len(keys & {form for word in words for form in word[:2]})
+        score = (matches, min(len(words), width), bool(words) and len(row) == width)
+        if score > best:
+            best, position = score, index
+        if matches and len(words) >= width > 2:
+            break
+    return best, position

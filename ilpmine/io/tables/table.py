@@ -1,0 +1,249 @@
+"""The one table reader: CSV, TSV, gzip, Excel, Parquet and DataFrames, as people save them."""
+
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeAlias
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from ilpmine.core.errors import InputError
+from ilpmine.core.types import Bools, Floats
+from ilpmine.io.limits import MAX_MAGNITUDE
+from ilpmine.io.problems import counted, listed, quoted, readable, suggestion
+from ilpmine.io.tables import cells, files, grids
+from ilpmine.io.tables.cells import CellError
+from ilpmine.io.tables.durations import SECONDS_IN
+from ilpmine.io.tables.headers import key_of, parse_header
+from ilpmine.io.tables.times import Times, as_times
+
+TableSource: TypeAlias = Path | str | pd.DataFrame
+
+_ROWS_NAMED = 5
+
+
+@dataclass(frozen=True)
+class Spelling:
+    """What a user has said about how the files are written; the rest is read from each file."""
+
+    encoding: str | None = None
+    decimal: str | None = None
+    missing: tuple[str, ...] = ()
+
+
+class Table:
+    """A table whose columns are read by name and type.
+
+    Names match in any letter case or spacing, with or without a unit: `start` finds `Start (s)`.
+    Every failure is an `InputError` that names the file, row and column.
+
+    Attributes:
+        name: The path, or what the DataFrame is called in messages.
+        columns: The headers as written; empty for a column that has none.
+        rows: Each row's number in the file, counting from 1 as a spreadsheet does.
+        preamble: The cells above the header.
+        cut_row: The number of the last row, if the file ends in the middle of it.
+    """
+
+    def __init__(self, name: str, grid: grids.Grid, spelling: Spelling) -> None:
+        self.name = readable(name)
+        self.columns = [header.strip("\ufeff\"' \t\xa0\u3000") for header in grid.header]
+        self.preamble = grid.preamble
+        self.cut_row = grid.cut_row
+        self._decimal = spelling.decimal or grid.decimal
+        self._missing = spelling.missing
+        self._cells = [
+            column.dictionary_decode() if pa.types.is_dictionary(column.type) else column
+            for column in grid.columns
+        ]
+        self.rows = grid.rows
+        self.keep(~_filler_rows(grid.header, self._cells, len(grid.rows)))
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def places(self) -> list[str]:
+        """Return each row's file and number, for messages."""
+        return [f"{self.name}, row {row}" for row in self.rows]
+
+    def keep(self, wanted: Bools) -> None:
+        """Drop the other rows."""
+        if not wanted.all():
+            self._cells = [column.filter(wanted) for column in self._cells]
+            self.rows = self.rows[wanted]
+
+    def find(self, *names: str) -> str | None:
+        """Return the header of the first of these names that the table has."""
+        headers = [parse_header(column) for column in self.columns]
+        for name in filter(None, names):
+            key = key_of(name)
+            for found in (
+                [column for column in self.columns if column == name],
+                [c for c, header in zip(self.columns, headers, strict=True) if header.key == key],
+                [c for c, header in zip(self.columns, headers, strict=True) if header.bare == key],
+            ):
+                if len(found) > 1:
+                    raise InputError(
+                        f"{self.name}: the columns {listed(found)} could each be {quoted(name)}. "
+                        "Rename or remove all but one."
+                    )
+                if found:
+                    return found[0]
+        return None
+
+    def require(self, *names: str, remedy: str = "Add it, or correct the header.") -> str:
+        """Return the header of the first of these names, or say which columns there are."""
+        found = self.find(*names)
+        if found is None:
+            raise InputError(
+                f"{self.name}: there is no column {quoted(names[0])}; the header has "
+                f"{listed(filter(None, self.columns))}."
+                f"{suggestion(names[0], self.columns)} {remedy}"
+            )
+        return found
+
+    def text(self, column: str | int, *, required: bool = False) -> NDArray[np.object_]:
+        """Return a column as strings: `007` and `NA` stay as they are, and empty is `""`."""
+        values = cells.as_text(self._column(column))
+        if required:
+            self.refuse(values == "", column, "Fill it in, or remove the row.")
+        return values
+
+    def numbers(self, column: str | int, *, required: bool = False) -> Floats:
+        """Return a column as numbers, NaN where missing."""
+        with self._located(column):
+            values = cells.as_numbers(self._column(column), self._decimal, self._missing)
+        return self._checked(values, column, required)
+
+    def flags(self, column: str | int) -> Floats:
+        """Return a yes/no column as 1 and 0, NaN where missing."""
+        with self._located(column):
+            return cells.as_flags(self._column(column), self._missing)
+
+    def times(self, column: str | int, *, required: bool = False) -> Times:
+        """Return a column of numbers, `hh:mm:ss.ms` or date-times, NaN where missing."""
+        with self._located(column):
+            times = as_times(self._column(column), self._decimal, self._missing)
+        self._checked(times.values, column, required)
+        return times
+
+    def seconds(self, column: str | int, unit_s: float | None, *, required: bool = False) -> Times:
+        """Return times in seconds. Numbers are in the header's unit, else in `unit_s`."""
+        times = self.times(column, required=required)
+        scale = self.time_unit_s(column) or unit_s or 1.0
+        if times.kind != "number" or scale == 1.0:
+            return times
+        # Dividing by 1000 gives the very float that "1.234" does; multiplying by 0.001 does not.
+        scaled = times.values / round(1 / scale) if scale < 1 else np.round(times.values * scale, 6)
+        return Times(scaled, "number")
+
+    def time_unit_s(self, column: str | int) -> float | None:
+        """Return the seconds in the time unit that a header states, if it states one."""
+        return SECONDS_IN.get(parse_header(self.columns[self._index(column)]).unit or "")
+
+    def is_numeric(self, column: str | int) -> bool:
+        """Tell whether a fair share of a column's filled cells are numbers."""
+        values = self._column(column)
+        if not cells.is_text(values):
+            return not (pa.types.is_temporal(values.type) or pa.types.is_nested(values.type))
+        text = cells.folded(values.take(np.arange(0, len(values), len(values) // 500 + 1)))
+        filled = ~cells.among(text, cells.MISSING)
+        numeric = cells.matches(text, r"^[-+]?[\d.,' ]*\d[.,]?(e[-+]?\d+)?( ?[^\d:/-]{1,4})?$")
+        return bool(numeric.sum() >= 0.2 * filled.sum())
+
+    def refuse(self, where: Bools, column: str | int, cause: str) -> None:
+        """Raise an `InputError` that names the first rows in `where`, if there are any."""
+        found = np.flatnonzero(where)
+        if not len(found):
+            return
+        index = self._index(column)
+        label = quoted(self.columns[index]) if self.columns[index] else str(index + 1)
+        values = cells.as_text(self._cells[index].take(found[:_ROWS_NAMED]))
+        problems = [
+            f"{self.name}, row {self.rows[position]}, column {label}: "
+            + (f"{quoted(value)} {cause}" if value else f"the cell is empty. {cause}")
+            for position, value in zip(found, values, strict=False)
+        ]
+        if len(found) > _ROWS_NAMED:
+            problems[1:] = []
+            problems[0] += f" The same goes for {counted(len(found) - 1, 'more row')}."
+        raise InputError(*problems)
+
+    def refuse_missing(self, values: Floats, column: str | int) -> None:
+        """Raise an `InputError` if any of a column's values is NaN."""
+        if (absent := np.isnan(values)).any():
+            self.text(column, required=True)
+            self.refuse(absent, column, "gives no value. Fill it in, or remove the row.")
+
+    def _checked(self, values: Floats, column: str | int, required: bool) -> Floats:
+        self.refuse(np.abs(values) > MAX_MAGNITUDE, column, "is too large to be real. Correct it.")
+        if required:
+            self.refuse_missing(values, column)
+        return values
+
+    def _index(self, column: str | int) -> int:
+        return column if isinstance(column, int) else self.columns.index(self.require(column))
+
+    def _column(self, column: str | int) -> pa.Array:
+        return self._cells[self._index(column)]
+
+    @contextmanager
+    def _located(self, column: str | int) -> Iterator[None]:
+        try:
+            yield
+        except CellError as error:
+            self.refuse(error.where, column, error.cause)
+            raise
+
+
+def read_table(
+    source: TableSource,
+    expected: Collection[str] = (),
+    *,
+    name: str = "the table",
+    spelling: Spelling | None = None,
+    has_header: bool = True,
+) -> Table:
+    """Read a table from a file or a DataFrame.
+
+    Args:
+        source: A CSV, TSV, Excel or Parquet file, gzipped or not, or a DataFrame.
+        expected: Names that the header may have. They tell it from a title above it.
+        name: What to call a DataFrame in messages.
+        spelling: Encoding, decimal mark and missing-value markers, where the user gave them.
+        has_header: Without a header, every row is data and columns go by position.
+    """
+    spelling = spelling or Spelling()
+    if isinstance(source, pd.DataFrame):
+        return Table(name, grids.frame_grid(source), spelling)
+    path = Path(source)
+    suffix = files.format_suffix(path)
+    if suffix in files.WORKBOOK_SUFFIXES:
+        grid = grids.workbook_grid(path, expected, has_header)
+    elif suffix in files.PARQUET_SUFFIXES:
+        grid = grids.parquet_grid(path)
+    else:
+        text = files.read_text(path, spelling.encoding)
+        grid = grids.text_grid(path, text, expected, has_header)
+    return Table(str(path), grid, spelling)
+
+
+def _filler_rows(header: list[str], columns: list[pa.Array], n_rows: int) -> Bools:
+    """Find empty rows, comment lines, and the header again where two files were joined."""
+    if not columns or not all(map(cells.is_text, columns)):
+        return np.zeros(n_rows, dtype=bool)
+    first = cells.as_strings(columns[0])
+    blank = np.asarray(pc.or_(pc.equal(first, ""), pc.starts_with(first, "#")), dtype=bool)
+    again = np.asarray(pc.equal(first, header[0].strip()), dtype=bool)
+    for title, column in zip(header[1:], columns[1:], strict=True):
+        if not (blank.any() or again.any()):
+            break
+        text = cells.as_strings(column)
+        blank = blank & cells.among(text, {""})
+        again = again & cells.among(text, {title.strip()})
+    return blank | again

@@ -1,0 +1,119 @@
+"""Time columns: numbers, `hh:mm:ss.ms` and date-times, all as float seconds."""
+
+import warnings
+from collections.abc import Collection
+from contextlib import suppress
+from typing import Literal, NamedTuple
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ilpmine.core.types import Bools, Floats
+from ilpmine.io.tables.cells import MISSING, CellError, among, as_numbers, folded, matches
+
+_CLOCK = r"^(?P<sign>-?)(?:(?P<h>\d+):)?(?P<m>\d+):(?P<s>\d+(?:\.\d*)?) ?(?P<half>[ap]m)?$"
+_DAY_OR_MONTH_FIRST = r"^(\d{1,2})[-/.](\d{1,2})[-/.](\d{4}|\d{2})\b"
+_DATE = rf"^\d{{4}}(-|[/.]\d+[/.]|/\d\d?$|年)|{_DAY_OR_MONTH_FIRST}|[a-z]{{3}}.*\d\d|^\d{{8}}t\d"
+_NOT_A_TIME = (
+    "is not a time like the rest of the column. "
+    "Write all as seconds, as hh:mm:ss.ms or as YYYY-MM-DD hh:mm:ss."
+)
+
+
+class Times(NamedTuple):
+    """A time column. Numbers keep their own unit; the other kinds are in seconds."""
+
+    values: Floats
+    kind: Literal["number", "clock", "datetime"]
+
+
+def as_times(column: pa.Array, decimal: str | None = None, missing: Collection[str] = ()) -> Times:
+    """Read a time column, NaN where empty. Date-times count from 1970, in UTC if zoned."""
+    if pa.types.is_timestamp(column.type) or pa.types.is_date(column.type):
+        return Times(_seconds(column, pa.timestamp("us")), "datetime")
+    if pa.types.is_duration(column.type):
+        return Times(_seconds(column, pa.duration("us")), "clock")
+    with suppress(pa.ArrowException):
+        column.slice(0, 1).cast(pa.float64())
+        with suppress(CellError):
+            return Times(as_numbers(column, decimal), "number")
+    text = folded(column)
+    empty = among(text, MISSING | {marker.lower() for marker in missing})
+    head = text.filter(~empty)[:200]
+    if matches(head, _DATE).sum() > len(head) / 2:
+        return Times(_datetimes(pc.if_else(empty, None, text), empty), "datetime")
+    if matches(head, ":").sum() > len(head) / 2:
+        return Times(_clock_times(pc.if_else(empty, "0:0:0", text), empty), "clock")
+    return Times(as_numbers(pc.if_else(empty, "", text), decimal), "number")
+
+
+def _seconds(column: pa.Array, microseconds: pa.DataType) -> Floats:
+    ticks = column.cast(microseconds, safe=False).cast(pa.int64())
+    return np.asarray(ticks.to_numpy(zero_copy_only=False), dtype=np.float64) / 1e6
+
+
+def _clock_times(text: pa.Array, empty: Bools) -> Floats:
+    text = pc.replace_substring_regex(pc.replace_substring(text, ",", "."), "^0 days ", "")
+    if (bad := ~matches(text, _CLOCK)).any():
+        raise CellError(bad, _NOT_A_TIME)
+    parts = pc.extract_regex(text, _CLOCK)
+    sign, half = (np.asarray(parts.field(name)) for name in ("sign", "half"))
+    hours, minutes, seconds = (as_numbers(parts.field(name)) for name in "hms")
+    short = np.isnan(hours)
+    if short.any() and not matches(text, r"^[^:]*:[^:]*\.").any():
+        if (half[short] == "").any():
+            raise CellError(
+                short, "could be minutes:seconds or hours:minutes. Write it as hh:mm:ss."
+            )
+        hours, minutes, seconds = np.where(
+            short, [minutes, seconds, 0 * seconds], [hours, minutes, seconds]
+        )
+    hours = np.where(half == "", np.nan_to_num(hours), hours % 12 + 12 * (half == "pm"))
+    total = np.round(hours * 3600 + minutes * 60 + seconds, 9)
+    return np.where(empty, np.nan, np.where(sign == "-", -total, total))
+
+
+def _datetimes(text: pa.Array, empty: Bools) -> Floats:
+    text = pc.utf8_upper(text)
+    for zone in (None, "UTC"):
+        with suppress(pa.ArrowException):
+            return _seconds(text.cast(pa.timestamp("ns", zone)), pa.timestamp("us", zone))
+    for pattern, plain in ((r"(:\d\d),(\d)", r"\1.\2"), ("[年月]", "-"), ("日", " ")):
+        text = pc.replace_substring_regex(text, pattern, plain)
+    written = text.fill_null("")
+    zoned = matches(written, r":.*(Z|UTC|GMT|[-+]\d\d:?\d\d)$")
+    if zoned.any() and (bare := ~zoned & ~empty).any():
+        raise CellError(bare, "has no time zone, though other rows do. Give all or none a zone.")
+    values = _parse_dates(_year_first(written), empty)
+    if (bad := np.isnan(values) & ~empty).any():
+        raise CellError(bad, _NOT_A_TIME)
+    return values
+
+
+def _year_first(text: pa.Array) -> pa.Array:
+    """Rewrite 31/01/2024 or 01/31/2024 as 2024-01-31, where the column shows which it is."""
+    if not (affected := matches(text, _DAY_OR_MONTH_FIRST)).any():
+        return text
+    parts = pc.extract_regex(text.filter(affected), r"^(?P<a>\d+)(?P<mark>\D)(?P<b>\d+)")
+    first, second = as_numbers(parts.field("a")), as_numbers(parts.field("b"))
+    dotted = parts.field("mark")[0].as_py() == "."
+    day_first = dotted or first.max() > 12
+    if not day_first and second.max() <= 12 and (first != second).any():
+        raise CellError(
+            affected, "could have the day or the month first. Write dates as YYYY-MM-DD."
+        )
+    text = pc.replace_substring_regex(text, r"^(\d\d?[-/.]\d\d?[-/.])([0-6]\d)\b", r"\120\2")
+    text = pc.replace_substring_regex(text, r"^(\d\d?[-/.]\d\d?[-/.])(\d\d)\b", r"\119\2")
+    order = r"\3-\2-\1" if day_first else r"\3-\1-\2"
+    return pc.replace_substring_regex(text, _DAY_OR_MONTH_FIRST, order)
+
+
+def _parse_dates(text: pa.Array, empty: Bools) -> Floats:
+    # Without a year, the parser would fill in today's.
+    dated = ~empty & matches(text, r"\d{4}|\d[- ][A-Z]{3}[- ]\d\d")
+    series = text.to_pandas().where(dated)
+    with warnings.catch_warnings(action="ignore"):
+        stamps = pd.to_datetime(series, format="mixed", utc=True, errors="coerce")
+    return _seconds(pa.array(stamps), pa.timestamp("us", "UTC"))

@@ -1,0 +1,1 @@
+"""The complete engine: every rule of a bias, listed without labels."""

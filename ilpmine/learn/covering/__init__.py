@@ -1,0 +1,1 @@
+"""The covering engine: saturate a seed, search, keep the best clause, repeat."""

@@ -1,0 +1,127 @@
+"""A learned theory and how well it does. Every count comes from Prolog's proof."""
+
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+
+from ilpmine.io.store.output import FORMAT_VERSION
+from ilpmine.learn.covering.settings import Settings
+from ilpmine.logic.clauses import Clause
+
+PROGRAM_TITLE = "% Rules learned by ilpmine."
+
+
+@dataclass(frozen=True)
+class Counts:
+    """A confusion matrix."""
+
+    true_positives: int
+    false_negatives: int
+    false_positives: int
+    true_negatives: int
+
+    @classmethod
+    def of(cls, covered: np.ndarray, labels: np.ndarray) -> "Counts":
+        """Count predictions against labels."""
+        cells = covered & labels, ~covered & labels, covered & ~labels, ~covered & ~labels
+        return cls(*(int(cell.sum()) for cell in cells))
+
+    def __add__(self, other: "Counts") -> "Counts":
+        return Counts(
+            *(a + b for a, b in zip(vars(self).values(), vars(other).values(), strict=True))
+        )
+
+    @property
+    def total(self) -> int:
+        """The number of examples."""
+        return sum(vars(self).values())
+
+    @property
+    def accuracy(self) -> float:
+        """The share of examples that are classified correctly."""
+        return (self.true_positives + self.true_negatives) / self.total
+
+    @property
+    def majority_accuracy(self) -> float:
+        """The accuracy of always answering with the commoner class."""
+        positives = self.true_positives + self.false_negatives
+        return max(positives, self.total - positives) / self.total
+
+    def to_json(self) -> dict[str, Any]:
+        """The counts and the accuracy."""
+        return asdict(self) | {"accuracy": self.accuracy}
+
+
+@dataclass(frozen=True)
+class Rule:
+    """A clause and the training examples it covers. No earlier rule has its `new_positives`."""
+
+    clause: Clause
+    true_positives: int
+    false_positives: int
+    new_positives: int
+
+
+@dataclass(frozen=True)
+class Theory:
+    """What `learn_theory` returns.
+
+    Attributes:
+        rules: Learned from all the training examples.
+        uncovered: The positive examples that no rule covers. They count as errors.
+        holdout: How these rules do on the test files, if there are any.
+        folds: How the rules learned without each fold do on it, if there are folds.
+        timed_out: Whether the time limit ended any search early.
+    """
+
+    settings: Settings
+    rules: list[Rule]
+    train: Counts
+    uncovered: list[str]
+    holdout: Counts | None
+    folds: list[Counts]
+    timed_out: bool
+
+    @property
+    def cross_validation(self) -> Counts | None:
+        """The held-out counts of all folds together."""
+        return sum(self.folds[1:], self.folds[0]) if self.folds else None
+
+    @property
+    def train_accuracy(self) -> float:
+        """The accuracy on the examples that the rules were learned from."""
+        return self.train.accuracy
+
+    @property
+    def test_accuracy(self) -> float | None:
+        """The held-out accuracy: over the folds if there are any, else on the test files."""
+        counts = self.cross_validation or self.holdout
+        return counts.accuracy if counts else None
+
+    def to_prolog(self) -> str:
+        """The rules as a Prolog program, with their counts as comments."""
+        return f"{PROGRAM_TITLE}\n:- encoding(utf8).\n" + "".join(
+            f"\n% Covers {rule.true_positives} positive and {rule.false_positives} negative "
+            f"examples.\n{rule.clause}\n"
+            for rule in self.rules
+        )
+
+    def to_json(self) -> dict[str, Any]:
+        """What `ilpmine learn --json` prints."""
+        settings = {
+            name: str(value) if isinstance(value, float) and np.isinf(value) else value
+            for name, value in asdict(self.settings).items()
+        }
+        return {
+            "format_version": FORMAT_VERSION,
+            "rules": [vars(rule) | {"clause": rule.clause.text} for rule in self.rules],
+            "train_accuracy": self.train_accuracy,
+            "test_accuracy": self.test_accuracy,
+            "train": self.train.to_json(),
+            "holdout": self.holdout.to_json() if self.holdout else None,
+            "folds": [fold.to_json() for fold in self.folds],
+            "uncovered": self.uncovered,
+            "timed_out": self.timed_out,
+            "settings": settings,
+        }

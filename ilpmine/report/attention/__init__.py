@@ -1,0 +1,1 @@
+"""Attention results, and the marking page."""

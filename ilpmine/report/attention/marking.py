@@ -1,0 +1,121 @@
+"""The marking page, and the answers to what it asks."""
+
+import functools
+import unicodedata
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import numpy as np
+from pydantic import BaseModel, Field, ValidationError, field_validator
+
+from ilpmine.attention.suggestions import Suggestions
+from ilpmine.core.errors import InputError
+from ilpmine.io.problems import quoted
+from ilpmine.io.signals.marks_file import SEEN, Frame, MarksFile, Place, frames_at
+from ilpmine.io.signals.signal import Signal, read_signal, signal_files
+from ilpmine.report.kit.page import render_page
+from ilpmine.report.kit.server import MarkingServer
+from ilpmine.report.kit.viewer import viewer_data
+
+VIEWS = ("line", "three-axis", "composite", "bar", "box")
+MOST_ROWS_SENT = 4_000_000
+_WINDOWS_PROPOSED = 50
+
+Suggester = Callable[[Place, str], Suggestions]
+_Time = Annotated[float, Field(gt=-1e19, lt=1e19)]
+_Target = tuple[_Time, _Time] | Literal["seen"] | None
+
+
+class _Request(BaseModel):
+    signal: str
+    viewer: str = Field("", max_length=100, pattern=r"^[^\p{C}]*$")
+    view: str = "line"
+    remove: _Target = None
+    add: _Target = None
+    window: str = ""
+
+    @field_validator("viewer")
+    @classmethod
+    def _as_it_will_be_read(cls, viewer: str) -> str:
+        return " ".join(unicodedata.normalize("NFC", viewer).split())
+
+
+def marking_server(folder: Path, viewer: str, port: int, suggester: Suggester) -> MarkingServer:
+    """Return a server, not yet serving, for marking the signals of a folder."""
+    desk = _Desk(folder, suggester)
+    page = render_page(
+        "marking.html",
+        folder.resolve().name,
+        signals=list(desk.files),
+        views=VIEWS,
+        viewer=viewer,
+        viewers=sorted(desk.marks.read()["viewer"].unique()),
+        marks_name=desk.marks.path.name,
+    )
+    actions = {name: getattr(desk, name) for name in ("signal", "frames", "change", "suggest")}
+    return MarkingServer(page, actions, port)
+
+
+class _Desk:
+    """One method for each request of the page."""
+
+    def __init__(self, folder: Path, suggester: Suggester) -> None:
+        self.files = signal_files(folder)
+        self.marks = MarksFile(folder, self.files)
+        self._suggester = suggester
+        self._read = functools.lru_cache(maxsize=3)(self._read_afresh)
+
+    def signal(self, body: dict[str, Any]) -> dict[str, Any]:
+        self._read.cache_clear()  # Opening a signal shows its file as it is now.
+        signal = self._parse(body)[1].signal
+        return viewer_data(signal, MOST_ROWS_SENT) | {"window": _proposed_window(signal)}
+
+    def frames(self, body: dict[str, Any]) -> dict[str, Any]:
+        place, marks = self._parse(body)[1], self.marks.read()
+        held = frames_at(marks, place).values()
+        own = marks[(marks["viewer"] == place.viewer) & (marks["view"] == place.view)]
+        return {
+            "frames": sorted(frame for frame in held if not np.isnan(frame[0])),
+            "done": [name for name in own["signal"].unique() if name in self.files],
+        }
+
+    def change(self, body: dict[str, Any]) -> dict[str, Any]:
+        request, place = self._parse(body)
+        if not place.viewer:
+            raise InputError("Type your name first: marks are saved under it.")
+        if isinstance(request.add, tuple) and request.add[0] >= request.add[1]:
+            raise InputError("A frame must end after it starts.")
+        self.marks.change(place, _frame(request.remove), _frame(request.add))
+        return self.frames(body)
+
+    def suggest(self, body: dict[str, Any]) -> dict[str, Any]:
+        request, place = self._parse(body)
+        found = self._suggester(place, request.window)
+        return {"regions": [vars(region) for region in found.regions], "basis": found.basis}
+
+    def _parse(self, body: dict[str, Any]) -> tuple[_Request, Place]:
+        try:
+            request = _Request.model_validate(body)
+        except ValidationError as error:
+            raise InputError(f"The {error.errors()[0]['loc'][0]} cannot be used.") from None
+        if request.signal not in self.files or request.view not in VIEWS:
+            raise InputError(
+                f"There is no {quoted(request.view)} view of {quoted(request.signal)}."
+            )
+        return request, Place(self._read(request.signal), request.viewer, request.view)
+
+    def _read_afresh(self, name: str) -> Signal:
+        return read_signal(self.files[name], name)
+
+
+def _frame(target: _Target) -> Frame | None:
+    return SEEN if target == "seen" else target
+
+
+def _proposed_window(signal: Signal) -> str:
+    """A round duration that cuts the signal into some dozens of windows."""
+    length = float(signal.time[-1] - signal.time[0]) / min(_WINDOWS_PROPOSED, len(signal.time) / 2)
+    units = {"d": 86400, "h": 3600, "min": 60, "s": 1} if signal.is_datetime else {}
+    unit, size = next(((u, s) for u, s in units.items() if length >= s), ("", 1))
+    return f"{float(f'{length / size or 1:.1g}'):g}{unit}"

@@ -1,0 +1,1 @@
+"""A signal's changes, in the terminal and as a figure."""

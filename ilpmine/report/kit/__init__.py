@@ -1,0 +1,1 @@
+"""What every view shares: pages, tables, numbers, charts and the local server."""

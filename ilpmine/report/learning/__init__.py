@@ -1,0 +1,1 @@
+"""Theories learned from Aleph's files."""

@@ -1,0 +1,1 @@
+"""Situation models, labels, evaluations and the journal."""

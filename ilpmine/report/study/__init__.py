@@ -1,0 +1,1 @@
+"""What checking a study found."""

@@ -1,0 +1,189 @@
+"""The result of checking a study, as JSON and for the terminal."""
+
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import pandas as pd
+from rich.console import Group, RenderableType
+from rich.table import Table
+
+from ilpmine.evidence.agreement import Agreement
+from ilpmine.io.problems import counted
+from ilpmine.io.store.output import plain as plain_json
+from ilpmine.io.study.reading import Study
+from ilpmine.report.kit.terminal import add_row, heading, new_table, note, plain
+
+_ROWS_SHOWN = 30
+
+
+@dataclass(frozen=True, eq=False)
+class StudyCheck:
+    """What is wrong with a study's files, and what of them will be used.
+
+    Attributes:
+        study: As much as could be read. It is fit for mining only if `ok`.
+        problems: Each with its place, cause and remedy.
+        agreement: Of the raters, if there are several.
+    """
+
+    study: Study
+    problems: list[str]
+    agreement: Agreement | None
+
+    @property
+    def ok(self) -> bool:
+        """Whether there are no problems."""
+        return not self.problems
+
+    @property
+    def sessions(self) -> pd.DataFrame:
+        """One row a session that could be read: its rate, gaps and counts."""
+        counts = self.study.segments.groupby("session").agg(
+            participant=("participant", "first"),
+            segments=("subtask", "size"),
+            coded=("micro_error", "count"),
+            errors=("micro_error", "sum"),
+        )
+        rows = [asdict(summary) for summary in self.study.sessions]
+        table = pd.DataFrame(rows or {"session": pd.Series(dtype="str")}).join(counts, on="session")
+        whole = dict.fromkeys(["segments", "coded", "errors"], 0)
+        return table.fillna(whole | {"participant": ""}).astype(dict.fromkeys(whole, int))
+
+    @property
+    def disagreements(self) -> pd.DataFrame:
+        """One row a segment on which the raters differ, with each one's label and the consensus."""
+        segments = self.study.segments[["participant", "session", "subtask", "start", "end"]]
+        if self.agreement is None or self.study.ratings is None:
+            return segments.iloc[:0]
+        shift = segments["session"].map(self.study.video_offsets).fillna(0.0)
+        table = segments.assign(
+            video_start=(segments["start"] + shift).round(3),
+            video_end=(segments["end"] + shift).round(3),
+            consensus=self.study.segments["micro_error"],
+        )
+        return table.join(self.study.ratings.add_prefix("rater ")).iloc[self.agreement.disputed]
+
+    def to_json(self) -> dict[str, Any]:
+        """Return everything that the check found."""
+        labels = self.study.segments["micro_error"]
+        found = {
+            "ok": self.ok,
+            "problems": self.problems,
+            "warnings": self.study.warnings,
+            "simulated": self.study.settings.simulated,
+            "participants": self.study.segments["participant"].nunique(),
+            "segments": labels.count(),
+            "errors": int(labels.sum()),
+            "sessions": self.sessions.to_dict("records"),
+            "left_out": [asdict(exclusion) for exclusion in self.study.exclusions],
+            "ignored_columns": self.study.ignored_columns,
+            "agreement": self.agreement.to_json() if self.agreement else None,
+            "disagreements": self.disagreements.to_dict("records"),
+        }
+        return dict(plain_json(found))
+
+    def __rich__(self) -> RenderableType:
+        return check_view(self)
+
+
+def check_view(check: StudyCheck, every_row: bool = False, problems: bool = True) -> RenderableType:
+    """Return the problems, then what will be used, then a verdict.
+
+    Long tables are cut unless `every_row`. A caller that has shown the `problems` leaves them out.
+    """
+    study, limit = check.study, None if every_row else _ROWS_SHOWN
+    parts: list[RenderableType] = []
+    if problems and check.problems:
+        parts += [heading("Problems"), _bullets(check.problems, "red")]
+    if study.warnings:
+        parts += [heading("Warnings"), _bullets(study.warnings, "yellow")]
+    if study.sessions:
+        parts += _sessions(check, limit)
+    if study.exclusions:
+        parts += [heading("Left out"), _left_out(study)]
+    if check.agreement:
+        parts += _raters(check, check.agreement, limit)
+    return Group(*parts, plain(""), _verdict(check))
+
+
+def _bullets(lines: list[str], colour: str) -> Table:
+    grid = Table.grid(padding=(0, 1))
+    grid.add_column()
+    grid.add_column(overflow="fold")
+    for line in lines:
+        grid.add_row(plain("•", colour), plain(line))
+    return grid
+
+
+def _sessions(check: StudyCheck, limit: int | None) -> list[RenderableType]:
+    sessions = check.sessions
+    table = new_table(
+        "Session", "Person", ">Hz", ">Length", ">Gaps", ">Lost", ">Still", ">Segments",
+        ">Coded", ">Errors",
+    )  # fmt: skip
+    for row in sessions.iloc[:limit].to_dict("records"):
+        length, lost, still = (f"{row[key]:.1f}" for key in ("duration_s", "lost_s", "still_s"))
+        tracking = (f"{row['rate_hz']:g}", length, row["gaps"], lost, still)
+        counts = (row["segments"], row["coded"], row["errors"])
+        add_row(table, row["session"], row["participant"], *tracking, *counts)
+    used = dict.fromkeys(column for row in check.study.sessions for column in row.columns)
+    parts = [heading("Sessions"), table, *_more(len(sessions), limit)]
+    parts.append(note("Times are seconds. A gap is lost tracking, or standing still unlogged."))
+    parts.append(plain(f"Columns used: {', '.join(used)}"))
+    if check.study.ignored_columns:
+        parts.append(plain(f"Columns ignored: {', '.join(check.study.ignored_columns)}"))
+    return parts
+
+
+def _more(n_rows: int, limit: int | None) -> list[RenderableType]:
+    hidden = n_rows - (limit or n_rows)
+    return [note(f"… and {hidden:,} more; --all lists them.")] if hidden > 0 else []
+
+
+def _left_out(study: Study) -> Table:
+    table = new_table(">Count", "Of", "Why", ">Seconds")
+    for each in study.exclusions:
+        seconds = f"{each.seconds:.1f}" if each.seconds else ""
+        add_row(table, f"{each.count:,}", each.what, each.why, seconds)
+    return table
+
+
+def _raters(check: StudyCheck, agreement: Agreement, limit: int | None) -> list[RenderableType]:
+    parts = [heading("Raters"), plain(_agreement_sentence(agreement))]
+    if agreement.disputed:
+        labels = [*(f"rater {name}" for name in agreement.raters), "consensus"]
+        headers = [f">{label.removeprefix('rater ')}" for label in labels]
+        table = new_table("Session", "Subtask", ">Video from", ">to", *headers)
+        for row in check.disagreements.iloc[:limit].to_dict("records"):
+            words = [{1: "error", 0: "none"}.get(row[label], "–") for label in labels]
+            times = (f"{row['video_start']:.2f}", f"{row['video_end']:.2f}")
+            add_row(table, row["session"], row["subtask"], *times, *words)
+        parts += [table, *_more(len(agreement.disputed), limit)]
+    return parts
+
+
+def _agreement_sentence(agreement: Agreement) -> str:
+    if not agreement.segments:
+        return "No segment was coded by two raters, so their agreement is unknown."
+    kappa = agreement.kappa
+    differ = (
+        f"They differ on {len(agreement.disputed)} of {counted(agreement.segments, 'segment')}."
+    )
+    if pd.isna(kappa.value):
+        return f"Kappa is undefined, since all labels are the same. {differ}"
+    interval = "" if pd.isna(kappa.low) else f" (95% interval {kappa.low:.2f} to {kappa.high:.2f})"
+    return f"Kappa {kappa.value:.2f}{interval} for {', '.join(agreement.raters)}. {differ}"
+
+
+def _verdict(check: StudyCheck) -> RenderableType:
+    if not check.ok:
+        return plain(f"{counted(len(check.problems), 'problem')} to fix before mining.", "bold red")
+    study = check.study
+    labels = study.segments["micro_error"]
+    name = study.name + (" (simulated)" if study.settings.simulated else "")
+    counts = (
+        counted(study.segments["participant"].nunique(), "participant"),
+        counted(int(labels.count()), "coded segment"),
+        counted(int(labels.sum()), "error"),
+    )
+    return plain(f"{name} has no problems: {', '.join(counts)}.", "bold green")
