@@ -137,6 +137,13 @@ def test_a_phone_held_upright_is_turned_upright(tmp_path):
     assert [row["video_y_m01"], row["video_y_m10"]] == pytest.approx([127.5, 63.6], abs=2)
 
 
+def test_a_title_that_is_not_utf8_does_not_stop_decoding(wav, tmp_path):
+    tagged = tmp_path / "tagged.wav"
+    title = b"LIST\x12\0\0\0INFOINAM\x06\0\0\0" + "Küche\0".encode("cp1252")
+    tagged.write_bytes(wav.read_bytes().replace(b"data", title + b"data", 1))
+    pd.testing.assert_frame_equal(situations.features(tagged), situations.features(wav))
+
+
 def test_damage_in_the_middle_costs_only_that_part(tmp_path):
     rng = np.random.default_rng(0)
     film = tmp_path / "film.mp4"

@@ -122,10 +122,11 @@ def _opened(path: Path) -> Iterator[Any]:
     if not path.is_file():
         raise InputError(f"{path}: there is no such file. Give a video or sound file.")
     options = {"protocol_whitelist": "file", "format_whitelist": _CONTAINERS}
+    # Before version 19, PyAV refuses a file whose tags are not UTF-8 unless told otherwise.
+    is_strict = int(av.__version__.split(".")[0]) < 19
+    lenient: dict[str, Any] = {"metadata_errors": "replace"} if is_strict else {}
     try:
-        with av.open(
-            str(path.resolve()), container_options=options, metadata_errors="replace"
-        ) as container:
+        with av.open(str(path.resolve()), container_options=options, **lenient) as container:
             yield container
     except av.FFmpegError as error:
         raise InputError(
