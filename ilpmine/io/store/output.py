@@ -2,21 +2,17 @@
 
 import hashlib
 import json
-import math
 import os
 import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
 from ilpmine.core.errors import InputError
 from ilpmine.core.progress import warn
-from ilpmine.io.problems import readable
+from ilpmine.io.store.records import plain, to_json, write_json  # noqa: F401
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -166,29 +162,6 @@ def _make_room(staging: Path, target: Path, earlier: Path) -> tuple[_Moves, _Mov
                 free = free.with_name(f"{free.name}.kept")
             kept.append((path, free))
     return leaving, kept
-
-
-def plain(value: Any) -> Any:
-    """`value` with numpy types as Python's, and NaN and infinity as None."""
-    if isinstance(value, np.ndarray | np.generic):
-        value = value.tolist()
-    if isinstance(value, dict):
-        return {str(key): plain(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [plain(item) for item in value]
-    if isinstance(value, datetime):
-        return str(value)
-    return None if isinstance(value, float) and not math.isfinite(value) else value
-
-
-def to_json(value: Any) -> str:
-    """Strict JSON text for `value`."""
-    return readable(json.dumps(plain(value), indent=1, ensure_ascii=False, allow_nan=False))
-
-
-def write_json(value: Any, path: Path) -> None:
-    """Write `value` as strict JSON."""
-    path.write_text(to_json(value) + "\n", encoding="utf-8")
 
 
 def write_csv(frame: "pd.DataFrame", path: Path) -> None:
