@@ -12,9 +12,9 @@ from ilpmine.report.kit.chart import (
     Samples,
     Spans,
     chart_json,
-    clock_text,
 )
 from ilpmine.report.kit.chart_figure import draw_charts
+from ilpmine.report.kit.numbers import clock_text
 from ilpmine.report.kit.page import notebook_frame, render_page
 
 MARKUP = '</script><img src=x onerror="alert(1)"> [bold]$\\frac$'
@@ -24,7 +24,7 @@ def drawn_points(page, examples, values):
     """Send values through the page's packing, and return the pixels of their line."""
     chart = Chart("", [Samples(0.0, 1.0, values)], y_range=(0, 100), height_px=100)
     page.set_content(render_page("frame.html", "A chart"))
-    page.add_script_tag(path=examples.parent / "ilpmine/report/kit/static/chart.js")
+    page.add_script_tag(path=examples.parent / "ilpmine/report/kit/web/chart.js")
     page.evaluate(
         "chart => Charts.mount(document.querySelector('main'), [chart])", chart_json(chart)
     )

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
-from ilpmine.report.kit.chart import clock_text
+from ilpmine.report.kit.numbers import clock_text
 from ilpmine.report.mining import explorer
 from ilpmine.report.mining.anonymity import anonymised
 from ilpmine.report.mining.html import render_report

@@ -6,8 +6,9 @@ from rich.console import Console
 
 from ilpmine.core.errors import InputError
 from ilpmine.evidence.intervals import Estimate
-from ilpmine.report.kit.chart import clock_text
-from ilpmine.report.mining import terminal, wording
+from ilpmine.report.kit import numbers
+from ilpmine.report.kit.numbers import clock_text
+from ilpmine.report.mining import terminal
 from ilpmine.rules.patterns import Pattern
 
 
@@ -102,12 +103,12 @@ def test_what_was_not_tested_is_said(bare):
 
 
 def test_a_p_value_just_over_the_threshold_does_not_round_onto_it():
-    assert [wording.p_value(p) for p in (0.05, 0.0502, 0.0001, None)] == [
+    assert [numbers.p_value(p) for p in (0.05, 0.0502, 0.0001, None)] == [
         "0.050",
         "0.05020",
         "<0.001",
         "–",
     ]
-    assert wording.percent(Estimate(0.25, 0.1, 0.5)) == "25% (10–50%)"
-    assert wording.estimate(Estimate(0.02, -0.01, 0.05), "+.2f") == "+0.02 (-0.01 to +0.05)"
-    assert wording.odds_ratio(Estimate(float("nan"))) == "–"
+    assert numbers.percent(Estimate(0.25, 0.1, 0.5)) == "25% (10–50%)"
+    assert numbers.estimate(Estimate(0.02, -0.01, 0.05), "+.2f") == "+0.02 (-0.01 to +0.05)"
+    assert numbers.odds_ratio(Estimate(float("nan"))) == "–"

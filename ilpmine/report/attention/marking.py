@@ -45,7 +45,7 @@ def marking_server(folder: Path, viewer: str, port: int, suggester: Suggester) -
     """Return a server, not yet serving, for marking the signals of a folder."""
     desk = _Desk(folder, suggester)
     page = render_page(
-        "marking.html",
+        "attention/marking.html",
         folder.resolve().name,
         signals=list(desk.files),
         views=VIEWS,

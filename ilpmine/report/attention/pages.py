@@ -46,7 +46,7 @@ def page(result: Evaluation | Suggestions) -> str:
     if isinstance(result, Suggestions):
         return _suggestion_page(result)
     return render_page(
-        "attention_evaluation.html",
+        "attention/evaluation.html",
         "How well attention is predicted",
         scope=view.evaluation_scope(result),
         finding=view.evaluation_finding(result),
@@ -68,7 +68,7 @@ def _suggestion_page(found: Suggestions) -> str:
     ]
     habits = found.habits
     return render_page(
-        "attention_suggestions.html",
+        "attention/suggestions.html",
         f"Where to look in {signal.name}",
         basis=found.basis,
         finding=view.suggestion_finding(found),

@@ -132,15 +132,6 @@ def chart_json(chart: Chart, most_samples: int = FIXED_SAMPLES) -> dict[str, Any
     return {**vars(chart), "marks": [_mark_json(mark, most_samples) for mark in chart.marks]}
 
 
-def clock_text(seconds: float, decimals: int = 2) -> str:
-    """Write a time as a video player does: m:ss.ss, or h:mm:ss.ss."""
-    minutes, rest = divmod(round(abs(seconds), decimals), 60)
-    hours, minutes = divmod(int(minutes), 60)
-    front = f"{hours}:{minutes:02d}" if hours else str(minutes)
-    digits = decimals + 3 if decimals else 2
-    return f"{'-' if round(seconds, decimals) < 0 else ''}{front}:{rest:0{digits}.{decimals}f}"
-
-
 def _mark_json(mark: Mark, most_samples: int) -> dict[str, Any]:
     fields = {"type": type(mark).__name__, **vars(mark)}
     if isinstance(mark, Samples):

@@ -20,8 +20,8 @@ from ilpmine.report.kit.chart import (
     Row,
     Samples,
     Spans,
-    clock_text,
 )
+from ilpmine.report.kit.numbers import clock_text
 from ilpmine.report.kit.style import MUTED, figure_style, new_figure
 
 if TYPE_CHECKING:

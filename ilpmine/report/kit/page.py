@@ -7,16 +7,18 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from ilpmine.report.kit import numbers
+from ilpmine.report.kit.chart import chart_json
+
 if TYPE_CHECKING:
     from jinja2 import Environment
 
-_HERE = Path(__file__).parent
-
 
 def render_page(template: str, title: str, **context: Any) -> str:
-    """Fill a template from `templates` that extends `frame.html`.
+    """Fill a template that extends `frame.html`.
 
-    Every value is escaped. Templates inline a file of `static` with `script(name)` or
+    The name "mining/report.html" stands for report/mining/web/report.html, and a bare name for a
+    file of report/kit/web. Every value is escaped. Templates inline a file with `script(name)` or
     `stylesheet(name)`, and hand data to scripts with `json_data(id, value)`.
     """
     return _environment().get_template(template).render(title=title, **context)
@@ -31,15 +33,19 @@ def notebook_frame(page: str, height_px: int = 760) -> str:
     )
 
 
+def _source(name: str) -> str:
+    package, _, file = name.rpartition("/")
+    return (Path(__file__).parents[1] / (package or "kit") / "web" / file).read_text("utf-8")
+
+
 @cache
 def _environment() -> Environment:
-    from jinja2 import Environment, FileSystemLoader, StrictUndefined
+    from jinja2 import Environment, FunctionLoader, StrictUndefined
     from jinja2.utils import htmlsafe_json_dumps
     from markupsafe import Markup
 
     def inline(tag: str, name: str) -> Markup:
-        source = (_HERE / "static" / name).read_text(encoding="utf-8")
-        return Markup(f"<{tag}>\n{source}</{tag}>")
+        return Markup(f"<{tag}>\n{_source(name)}</{tag}>")
 
     def json_data(element_id: str | None, value: Any) -> Markup:
         # JSON.parse refuses NaN, so fail here and not in the reader's browser.
@@ -48,7 +54,7 @@ def _environment() -> Environment:
         return Markup('<script type="application/json"{}>{}</script>').format(name, text)
 
     environment = Environment(
-        loader=FileSystemLoader(_HERE / "templates"),
+        loader=FunctionLoader(_source),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
@@ -58,5 +64,7 @@ def _environment() -> Environment:
         script=lambda name: inline("script", name),
         stylesheet=lambda name: inline("style", name),
         json_data=json_data,
+        chart_json=chart_json,
+        numbers=numbers,
     )
     return environment

@@ -4,7 +4,6 @@ from pathlib import PureWindowsPath
 from typing import Any
 
 from ilpmine.mining.result import Result, Rule
-from ilpmine.report.kit.chart import chart_json
 from ilpmine.report.kit.page import render_page
 from ilpmine.report.mining import evidence_charts, explorer, rule_charts, tables, wording
 from ilpmine.report.mining.anonymity import anonymised
@@ -23,13 +22,12 @@ def render_report(result: Result, anonymise: bool = False) -> str:
     sessions = explorer.session_data(shown)
     moments = explorer.moment_data(shown, list(sessions))
     return render_page(
-        "mining.html",
+        "mining/report.html",
         result.study.name,
         result=result,
         anonymised=anonymise,
         words=wording,
         tables=tables,
-        chart_json=chart_json,
         cards=[_card(shown, rule) for rule in result.rules[:MOST_ILLUSTRATED_RULES]],
         sessions=sessions,
         session_order=[name for name in shown.sessions if name in sessions],

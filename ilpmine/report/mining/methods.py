@@ -3,7 +3,8 @@
 from ilpmine.evidence.permutation import ALPHA
 from ilpmine.mining.result import Result
 from ilpmine.mining.vocabulary import USERS_FILE
-from ilpmine.report.mining.wording import count, duration, listing
+from ilpmine.report.kit.numbers import duration
+from ilpmine.report.mining.wording import count, listing
 from ilpmine.rules.sentences import amount
 
 # What rules may speak of, by the background file that declares it.

@@ -11,7 +11,7 @@ from ilpmine.logic.clauses import Clause
 from ilpmine.mining.examples import other_errors
 from ilpmine.mining.measures import measure_columns
 from ilpmine.mining.result import Result, Rule
-from ilpmine.report.kit.chart import clock_text
+from ilpmine.report.kit.numbers import clock_text
 
 ERROR, NO_ERROR, NOT_CODED, LEFT_OUT = "error", "no error", "not coded", "left out"
 

@@ -2,29 +2,28 @@
 
 import math
 from collections import Counter
-from dataclasses import dataclass
 
 from ilpmine.core.bins import Bins
 from ilpmine.evidence.context import RateRow
 from ilpmine.evidence.intervals import Estimate
 from ilpmine.evidence.performance import Performance
 from ilpmine.mining.result import Result
+from ilpmine.report.kit.numbers import (
+    MISSING,
+    duration,
+    estimate,
+    odds_ratio,
+    p_statement,
+    p_value,
+    percent,
+)
+from ilpmine.report.kit.table import TextTable
 from ilpmine.report.mining import wording
-from ilpmine.report.mining.wording import count, estimate, odds_ratio, p_value, percent
+from ilpmine.report.mining.wording import count
 from ilpmine.rules.sentences import amount
 from ilpmine.rules.shapes import FALLS, LEVELS, RISES, SPANS
 
 MODEL, BASELINE, FOREST = "Rules + baseline", "Baseline", "Random forest"
-
-
-@dataclass(frozen=True)
-class Table:
-    """A header that starts with ">" marks a column of numbers. With no rows, `note` says why."""
-
-    title: str
-    columns: list[str]
-    rows: list[list[str]]
-    note: str = ""
 
 
 def performances(result: Result) -> dict[str, Performance]:
@@ -36,7 +35,7 @@ def performances(result: Result) -> dict[str, Performance]:
     return {}
 
 
-def validation(result: Result) -> Table | None:
+def validation(result: Result) -> TextTable | None:
     """Held-out performance beside its rivals; after `apply`, that on the coded new sessions."""
     rows = [
         [
@@ -53,13 +52,13 @@ def validation(result: Result) -> Table | None:
     columns = ["Model", ">AUC", ">Average precision", ">Sensitivity", ">Specificity"]
     note = "Brackets hold 95% intervals over participants."
     if result.command == "apply" or result.validation is None:
-        return Table("On the coded new sessions", columns, rows, note)
+        return TextTable("On the coded new sessions", columns, rows, note)
     note += (
         " The baseline knows only segment length and subtask; the forest also every measure."
         f" Gain in AUC over the baseline {estimate(result.validation.gain_over_baseline, '+.2f')},"
         f" over the forest {estimate(result.validation.gain_over_forest, '+.2f')}."
     )
-    return Table(f"Validation: {result.validation.scheme}", columns, rows, note)
+    return TextTable(f"Validation: {result.validation.scheme}", columns, rows, note)
 
 
 def ranked_subtasks(result: Result, most: int) -> list[RateRow]:
@@ -68,7 +67,7 @@ def ranked_subtasks(result: Result, most: int) -> list[RateRow]:
     return sorted(rows, key=lambda row: -row.rate.value)[:most]
 
 
-def subtasks(result: Result, most: int) -> Table | None:
+def subtasks(result: Result, most: int) -> TextTable | None:
     """Error rates by subtask."""
     if result.context is None:
         return None
@@ -81,30 +80,32 @@ def subtasks(result: Result, most: int) -> Table | None:
     return _rates("Errors by subtask", "Subtask", rows, " ".join(notes))
 
 
-def switches(result: Result) -> Table | None:
+def switches(result: Result) -> TextTable | None:
     """Error rates just after a change of task and elsewhere."""
     context = result.context
     if context is None:
         return None
     note = context.switch_note
     if note is None:
-        test = "" if context.p_switch is None else f", {wording.p_statement(context.p_switch)}"
+        test = "" if context.p_switch is None else f", {p_statement(context.p_switch)}"
         ratio = odds_ratio(context.switch_odds_ratio)
         note = f"Just after a change of task, the odds ratio of an error is {ratio}{test}."
     return _rates("Errors at task switches", "Segment", context.switches, note, with_p=False)
 
 
-def _rates(title: str, kind: str, rates: list[RateRow], note: str, with_p: bool = True) -> Table:
+def _rates(
+    title: str, kind: str, rates: list[RateRow], note: str, with_p: bool = True
+) -> TextTable:
     columns = [kind, ">Segments", ">Errors", ">Error rate", ">p"]
     rows = [
         [row.name, f"{row.segments:,}", f"{row.errors:,}", percent(row.rate), p_value(row.p)]
         for row in rates
     ]
     width = 5 if with_p and any(row.p is not None for row in rates) else 4
-    return Table(title, columns[:width], [row[:width] for row in rows], note)
+    return TextTable(title, columns[:width], [row[:width] for row in rows], note)
 
 
-def subtask_rules(result: Result) -> Table | None:
+def subtask_rules(result: Result) -> TextTable | None:
     """Rules that say nothing about movement."""
     if not result.subtask_rules or result.command == "apply":
         return None
@@ -123,10 +124,10 @@ def subtask_rules(result: Result) -> Table | None:
         "These say where errors fall, not how the hand moved, so they are at most associated. "
         "Their p allows for every rule searched, so it is stricter than in the tables above."
     )
-    return Table("Rules about subtasks alone", columns, rows, note)
+    return TextTable("Rules about subtasks alone", columns, rows, note)
 
 
-def model(result: Result) -> Table:
+def model(result: Result) -> TextTable:
     """The weighted rules behind each segment's score."""
     listed = {rule.id for rule in result.rules}
     rows = [
@@ -140,10 +141,10 @@ def model(result: Result) -> Table:
     )
     if any(rule.id not in listed for rule in result.model_rules):
         note += " Rules written out here were chosen to predict; they are untested, not findings."
-    return Table("The scoring model", ["Rule", ">Weight"], rows, note)
+    return TextTable("The scoring model", ["Rule", ">Weight"], rows, note)
 
 
-def smoothing(result: Result) -> Table | None:
+def smoothing(result: Result) -> TextTable | None:
     """The same rules under other smoothing windows."""
     checks = sorted(result.smoothing_checks, key=lambda check: (check.rule, check.smoothing_s))
     rows = [
@@ -161,10 +162,10 @@ def smoothing(result: Result) -> Table | None:
         f"The rules were found at {result.settings.recipe.smoothing_s:g} s. Bins are refitted for "
         "each window; an odds ratio near 1 means that the rule does not hold there."
     )
-    return Table("Other smoothing windows", columns, rows, note) if rows else None
+    return TextTable("Other smoothing windows", columns, rows, note) if rows else None
 
 
-def left_out(result: Result) -> Table:
+def left_out(result: Result) -> TextTable:
     """What was not used and why, and how gaps in the traces were read."""
     counts: Counter[tuple[str, str]] = Counter()
     seconds: dict[tuple[str, str], float] = {}
@@ -174,19 +175,21 @@ def left_out(result: Result) -> Table:
         counts[each.what, each.why] += each.count
         seconds[each.what, each.why] = seconds.get((each.what, each.why), 0) + each.seconds
     rows = [
-        [*kind, f"{n:,}", wording.duration(seconds[kind]) if seconds[kind] else wording.MISSING]
+        [*kind, f"{n:,}", duration(seconds[kind]) if seconds[kind] else MISSING]
         for kind, n in counts.items()
     ]
     study, recipe = result.study, result.settings.recipe
     samples = sum(len(each.raw[recipe.signals[0]]) for each in result.recordings.values())
-    lost = f"{wording.duration(study.lost_s)} had no" if study.lost_s else "none lacked"
+    lost = f"{duration(study.lost_s)} had no" if study.lost_s else "none lacked"
     note = (
         f"Used {len(result.used):,} of {count(len(result.segments), 'segment')}. "
-        f"Of {wording.duration(samples / recipe.rate_hz)} recorded, {lost} tracking."
+        f"Of {duration(samples / recipe.rate_hz)} recorded, {lost} tracking."
     )
     if study.still_s:
-        note += f" {wording.duration(study.still_s)} without rows was read as standing still."
-    return Table("Data quality and exclusions", ["Left out", "Why", ">Count", ">Time"], rows, note)
+        note += f" {duration(study.still_s)} without rows was read as standing still."
+    return TextTable(
+        "Data quality and exclusions", ["Left out", "Why", ">Count", ">Time"], rows, note
+    )
 
 
 def bin_range(bins: Bins, name: str, unit: str) -> str:
@@ -197,7 +200,7 @@ def bin_range(bins: Bins, name: str, unit: str) -> str:
     return f"under {amount(high, unit)}" if low is None else f"{amount(low)}–{amount(high, unit)}"
 
 
-def bins(result: Result) -> Table:
+def bins(result: Result) -> TextTable:
     """What each word of a rule stands for."""
     recipe, rows = result.settings.recipe, []
     for signal, shape in result.bins.shapes.items():
@@ -209,22 +212,22 @@ def bins(result: Result) -> Table:
             ("changes over", SPANS, shape.span, "s"),
         ):
             ranges = [
-                bin_range(fitted, name, own_unit) if name in fitted.names else wording.MISSING
+                bin_range(fitted, name, own_unit) if name in fitted.names else MISSING
                 for name in names
             ]
             rows.append([f"{subject} {quantity}", *ranges])
     columns = ["", "Low, slight or short", "Moderate", "High, sharp or long"]
     note = "Each range held an equal share of the training study's values, as far as ties allow."
-    return Table("What the words stand for", columns, rows, note)
+    return TextTable("What the words stand for", columns, rows, note)
 
 
-def agreement(result: Result) -> Table | None:
+def agreement(result: Result) -> TextTable | None:
     """How well the raters agreed on which segments hold an error."""
     found = result.study.agreement
     if found is None:
         return None
     if not found["segments"]:
-        return Table("Rater agreement", [], [], "No segment was coded by two raters.")
+        return TextTable("Rater agreement", [], [], "No segment was coded by two raters.")
     rows = [[wording.listing(found["raters"]), _kappa(**found["kappa"])]]
     if len(found["pairs"]) > 1:
         rows += [[" and ".join(pair["raters"]), _kappa(pair["kappa"])] for pair in found["pairs"]]
@@ -232,7 +235,7 @@ def agreement(result: Result) -> Table | None:
         f"They differ on {found['disagreements']:,} of {count(found['segments'], 'segment')} "
         "coded by two or more. Kappa is 0 for chance agreement and 1 for perfect."
     )
-    return Table("Rater agreement", ["Raters", ">Kappa"], rows, note)
+    return TextTable("Rater agreement", ["Raters", ">Kappa"], rows, note)
 
 
 def _kappa(value: float | None, low: float | None = None, high: float | None = None) -> str:

@@ -9,6 +9,7 @@ from rich.table import Table
 from rich.text import Text
 
 from ilpmine.mining.result import Result, Rule
+from ilpmine.report.kit.numbers import MISSING
 from ilpmine.report.kit.terminal import ACCENT, add_row, heading, new_table, note, plain, sparkline
 from ilpmine.report.mining import tables, wording
 from ilpmine.report.mining.presentation import ERROR, Presentation, evenly
@@ -29,18 +30,17 @@ def result_view(result: Result) -> RenderableType:
     parts.append(heading("Rules, best first"))
     parts += [_rule(result, rule) for rule in result.rules] or [plain(wording.no_rules(result))]
     parts += _key(result)
-    parts += _table(tables.smoothing(result))
-    parts += _table(tables.validation(result))
+    parts += filter(None, [tables.smoothing(result), tables.validation(result)])
     if result.command == "mine":
         parts += [Text(), plain(wording.prediction(result)), plain(wording.uncovered(result))]
-    for table in (
+    details = (
         tables.subtasks(result, MOST_SUBTASKS),
         tables.switches(result),
         tables.subtask_rules(result),
         tables.agreement(result),
         tables.left_out(result),
-    ):
-        parts += _table(table)
+    )
+    parts += filter(None, details)
     if result.study.warnings:
         parts += [heading("Warnings"), _bullets(result.study.warnings)]
     return Group(*parts, heading("Limits"), _bullets(wording.limits(result)))
@@ -127,7 +127,7 @@ def _moments(shown: Presentation) -> list[RenderableType]:
     table.columns[2].no_wrap = True
     for row in every.head(MOST_MOMENTS).itertuples():
         time = shown.interval_text(row.session, row.match_start, row.match_end)
-        rule = wording.MISSING if np.isnan(row.first_rule) else int(row.first_rule)
+        rule = MISSING if np.isnan(row.first_rule) else int(row.first_rule)
         add_row(
             table, row.session, row.subtask, time, f"{row.score:.2f}", rule, _outcome(row.outcome)
         )
@@ -139,19 +139,6 @@ def _moments(shown: Presentation) -> list[RenderableType]:
 
 def _outcome(outcome: str) -> Text:
     return plain(outcome, "bold" if outcome == ERROR else "dim")
-
-
-def _table(table: tables.Table | None) -> list[RenderableType]:
-    if table is None:
-        return []
-    drawn = new_table(*table.columns)
-    for row in table.rows:
-        add_row(drawn, *row)
-    return [
-        heading(table.title),
-        *[drawn] * bool(table.rows),
-        *[note(table.note)] * bool(table.note),
-    ]
 
 
 def _bullets(lines: list[str]) -> Table:

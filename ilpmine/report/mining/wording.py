@@ -1,16 +1,11 @@
-"""The sentences and number formats that the terminal and the page share."""
-
-import math
+"""The sentences that the terminal and the page share."""
 
 from ilpmine.evidence.effects import Effect
-from ilpmine.evidence.intervals import Estimate
-from ilpmine.evidence.permutation import ALPHA
 from ilpmine.mining.kinematics import MIN_PAUSE_S
 from ilpmine.mining.measures import measure_columns
 from ilpmine.mining.result import Result, Rule
-from ilpmine.rules.sentences import amount
+from ilpmine.report.kit.numbers import odds_ratio, p_statement, percent
 
-MISSING = "–"
 SIMULATED = "Simulated data: these results say nothing about real people."
 OPTIMISTIC = "Effect sizes are optimistic, because each rule was chosen on the same data."
 SEGMENT = "A segment is one participant doing one subtask once."
@@ -48,49 +43,6 @@ def listing(items: list[str]) -> str:
 def capitalised(text: str) -> str:
     """Raise the first letter and, unlike `str.capitalize`, leave the others."""
     return text[:1].upper() + text[1:]
-
-
-def duration(seconds: float) -> str:
-    """Write a length of time in the unit that suits it."""
-    if seconds < 120:
-        return amount(seconds, "s")
-    return amount(seconds / 60, "min") if seconds < 7200 else amount(seconds / 3600, "h")
-
-
-def p_value(p: float | None) -> str:
-    """Write a p-value, with more digits where three would hide which side of 0.05 it is on."""
-    if p is None:
-        return MISSING
-    if p < 0.001:
-        return "<0.001"
-    return f"{p:.5f}" if p > ALPHA >= round(p, 3) else f"{p:.3f}"
-
-
-def p_statement(p: float) -> str:
-    """Write "p = 0.012" or "p < 0.001"."""
-    return "p < 0.001" if p < 0.001 else f"p = {p_value(p)}"
-
-
-def estimate(value: Estimate | None, form: str = ".2f") -> str:
-    """Write a value and, where there is one, its 95% interval."""
-    if value is None or not math.isfinite(value.value):
-        return MISSING
-    if not math.isfinite(value.low + value.high):
-        return f"{value.value:{form}}"
-    dash = " to " if value.low < 0 or "+" in form else "–"
-    low = f"{value.low:{form}}".removesuffix("%")
-    return f"{value.value:{form}} ({low}{dash}{value.high:{form}})"
-
-
-def percent(value: Estimate | None) -> str:
-    """Write a share and its interval as whole percentages."""
-    return estimate(value, ".0%")
-
-
-def odds_ratio(value: Estimate | None) -> str:
-    """Write an odds ratio and its interval."""
-    size = value.value if value else 0
-    return estimate(value, ".0f" if value and value.low >= 10 else ".1f" if size >= 2 else ".2f")
 
 
 def cohort(result: Result) -> dict[str, int]:

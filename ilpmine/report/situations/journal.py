@@ -52,7 +52,7 @@ def journal_page(
     recorded_s = sum(end - start for entry in entries for start, end in entry["recorded"])
     data = {"is_datetime": folder.first.is_datetime, "colours": colours, "signals": entries}
     return render_page(
-        "journal.html",
+        "situations/journal.html",
         folder.name,
         data=data | {"model_name": model_name},
         subtitle=f"{counted(len(entries), 'signal')}, {duration_text(recorded_s)} recorded",

@@ -34,7 +34,7 @@ def write_evaluation(evaluation: Evaluation, folder: Path) -> None:
         save_figure(figure, folder / "change_roc.svg")
     confusion = evaluation.confusion()
     page = render_page(
-        "situations_evaluation.html",
+        "situations/evaluation.html",
         evaluation.name,
         evaluation=evaluation,
         finding=evaluation_finding(evaluation),
