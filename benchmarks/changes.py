@@ -10,11 +10,12 @@ import pandas as pd
 from ruptures import KernelCPD
 
 from benchmarks.harness import Case, Figure, Job, best_time, path_from, run_command
+from benchmarks.inputs import mean_shifts
 from ilpmine.api.changes import find_changes
 from ilpmine.changes.accuracy import accuracy
 from ilpmine.changes.detect import detect_changes
 from ilpmine.changes.scores import knn_score, sst_score
-from ilpmine.simulate.changes import mean_shifts, noise, wrist_signal
+from ilpmine.simulate.changes import noise, wrist_signal
 
 SEED = 4071
 WINDOW = 50

@@ -10,9 +10,9 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.harness import ILPMINE, Case, Figure, Job, best_time, path_from, run_command
+from benchmarks.inputs import write_recording
 from ilpmine.api import situations
 from ilpmine.io.store.output import write_csv
-from ilpmine.simulate.recording import write_recording
 from ilpmine.simulate.situations import simulate_routine, simulate_walks
 from ilpmine.situations.hmm import Hmm, score_stacked
 

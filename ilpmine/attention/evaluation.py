@@ -15,12 +15,11 @@ from ilpmine.core.parallel import run_parallel
 from ilpmine.core.types import Bools, Floats, Ints
 from ilpmine.evidence.folds import Fold, grouped_folds
 from ilpmine.evidence.intervals import Estimate, group_bootstrap
-from ilpmine.evidence.metrics import Ranking, auc, roc_curve
+from ilpmine.evidence.metrics import Ranking, auc, roc_curve, thinned
 from ilpmine.io.store.plain import to_plain
 
 DEFAULT_FOLDS = 10
 _RIVAL_CELLS = 64
-_ROC_POINTS = 200
 _SCORE_STEPS = 256
 
 
@@ -218,7 +217,9 @@ class _Trials:
         if len({(each.signal, each.viewer) for each in table.viewings}) > len(table.grids):
             scores = self._held_out(paper_folds(table, n_folds, self._seed), "paper's split").scores
         unseen, split = (measure(table, each, self._seed) for each in (self.pooled.scores, scores))
-        return Method(self.preset, unseen, split, *_roc(table.labels, self.pooled.scores))
+        return Method(
+            self.preset, unseen, split, *thinned(*roc_curve(table.labels, self.pooled.scores))
+        )
 
     def transfer(self, views: list[str]) -> list[Transfer]:
         table, found = self._table, []
@@ -254,7 +255,7 @@ def _rivals(table: LabelledWindows, seed: int, jobs: int | None) -> list[Method]
     for name in ("knn", "sst"):
         scores = np.concatenate([each[name] for each in found])[table.window]
         measures = replace(measure(table, scores, seed), accuracy=np.nan)
-        methods.append(Method(name, measures, None, *_roc(table.labels, scores)))
+        methods.append(Method(name, measures, None, *thinned(*roc_curve(table.labels, scores))))
     return methods
 
 
@@ -264,9 +265,3 @@ def _rival_scores(grid: Grid) -> dict[str, Floats]:
     scores = change_scores(grid.cells(per_window), per_window)
     scores["knn"] /= np.sqrt(per_window * len(grid.signal.columns))
     return {name: grid.peaks(score, per_window) for name, score in scores.items()}
-
-
-def _roc(labels: Bools, scores: Floats) -> tuple[Floats, Floats]:
-    false, true = roc_curve(labels, scores)
-    kept: Ints = np.unique(np.searchsorted(false + true, np.linspace(0, 2, _ROC_POINTS)))
-    return false[kept], true[kept]

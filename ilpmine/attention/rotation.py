@@ -8,16 +8,16 @@ agreement between viewers, and breaks only their tie to the signal.
 from collections.abc import Iterator
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ilpmine.core.types import Floats, Ints
 from ilpmine.core.windows import Windows
+from ilpmine.evidence.design import covered_by
+from ilpmine.evidence.kernels import Singles
+from ilpmine.evidence.permutation import DrawnTest
 from ilpmine.learn.complete.search import RuleSpace
 
 ROTATIONS = 999
 MAX_RULES = 3
-_RULES_AT_ONCE = 4096
-_TIE = 1e-4
 # Where a series wraps round, rotation cuts a run of marks in two, so rotated marks are tamer than
 # real ones. In a series only a few runs long that would make noise pass, and such series are left
 # out. For the small excess that remains, p-values are doubled.
@@ -26,12 +26,10 @@ _WRAP_ALLOWANCE = 2
 # In standard deviations. Among many ways to narrow a true rule, one always fits better by luck.
 _PRICE_A_LITERAL = 1.5
 
-Draws = NDArray[np.float32]
-
 
 def rotated_labels(
     shares: Floats, spans: Windows, examples: Ints, rotations: int, rng: np.random.Generator
-) -> Draws:
+) -> Singles:
     """Return the examples' labels, less their series' mean, as (examples, 1 + rotations).
 
     The first column is the truth. A series counts as 0 if its `shares` are NaN, since it was not
@@ -50,34 +48,17 @@ def rotated_labels(
     return centred.astype(np.float32)[moved.astype(np.int64, copy=False)]
 
 
-def strongest_rules(space: RuleSpace, draws: Draws, alpha: float) -> Iterator[tuple[int, float]]:
+def strongest_rules(space: RuleSpace, draws: Singles, alpha: float) -> Iterator[tuple[int, float]]:
     """Yield rules with their p-values while they pass, each on the windows that are still left."""
-    draws = draws.copy()
-    for _ in range(MAX_RULES if len(space.indptr) > 1 else 0):
-        observed, maxima = _statistics(space, draws)
-        best = int(np.argmax(observed))
-        p_value = _WRAP_ALLOWANCE * float(np.mean(maxima >= observed[best] - _TIE))
-        if p_value > alpha:
-            return
-        yield best, p_value
-        draws[space.indices[space.indptr[best] : space.indptr[best + 1]]] = 0
-
-
-def _statistics(space: RuleSpace, draws: Draws) -> tuple[Floats, Floats]:
-    """Return each rule's statistic, and each draw's largest.
-
-    It is the excess of marks over sqrt(variance + 1), less a price for the rule's length.
-    """
     from scipy.sparse import csr_array
 
     ones = np.ones(len(space.indices), dtype=np.float32)
     shape = (len(space.indptr) - 1, space.n_examples)
-    covers = csr_array((ones, space.indices, space.indptr), shape=shape)
-    observed, maxima = [], np.full(draws.shape[1], -np.inf)
-    for first in range(0, shape[0], _RULES_AT_ONCE):
-        excess = covers[first : first + _RULES_AT_ONCE] @ draws
-        excess /= np.sqrt(np.mean(excess**2, axis=1, keepdims=True) + 1)
-        excess -= _PRICE_A_LITERAL * space.lengths[first : first + _RULES_AT_ONCE, None]
-        observed.append(excess[:, 0].copy())
-        maxima = np.maximum(maxima, excess.max(axis=0))
-    return np.concatenate(observed), maxima
+    covers, draws = csr_array((ones, space.indices, space.indptr), shape=shape), draws.copy()
+    for _ in range(MAX_RULES if shape[0] else 0):
+        test = DrawnTest(covers, draws, _PRICE_A_LITERAL * space.lengths)
+        best = int(np.argmax(test.statistics))
+        if (p_value := _WRAP_ALLOWANCE * test.p_value(best)) > alpha:
+            return
+        yield best, p_value
+        draws[covered_by(space, best)] = 0

@@ -5,16 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ilpmine.core.errors import InputError
 from ilpmine.core.progress import stage
 from ilpmine.core.types import Bools, Floats, Ints
-from ilpmine.evidence.design import Coverage, Design, covered_by
+from ilpmine.evidence.design import Design, RuleCoverage, covered_by
 from ilpmine.evidence.effects import Effect, effect_size
-from ilpmine.evidence.permutation import ALPHA
+from ilpmine.evidence.permutation import ALPHA, check_permutations
 from ilpmine.evidence.selection import WEAKEST_LISTED, Selection
 from ilpmine.evidence.swaps import Swaps
 
-MOST_PERMUTATIONS = 1_000_000
 FEWEST_ERRORS = 10
 MOST_SUBTASK_FINDINGS = 3
 MOST_EXPLORATORY = 3
@@ -90,7 +88,7 @@ class Assessment:
 
 
 def assess(
-    coverage: Coverage,
+    coverage: RuleCoverage,
     labels: ArrayLike,
     design: Design,
     *,
@@ -105,11 +103,7 @@ def assess(
     The coverage must have been listed without looking at labels. `subtask_only` marks the rules
     that say nothing about movement, and ties go to the rule with the smallest of `lengths`.
     """
-    if not 0 <= permutations <= MOST_PERMUTATIONS:
-        raise InputError(
-            f"Cannot run {permutations:,} permutations. Use 0 to {MOST_PERMUTATIONS:,}; "
-            "999 is enough for most studies."
-        )
+    check_permutations(permutations)
     n_rules = len(coverage.indptr) - 1
     selection = Selection(
         coverage,

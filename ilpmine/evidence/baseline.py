@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ilpmine.core.types import Bools, Floats, Ints
-from ilpmine.evidence.design import Design, codes
+from ilpmine.evidence.design import Design, codes, curve
 from ilpmine.evidence.logistic import fit_within_groups
 from ilpmine.evidence.swaps import Groups, Swaps
 
@@ -37,10 +37,9 @@ class Confounders:
         subtask = codes(design.subtask)
         duration = _standardised(np.log(design.duration_s), np.zeros_like(subtask))
         relative = _standardised(duration, subtask)
-        blocks = [
-            (duration[:, None], DURATION_SD),
-            (duration[:, None] ** 2, SQUARE_SD),
-            (np.c_[relative, relative**2], RELATIVE_SD),
+        blocks: list[tuple[Floats | Bools, float | list[float]]] = [
+            (curve(duration), [DURATION_SD, SQUARE_SD]),
+            (curve(relative), RELATIVE_SD),
             (design.subtask[:, None] == design.common_subtasks, SUBTASK_SD),
         ]
         if n_errors >= ERRORS_FOR_STEPS:

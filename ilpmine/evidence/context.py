@@ -9,7 +9,7 @@ from ilpmine.core.types import Bools, Ints
 from ilpmine.evidence.design import Design, ListedCoverage, codes
 from ilpmine.evidence.effects import effect_size
 from ilpmine.evidence.intervals import Estimate, grouped_rate
-from ilpmine.evidence.permutation import SearchTest
+from ilpmine.evidence.permutation import SwapTest
 from ilpmine.evidence.swaps import Groups, Swaps
 
 
@@ -86,9 +86,8 @@ def _rate_table(
 ) -> list[RateRow]:
     order = np.argsort(kind, kind="stable").astype(np.int32)
     indptr = np.searchsorted(kind[order], np.arange(len(names) + 1))
-    people = Groups.find(person, labels)
-    swaps = Swaps(people, np.zeros(len(people.rows)))
-    test = SearchTest(ListedCoverage(indptr, order, len(kind)), swaps, permutations, (seed, 2))
+    swaps = Swaps(Groups.find(person, labels))
+    test = SwapTest(ListedCoverage(indptr, order, len(kind)), swaps, permutations, (seed, 2))
     test.null_maxima()
     return [
         _row(name, labels[rows], person[rows], test.p_value(k) if permutations else None)

@@ -15,7 +15,7 @@ MANY_REPEATS = 3
 MOST_SUBTASKS = 200
 
 
-class Coverage(Protocol):
+class RuleCoverage(Protocol):
     """Rule `r` covers the examples `indices[indptr[r]:indptr[r + 1]]`."""
 
     @property
@@ -41,7 +41,7 @@ class ListedCoverage:
         return cls(indptr, np.nonzero(masks)[1].astype(np.int32), masks.shape[1])
 
 
-def covered_by(coverage: Coverage, rule: int) -> Bools:
+def covered_by(coverage: RuleCoverage, rule: int) -> Bools:
     """Mark the examples that one rule covers."""
     mask = np.zeros(coverage.n_examples, dtype=bool)
     mask[coverage.indices[coverage.indptr[rule] : coverage.indptr[rule + 1]]] = True
@@ -102,6 +102,11 @@ class Design:
     def swap_groups(self) -> Ints:
         """Number the groups within which the conditional test swaps labels."""
         return codes(self.person, np.where(self.repeating, codes(self.subtask), -1))
+
+
+def curve(standardised: Floats) -> Floats:
+    """Return the two columns through which a number bends the odds: itself and its square."""
+    return np.c_[standardised, standardised**2]
 
 
 def codes(*columns: NDArray[np.generic]) -> Ints:

@@ -26,12 +26,18 @@ def grouped_folds(groups: ArrayLike, n_folds: int | None = None, seed: int = 0) 
     """
     if n_folds is not None and (n_folds < 0 or n_folds == 1):
         raise InputError(f"Cannot validate with {n_folds} folds. Use 2 or more, or 0 for none.")
-    names, codes = np.unique(np.asarray(groups), return_inverse=True)
+    n_groups = len(np.unique(np.asarray(groups)))
     if n_folds is None:
-        n_folds = len(names) if len(names) <= MOST_GROUPS_LEFT_OUT_SINGLY else LARGE_COHORT_FOLDS
-    n_folds = min(n_folds, len(names))
-    if n_folds < 2:
+        n_folds = n_groups if n_groups <= MOST_GROUPS_LEFT_OUT_SINGLY else LARGE_COHORT_FOLDS
+    if min(n_folds, n_groups) < 2:
         return []
-    if n_folds < len(names):
-        codes = np.random.default_rng(seed).permutation(len(names))[codes] % n_folds
-    return [Fold(np.flatnonzero(codes != k), np.flatnonzero(codes == k)) for k in range(n_folds)]
+    fold = fold_numbers(groups, n_folds, seed)
+    return [Fold(np.flatnonzero(fold != k), np.flatnonzero(fold == k)) for k in np.unique(fold)]
+
+
+def fold_numbers(groups: ArrayLike, n_folds: int, seed: int) -> NDArray[np.intp]:
+    """Deal the groups into at most `n_folds` folds, and return each row's."""
+    names, codes = np.unique(np.asarray(groups), return_inverse=True)
+    if n_folds >= len(names):
+        return codes
+    return np.random.default_rng(seed).permutation(len(names))[codes] % n_folds

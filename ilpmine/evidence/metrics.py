@@ -1,9 +1,11 @@
 """How well scores rank labelled examples: ROC and precision-recall curves and their areas."""
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-Floats = NDArray[np.float64]
+from ilpmine.core.types import Floats
+
+CURVE_POINTS = 200
 
 
 class Ranking:
@@ -49,11 +51,6 @@ def auc(labels: ArrayLike, scores: ArrayLike) -> float:
     return Ranking(labels, scores).auc()
 
 
-def average_precision(labels: ArrayLike, scores: ArrayLike) -> float:
-    """Return the area under the precision-recall steps, or NaN without positives."""
-    return Ranking(labels, scores).average_precision()
-
-
 def roc_curve(labels: ArrayLike, scores: ArrayLike) -> tuple[Floats, Floats]:
     """Return the false and the true positive rate at each threshold, from (0, 0) to (1, 1)."""
     true, false = Ranking(labels, scores).counts()
@@ -64,6 +61,13 @@ def precision_recall_curve(labels: ArrayLike, scores: ArrayLike) -> tuple[Floats
     """Return the recall and the precision at each threshold, by rising recall."""
     true, false = Ranking(labels, scores).counts()
     return _share(true, true[-1])[1:], _share(true, true + false)[1:]
+
+
+def thinned(x: Floats, y: Floats) -> tuple[Floats, Floats]:
+    """Keep enough of a curve to draw it, at even distances along it."""
+    along = np.r_[0, np.cumsum(np.abs(np.diff(x)) + np.abs(np.diff(y)))]
+    kept = np.unique(np.searchsorted(along, np.linspace(0, along[-1], CURVE_POINTS)))
+    return x[kept].round(4), y[kept].round(4)
 
 
 def _share(part: Floats, whole: Floats) -> Floats:

@@ -10,9 +10,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ilpmine.core.types import Bools, Floats, Ints
-from ilpmine.evidence.design import Coverage, Design, covered_by
-from ilpmine.evidence.logistic import logistic
-from ilpmine.evidence.stepwise import Stepwise
+from ilpmine.evidence import kernels
+from ilpmine.evidence.design import Design, RuleCoverage, covered_by, curve
+from ilpmine.evidence.logistic import fit_logistic, logistic
 
 # Prior standard deviations, in log odds.
 INTERCEPT_SD = 10.0
@@ -20,8 +20,13 @@ DURATION_SD = 1.0
 SQUARE_SD = 0.25
 SUBTASK_SD = 1.0
 SINGLE_CONDITION_SD = 0.15
+RULE_SD = 1.5
 
 MOST_SINGLE_CONDITIONS = 400
+SHORTLIST = 60
+ADAPTING_ROUNDS = 3
+# The starting prior counts for as much as this many well-measured weights.
+STARTING_PRIOR_WEIGHT = 2.0
 # The large model's probabilities are already shrunk and free of noise, so copying them needs
 # little of either the prior or the charge for choosing among many rules.
 COPYING_PRIOR_SCALE = 3.0
@@ -64,8 +69,7 @@ class RuleModel:
         """Return the two columns that `duration_weights` multiply."""
         low, high = self.duration_range_s
         log_duration = np.log(np.clip(design.duration_s, low, high))
-        standard = (log_duration - self.log_duration_mean) / self.log_duration_sd
-        return np.c_[standard, standard**2]
+        return curve((log_duration - self.log_duration_mean) / self.log_duration_sd)
 
 
 def balanced(probability: Floats, error_rate: float) -> Floats:
@@ -82,11 +86,11 @@ def fit_baseline_model(labels: ArrayLike, design: Design) -> RuleModel:
     """Fit duration and subtask alone."""
     errors = np.asarray(labels, dtype=float)
     terms = _BaselineTerms(errors, design)
-    return terms.model(Stepwise(terms.features, errors, terms.prior_sd))
+    return terms.model(_Stepwise(terms.features, errors, terms.prior_sd))
 
 
 def fit_model(
-    coverage: Coverage, labels: ArrayLike, design: Design, *, lengths: Ints, max_rules: int = 8
+    coverage: RuleCoverage, labels: ArrayLike, design: Design, *, lengths: Ints, max_rules: int = 8
 ) -> RuleModel:
     """Fit the baseline and at most `max_rules` rules. `lengths` counts each rule's conditions."""
     errors = np.asarray(labels, dtype=float)
@@ -94,24 +98,82 @@ def fit_model(
     # The best of n rules gains about log(n) in log likelihood by luck alone.
     cost = np.log(np.maximum(np.cumsum(np.bincount(lengths)), 1)).astype(np.float32)[lengths]
     singles = _single_conditions(coverage, lengths)
-    large = Stepwise(
+    large = _Stepwise(
         np.column_stack([terms.features, *singles]),
         errors,
         np.r_[terms.prior_sd, [SINGLE_CONDITION_SD] * len(singles)],
     )
     large.adapt_prior(slice(len(terms.prior_sd), None))
     large.add_rules(coverage, cost, max_rules)
-    small = Stepwise(terms.features, large.fit.chance, COPYING_PRIOR_SCALE * terms.prior_sd)
+    small = _Stepwise(terms.features, large.fit.chance, COPYING_PRIOR_SCALE * terms.prior_sd)
     small.add_rules(coverage, COPYING_COST_SHARE * cost, max_rules)
     return terms.model(small)
 
 
-def _single_conditions(coverage: Coverage, lengths: Ints) -> list[Bools]:
+def _single_conditions(coverage: RuleCoverage, lengths: Ints) -> list[Bools]:
     """The rules of one condition; of very many, those that split the segments most evenly."""
     rules = np.flatnonzero(lengths == 1)
     imbalance = np.abs(2 * np.diff(coverage.indptr)[rules] - coverage.n_examples)
     kept = rules[np.argsort(imbalance, kind="stable")[:MOST_SINGLE_CONDITIONS]]
     return [covered_by(coverage, rule) for rule in kept]
+
+
+class _Stepwise:
+    """A regression whose weights are those of its first features, then those of `rules`."""
+
+    def __init__(self, features: Floats, targets: Floats, prior_sd: Floats) -> None:
+        self._features, self._targets, self._prior_sd = features, targets, prior_sd
+        self.rules: list[int] = []
+        self.fit = fit_logistic(features, targets, prior_sd)
+
+    def adapt_prior(self, block: slice) -> None:
+        """Let the data say how large these weights tend to be (empirical Bayes)."""
+        prior_sd = self._prior_sd = self._prior_sd.copy()
+        if not len(prior_sd[block]):
+            return
+        anchor = STARTING_PRIOR_WEIGHT * prior_sd[block][0] ** 2
+        for _ in range(ADAPTING_ROUNDS):
+            measured = 1 - np.diag(np.linalg.inv(self.fit.precision))[block] / prior_sd[block] ** 2
+            squares = (self.fit.weights[block] ** 2).sum()
+            prior_sd[block] = np.sqrt((squares + anchor) / (measured.sum() + STARTING_PRIOR_WEIGHT))
+            self.fit = fit_logistic(self._features, self._targets, prior_sd, self.fit.weights)
+
+    def add_rules(self, coverage: RuleCoverage, cost: kernels.Singles, max_rules: int) -> None:
+        """Add rules one by one, while one gains more log posterior than it costs."""
+        while len(self.rules) < min(max_rules, len(cost)):
+            shortlist = self._shortlist(coverage, cost)
+            columns = np.array([covered_by(coverage, rule) for rule in shortlist]).T
+            worth = np.round(self._gains(columns) - cost[shortlist], 6)
+            best = int(worth.argmax())
+            if worth[best] <= 0:
+                return
+            self.rules.append(int(shortlist[best]))
+            self._features = np.c_[self._features, columns[:, best]]
+            self._prior_sd = np.r_[self._prior_sd, RULE_SD]
+            start = np.r_[self.fit.weights, 0.0]
+            self.fit = fit_logistic(self._features, self._targets, self._prior_sd, start)
+
+    def _shortlist(self, coverage: RuleCoverage, cost: kernels.Singles) -> Ints:
+        """Rank every rule roughly, as if only the intercept adapted to it."""
+        chance = self.fit.chance
+        values = np.array([self._targets - chance, chance * (1 - chance)])
+        sums = np.empty((2, len(cost)), dtype=np.float32)
+        kernels.sum_covered(coverage.indptr, coverage.indices.view(np.uint32), values, sums)
+        slope, variance = sums
+        variance = variance * (1 - variance / np.float32(values[1].sum() + 1e-9)) + RULE_SD**-2
+        worth = np.maximum(slope, 0) ** 2 / (2 * variance) - cost
+        worth[self.rules] = -np.inf
+        size = min(SHORTLIST, len(worth) - len(self.rules))
+        return np.sort(np.argpartition(worth, -size)[-size:])
+
+    def _gains(self, columns: Bools) -> Floats:
+        """Estimate what each column would add to the log posterior, with every weight adapting."""
+        chance = self.fit.chance
+        weighted = columns * (chance * (1 - chance))[:, None]
+        shared = self._features.T @ weighted
+        explained = (shared * np.linalg.solve(self.fit.precision, shared)).sum(axis=0)
+        slope = np.maximum((self._targets - chance) @ columns, 0)
+        return slope**2 / (2 * (weighted.sum(axis=0) - explained + RULE_SD**-2))
 
 
 class _BaselineTerms:
@@ -135,7 +197,7 @@ class _BaselineTerms:
         self.features = np.c_[np.ones(len(errors)), self._blank.duration_terms(design), subtask]
         self.prior_sd = np.r_[INTERCEPT_SD, DURATION_SD, SQUARE_SD, [SUBTASK_SD] * subtask.shape[1]]
 
-    def model(self, fitted: Stepwise) -> RuleModel:
+    def model(self, fitted: _Stepwise) -> RuleModel:
         cuts = np.cumsum([1, 2, len(self._subtasks)])
         intercept, duration, subtask, rules = np.split(fitted.fit.weights, cuts)
         subtask_weights = dict(zip(self._subtasks.tolist(), subtask.tolist(), strict=True))

@@ -7,9 +7,7 @@ from numpy.typing import ArrayLike
 
 from ilpmine.core.types import Bools, Floats
 from ilpmine.evidence.intervals import Estimate, group_bootstrap, grouped_rate
-from ilpmine.evidence.metrics import Ranking, precision_recall_curve, roc_curve
-
-CURVE_POINTS = 200
+from ilpmine.evidence.metrics import Ranking, precision_recall_curve, roc_curve, thinned
 
 
 @dataclass(frozen=True)
@@ -36,8 +34,8 @@ def measure_performance(
         average_precision=group_bootstrap(ranking.average_precision, person, seed),
         sensitivity=grouped_rate(flagged[errors], person[errors]),
         specificity=grouped_rate(~flagged[~errors], person[~errors]),
-        roc=_thinned(*roc_curve(errors, scores)),
-        precision_recall=_thinned(*precision_recall_curve(errors, scores)),
+        roc=thinned(*roc_curve(errors, scores)),
+        precision_recall=thinned(*precision_recall_curve(errors, scores)),
     )
 
 
@@ -47,8 +45,3 @@ def auc_gain(
     """Return the AUC of `scores` less that of `rival`, resampling both together."""
     ours, theirs = Ranking(labels, scores), Ranking(labels, rival)
     return group_bootstrap(lambda times: ours.auc(times) - theirs.auc(times), participants, seed)
-
-
-def _thinned(x: Floats, y: Floats) -> tuple[Floats, Floats]:
-    kept = np.linspace(0, len(x) - 1, min(len(x), CURVE_POINTS)).round().astype(int)
-    return x[kept].round(4), y[kept].round(4)

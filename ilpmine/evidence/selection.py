@@ -6,8 +6,8 @@ import numpy as np
 
 from ilpmine.core.types import Bools, Ints
 from ilpmine.evidence.baseline import Confounders
-from ilpmine.evidence.design import Coverage, Design, covered_by
-from ilpmine.evidence.permutation import SearchTest
+from ilpmine.evidence.design import Design, RuleCoverage, covered_by
+from ilpmine.evidence.permutation import SwapTest
 from ilpmine.evidence.swaps import Groups, Swaps
 
 # Below this statistic a rule would not stand out even if it had been the only one tried.
@@ -21,7 +21,7 @@ MOST_CONTEXT_RULES = 5
 class Selection:
     """The state of the search for findings. Each test is set up when it is first asked for."""
 
-    coverage: Coverage
+    coverage: RuleCoverage
     labels: Bools
     design: Design
     subtask_only: Bools
@@ -34,19 +34,19 @@ class Selection:
         self._step = 0
         self.confounders = Confounders.of(self.design, int(self.labels.sum()))
         self._with_context = self.confounders
-        self._plain: SearchTest | None = None
-        self._adjusted: SearchTest | None = None
+        self._plain: SwapTest | None = None
+        self._adjusted: SwapTest | None = None
 
     @property
-    def plain(self) -> SearchTest:
+    def plain(self) -> SwapTest:
         """The test that shuffles labels within participants."""
         if self._plain is None:
             people = Groups.find(self.design.person, self.labels, self.left)
-            self._plain = self._test(Swaps(people, np.zeros(len(people.rows))), stream=0)
+            self._plain = self._test(Swaps(people), stream=0)
         return self._plain
 
     @property
-    def adjusted(self) -> SearchTest:
+    def adjusted(self) -> SwapTest:
         """The test that swaps labels with the odds of the baseline."""
         if self._adjusted is None:
             groups = Groups.find(self.design.swap_groups, self.labels, self.left)
@@ -61,11 +61,11 @@ class Selection:
             self._adjusted = test
         return self._adjusted
 
-    def next_rule(self, test: SearchTest) -> int | None:
+    def next_rule(self, test: SwapTest) -> int | None:
         """Return the movement rule that a test ranks first, if it is worth listing."""
         return self.strongest(test, ~self.subtask_only, WEAKEST_LISTED if self._step else 1e-3)
 
-    def strongest(self, test: SearchTest, among: Bools, at_least: float) -> int | None:
+    def strongest(self, test: SwapTest, among: Bools, at_least: float) -> int | None:
         """Return the marked rule with the largest statistic; of equals, the shortest."""
         top = test.statistics.max(where=among, initial=-np.inf)
         if top < at_least:
@@ -86,5 +86,5 @@ class Selection:
             self.set_aside(rule)
         return rules
 
-    def _test(self, swaps: Swaps, stream: int) -> SearchTest:
-        return SearchTest(self.coverage, swaps, self.permutations, (self.seed, stream, self._step))
+    def _test(self, swaps: Swaps, stream: int) -> SwapTest:
+        return SwapTest(self.coverage, swaps, self.permutations, (self.seed, stream, self._step))

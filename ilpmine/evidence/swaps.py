@@ -49,8 +49,9 @@ class Swaps:
     permutation. `chance` is each row's probability of holding an error.
     """
 
-    def __init__(self, groups: Groups, log_odds: Floats) -> None:
+    def __init__(self, groups: Groups, log_odds: Floats | None = None) -> None:
         self.groups = groups
+        log_odds = np.zeros(len(groups.rows)) if log_odds is None else log_odds
         log_odds = np.clip(log_odds, -_LARGEST_LOG_ODDS, _LARGEST_LOG_ODDS)
         width = groups.totals.max(initial=0) + 1
         self._take = np.zeros((len(log_odds), width), dtype=np.float32)

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from ilpmine.core.types import Floats, Ints
+from ilpmine.core.types import Floats
 
 RATE_HZ = 20
 
@@ -15,14 +15,6 @@ def noise(n_rows: int, memory: float, rng: np.random.Generator) -> Floats:
     shocks = rng.normal(size=n_rows)
     shocks[1:] *= np.sqrt(1 - memory**2)
     return np.asarray(lfilter([1.0], [1.0, -memory], shocks))
-
-
-def mean_shifts(n_rows: int, every: int = 1000, seed: int = 0) -> tuple[Floats, Ints]:
-    """Return unit noise whose mean moves by 1 to 3 every so many rows, and those rows."""
-    rng = np.random.default_rng(seed)
-    count = -(-n_rows // every)
-    means = np.cumsum(rng.choice([-1, 1], count) * rng.uniform(1, 3, count))
-    return np.repeat(means, every)[:n_rows] + rng.normal(size=n_rows), np.arange(1, count) * every
 
 
 def wrist_signal(seed: int = 0) -> tuple[pd.DataFrame, pd.DataFrame]:

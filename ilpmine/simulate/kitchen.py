@@ -12,7 +12,7 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 from ilpmine.core.progress import stage
 from ilpmine.io.store.output import write_csv
 from ilpmine.simulate.kitchen_motion import Hand, Person
-from ilpmine.simulate.kitchen_task import MOST_REPEATS, STEPS_PER_BREAKFAST, Step, plan_breakfast
+from ilpmine.simulate.kitchen_task import MOST_REPEATS, STEPS_PER_BREAKFAST, Chore, plan_breakfast
 
 PAPER_SEGMENTS_PER_SESSION = 213 / 13
 PAPER_ERROR_RATE = 45 / 213
@@ -132,7 +132,7 @@ def _names(number: int, options: KitchenOptions) -> tuple[str, str]:
     return participant, participant if options.sessions == 1 else f"{participant}_S{visit + 1}"
 
 
-def _plan_sessions(rng: np.random.Generator, n_sessions: int) -> list[list[Step]]:
+def _plan_sessions(rng: np.random.Generator, n_sessions: int) -> list[list[Chore]]:
     """Spread just enough repeated steps over the sessions to match the paper's average."""
     extra = round((PAPER_SEGMENTS_PER_SESSION - STEPS_PER_BREAKFAST) * n_sessions)
     places = rng.choice(n_sessions * MOST_REPEATS, extra, replace=False)
@@ -140,7 +140,7 @@ def _plan_sessions(rng: np.random.Generator, n_sessions: int) -> list[list[Step]
 
 
 def _plant_events(
-    rng: np.random.Generator, plans: list[list[Step]], options: KitchenOptions
+    rng: np.random.Generator, plans: list[list[Chore]], options: KitchenOptions
 ) -> tuple[NDArray[np.object_], NDArray[np.bool_]]:
     """Return each segment's event ("" for none) and whether a rater would code it."""
     switch = [i > 0 and s.task != plan[i - 1].task for plan in plans for i, s in enumerate(plan)]
@@ -172,7 +172,7 @@ def _draw_labels(
 
 
 def _perform(
-    script: list[tuple[Step, str]],
+    script: list[tuple[Chore, str]],
     person: Person,
     rng: np.random.Generator,
     options: KitchenOptions,

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from ilpmine.simulate.kitchen_task import PLACES, Step
+from ilpmine.simulate.kitchen_task import PLACES, Chore
 
 Vector = NDArray[np.float64]
 
@@ -45,7 +45,7 @@ class Hand:
         self.clock_s = 0.0
         self._strokes: list[tuple[float, ...]] = []
 
-    def perform(self, step: Step, event: str | None, pad: bool) -> tuple[float, float]:
+    def perform(self, step: Chore, event: str | None, pad: bool) -> tuple[float, float]:
         """Carry out a subtask, and return when its `event` began and ended.
 
         With `pad`, a subtask without a visible event spends as long as one takes in looking

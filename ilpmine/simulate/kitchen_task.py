@@ -23,7 +23,7 @@ PLACES = {
 }
 
 
-class Step(NamedTuple):
+class Chore(NamedTuple):
     """A subtask: the places that the hand visits, then what it does at the last one."""
 
     name: str
@@ -33,23 +33,23 @@ class Step(NamedTuple):
 
 
 TOAST = (
-    Step("insert_bread", "toast", ("bread", "toaster")),
-    Step("start_toaster", "toast", ("lever", "rest")),
-    Step("plate_toast", "toast", ("toaster", "plate")),
-    Step("take_butter", "toast", ("knife", "butter")),
-    Step("spread_butter", "toast", ("plate",), "spread"),
-    Step("take_jelly", "toast", ("knife", "jelly")),
-    Step("spread_jelly", "toast", ("plate",), "spread"),
+    Chore("insert_bread", "toast", ("bread", "toaster")),
+    Chore("start_toaster", "toast", ("lever", "rest")),
+    Chore("plate_toast", "toast", ("toaster", "plate")),
+    Chore("take_butter", "toast", ("knife", "butter")),
+    Chore("spread_butter", "toast", ("plate",), "spread"),
+    Chore("take_jelly", "toast", ("knife", "jelly")),
+    Chore("spread_jelly", "toast", ("plate",), "spread"),
 )
 COFFEE = (
-    Step("open_coffee", "coffee", ("coffee", "counter")),
-    Step("scoop_coffee", "coffee", ("spoon", "coffee")),
-    Step("add_coffee", "coffee", ("mug", "rest")),
-    Step("open_sugar", "coffee", ("sugar", "counter")),
-    Step("scoop_sugar", "coffee", ("spoon", "sugar")),
-    Step("stir_sugar", "coffee", ("mug",), "stir"),
-    Step("add_milk", "coffee", ("milk", "mug")),
-    Step("stir_milk", "coffee", ("spoon", "mug"), "stir"),
+    Chore("open_coffee", "coffee", ("coffee", "counter")),
+    Chore("scoop_coffee", "coffee", ("spoon", "coffee")),
+    Chore("add_coffee", "coffee", ("mug", "rest")),
+    Chore("open_sugar", "coffee", ("sugar", "counter")),
+    Chore("scoop_sugar", "coffee", ("spoon", "sugar")),
+    Chore("stir_sugar", "coffee", ("mug",), "stir"),
+    Chore("add_milk", "coffee", ("milk", "mug")),
+    Chore("stir_milk", "coffee", ("spoon", "mug"), "stir"),
 )
 STEPS_PER_BREAKFAST = len(TOAST) + len(COFFEE)
 MOST_REPEATS = 4
@@ -57,7 +57,7 @@ MOST_REPEATS = 4
 _REPEATED = ("scoop_coffee", "scoop_sugar", "add_milk", "stir_milk", "take_butter", "take_jelly")
 
 
-def plan_breakfast(rng: np.random.Generator, repeats: int) -> list[Step]:
+def plan_breakfast(rng: np.random.Generator, repeats: int) -> list[Chore]:
     """Return one person's steps. Most make coffee while the bread toasts; some redo a step."""
     before_toast = rng.choice([0, 3, 6], p=[0.7, 0.15, 0.15])
     before_plating = rng.choice([6, 8]) if before_toast < 6 else 8

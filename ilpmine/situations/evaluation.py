@@ -12,6 +12,7 @@ from ilpmine.core.parallel import run_parallel
 from ilpmine.core.progress import warn
 from ilpmine.core.types import Floats
 from ilpmine.core.windows import Windows
+from ilpmine.evidence.folds import fold_numbers
 from ilpmine.io.signals.signal import Signal
 from ilpmine.situations.activation import activations, change_score, contrast
 from ilpmine.situations.clustering import CLUSTERS_PER_SITUATION, cluster_model
@@ -94,12 +95,10 @@ def hold_out(
 
 def _with_folds(labels: pd.DataFrame, folds: int, seed: int) -> tuple[str, pd.DataFrame]:
     for unit in ("participant", "signal"):
-        distinct, codes = np.unique(labels[unit].to_numpy(dtype=str), return_inverse=True)
-        if len(distinct) > 1:
+        if labels[unit].nunique() > 1:
             if unit == "signal":
                 warn("There is one participant, so signals are left out. Others may fare worse.")
-            order = np.random.default_rng(seed).permutation(len(distinct))
-            return unit, labels.assign(fold=order[codes] % folds)
+            return unit, labels.assign(fold=fold_numbers(labels[unit].astype(str), folds, seed))
     repeat = labels.groupby("label").cumcount()
     if labels["label"][repeat > 0].nunique() < 2:
         raise InputError(

@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 
 from ilpmine.core.types import Floats
+from ilpmine.evidence.intervals import group_bootstrap
 from ilpmine.evidence.metrics import auc, roc_curve
 from ilpmine.io.signals.signal import time_label
 from ilpmine.situations.evaluation import ALL_SENSORS, CHANGE_METHODS, METHODS, HeldOut
 from ilpmine.situations.model import SituationModel
 
-_BOOTSTRAP_DRAWS = 2000
 _FEWEST_FOR_AN_INTERVAL = 5
 
 
@@ -148,12 +148,10 @@ class Evaluation:
         seconds, accuracy = self.participants[["seconds", "accuracy"]].to_numpy().T
         if len(seconds) < _FEWEST_FOR_AN_INTERVAL:
             return None
-        draws = np.random.default_rng(0).integers(
-            len(seconds), size=(_BOOTSTRAP_DRAWS, len(seconds))
+        drawn = group_bootstrap(
+            lambda times: np.average(accuracy, weights=seconds * times), range(len(seconds))
         )
-        pooled = np.average(accuracy[draws], weights=seconds[draws], axis=1)
-        low, high = np.quantile(pooled, [0.025, 0.975])
-        return float(low), float(high)
+        return drawn.low, drawn.high
 
     @cached_property
     def change_auc(self) -> dict[str, float]:

@@ -5,9 +5,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from benchmarks.inputs import mean_shifts
 from ilpmine.changes import fits
 from ilpmine.changes.detect import detect_changes
-from ilpmine.simulate.changes import mean_shifts, noise
+from ilpmine.simulate.changes import noise
 
 ROWS = np.arange(1000.0)
 WHITE, OTHER = np.random.default_rng(7).normal(size=(2, 1000))

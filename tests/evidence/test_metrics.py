@@ -32,7 +32,7 @@ def test_areas_and_curves_match_scikit_learn_with_ties_and_weights(rows):
 
 def test_an_area_without_its_classes_is_nan():
     assert np.isnan(metrics.auc([1, 1], [0.2, 0.4]))
-    assert np.isnan(metrics.average_precision([0, 0], [0.2, 0.4]))
+    assert np.isnan(metrics.Ranking([0, 0], [0.2, 0.4]).average_precision())
 
 
 def test_a_rate_without_group_differences_is_wilsons():

@@ -10,7 +10,7 @@ from sklearn.linear_model import LogisticRegression
 from ilpmine.evidence import permutation
 from ilpmine.evidence.design import ListedCoverage
 from ilpmine.evidence.logistic import fit_logistic, fit_within_groups
-from ilpmine.evidence.permutation import SearchTest
+from ilpmine.evidence.permutation import SwapTest
 from ilpmine.evidence.swaps import Groups, Swaps
 
 
@@ -88,7 +88,7 @@ def test_statistics_and_maxima_match_dense_algebra(problem, monkeypatch):
     draws = np.hstack([swaps.draw(rng, 900) for _ in range(2)])[:, :300].astype(float)
     draws[group == 0] = 1
     expected = ((masks @ np.c_[labels, draws]).T - mean) / np.sqrt(variance + 1)
-    test = SearchTest(ListedCoverage.from_masks(masks), swaps, 300, (9,))
+    test = SwapTest(ListedCoverage.from_masks(masks), swaps, 300, (9,))
     np.testing.assert_allclose(test.statistics, expected[0], atol=1e-4)
     np.testing.assert_allclose(test.null_maxima(), expected[1:].max(axis=1), atol=1e-4)
 
@@ -98,7 +98,7 @@ def test_skipping_rules_and_stopping_early_change_no_verdict(problem):
     rng = np.random.default_rng(5)
     planted = rng.random((40, 900)) < 0.1 + np.linspace(0.02, 0.08, 40)[:, None] * labels
     coverage = ListedCoverage.from_masks(np.r_[planted, masks])
-    quick, full = (SearchTest(coverage, swaps, 999, (1,)) for _ in range(2))
+    quick, full = (SwapTest(coverage, swaps, 999, (1,)) for _ in range(2))
     full.null_maxima()
     p_quick, p_full = np.array([[test.p_value(r) for r in range(40)] for test in (quick, full)])
     passing = p_full <= 0.05

@@ -5,9 +5,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from benchmarks.inputs import write_recording
 from ilpmine.api import situations
 from ilpmine.core.errors import InputError
-from ilpmine.simulate.recording import write_recording
 
 HEIGHT, WIDTH, SECONDS = 240, 320, 6
 MELS = [f"audio_mel_{band:02}" for band in range(1, 12)]

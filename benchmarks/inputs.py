@@ -1,4 +1,4 @@
-"""Encode made-up pictures and sound as a real media file, for tests and benchmarks."""
+"""Made-up inputs for tests and benchmarks: a long stepped signal, and real media files."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -7,9 +7,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ilpmine.core.types import Floats
+from ilpmine.core.types import Floats, Ints
 
 FRAMES_PER_S = 10
+
+
+def mean_shifts(n_rows: int, every: int = 1000, seed: int = 0) -> tuple[Floats, Ints]:
+    """Return unit noise whose mean moves by 1 to 3 every so many rows, and those rows."""
+    rng = np.random.default_rng(seed)
+    count = -(-n_rows // every)
+    means = np.cumsum(rng.choice([-1, 1], count) * rng.uniform(1, 3, count))
+    return np.repeat(means, every)[:n_rows] + rng.normal(size=n_rows), np.arange(1, count) * every
 
 
 def write_recording(
