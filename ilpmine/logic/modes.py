@@ -16,7 +16,13 @@ class Declaration:
     """A directive such as `modeb(...)` or `set(...)`, and where it stands."""
 
     term: Compound
-    place: str
+    file: str
+    line: int
+
+    @property
+    def place(self) -> str:
+        """Where it stands, for a message."""
+        return f"{self.file}, line {self.line}"
 
 
 @dataclass(frozen=True)
@@ -35,6 +41,7 @@ class Mode:
     slots: tuple[Slot, ...]
     recall: int | None
     is_head: bool
+    file: str
     place: str
 
     @property
@@ -96,7 +103,8 @@ def _read_mode(declaration: Declaration, is_head: bool) -> Mode:
     if not isinstance(template, Compound | str):
         raise InputError(f"{declaration.place}: a mode needs a literal, as in name(+type, -type).")
     limit = recall if isinstance(recall, int) else None
-    return Mode(as_literal(template), tuple(slots), limit, is_head, declaration.place)
+    where = declaration.file, declaration.place
+    return Mode(as_literal(template), tuple(slots), limit, is_head, *where)
 
 
 def _take_slots(term: Term, slots: list[Slot], place: str) -> Term:

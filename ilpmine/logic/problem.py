@@ -164,7 +164,7 @@ def load_problem(
         for source in sources:
             problem._load(source)
         problem.declarations = [
-            Declaration(as_literal(term), f"{file}, line {line}")
+            Declaration(as_literal(term), file, line)
             for term, file, line in problem.value("declarations")
         ]
         problem.modes = _drop_modes(read_modes(problem.declarations), without)
