@@ -36,7 +36,7 @@ class Windows:
     @classmethod
     def fixed_duration(cls, time: Floats, length: float) -> Self:
         """Windows side by side: window `i` starts at `time[0] + i * length`. Some may be empty."""
-        count = int((time[-1] - time[0] + _slack(time)) // length) + 1 if len(time) else 0
+        count = int((time[-1] - time[0] + boundary_slack(time)) // length) + 1 if len(time) else 0
         if count > MAX_WINDOWS:
             raise InputError(
                 f"A window of {length:g} cuts this signal into {count:,} pieces; the limit is "
@@ -48,7 +48,7 @@ class Windows:
     @classmethod
     def from_intervals(cls, time: Floats, starts: ArrayLike, ends: ArrayLike) -> Self:
         """The rows of sorted `time` in each interval; starts are included and ends are not."""
-        bounds = np.array([starts, ends], dtype=float) - _slack(time)
+        bounds = np.array([starts, ends], dtype=float) - boundary_slack(time)
         start, stop = np.searchsorted(time, bounds).astype(np.int64)
         return cls(start, np.maximum(start, stop))
 
@@ -118,10 +118,11 @@ class Windows:
                     yield same[at : at + size], length
 
 
-def _slack(time: Floats) -> float:
+def boundary_slack(time: Floats, longest_step: float = np.inf) -> float:
+    """How far before a boundary a sample may lie and still count as on it."""
     steps = np.diff(time[:1000])
     steps = steps[steps > 0]
-    return _BOUNDARY_SLACK * float(steps.min()) if len(steps) else 0.0
+    return _BOUNDARY_SLACK * float(steps.min(initial=longest_step)) if len(steps) else 0.0
 
 
 def _block_statistics(block: Floats, names: Sequence[str]) -> dict[str, Floats]:

@@ -10,9 +10,9 @@ import numpy as np
 import pandas as pd
 
 from ilpmine.core.errors import InputError
+from ilpmine.core.frames import average_frames
 from ilpmine.core.resample import resample
 from ilpmine.core.types import Floats
-from ilpmine.core.windows import Windows
 from ilpmine.io.problems import listed, quoted
 from ilpmine.io.signals.media import MAX_DURATION_S
 from ilpmine.io.signals.signal import Signal, SignalSource, read_signal
@@ -116,11 +116,9 @@ def _column_frames(time: Floats, values: Floats, name: str) -> pd.Series:
     turn = 360.0 if np.abs(values).max() > 2 * np.pi + 0.01 else 2 * np.pi
     wraps = bool(_ANGLE.search(name)) and np.ptp(values) <= turn * 1.001
     lowest = -turn / 2 if values.min() < 0 else 0.0
-    ticks = np.floor(time * PAPER_RATE_HZ + 1e-3)
-    first = np.flatnonzero(np.diff(ticks, prepend=-np.inf))
-    bins = Windows.packed(np.diff(first, append=len(ticks)))
-    means = bins.statistics(np.unwrap(values, period=turn) if wraps else values, ["mean"])["mean"]
+    unwrapped = np.unwrap(values, period=turn) if wraps else values
+    means = average_frames(time, unwrapped, 1 / PAPER_RATE_HZ, origin=0.0)
     max_gap = max(1.0, 3.5 / sampling_rate(time)) * PAPER_RATE_HZ
-    regular = resample(ticks[first], means, 1.0, max_gap, "lost")
+    regular = resample(means.numbers.astype(float), means.values[:, 0], 1.0, max_gap, "lost")
     frames = (regular.values - lowest) % turn + lowest if wraps else regular.values
     return pd.Series(frames.round(9), index=regular.time.astype(np.int64))

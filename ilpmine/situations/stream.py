@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 
 from ilpmine.core.errors import InputError
+from ilpmine.core.frames import average_frames
 from ilpmine.core.resample import resample, typical_rate
 from ilpmine.core.types import Floats, Ints
 from ilpmine.core.windows import Windows
@@ -149,11 +150,10 @@ def to_stream(signal: Signal, layout: Layout) -> Stream:
         )
     time, skipped = _shorten_gaps(time, layout.rate)
     if layout.spreads or native > _SAME_RATE * layout.rate:
-        bins = Windows.fixed_duration(time, 1 / layout.rate)
-        filled = np.flatnonzero(bins.lengths)
         names = ("mean", "std") if layout.spreads else ("mean",)
-        values = np.hstack(list(bins[filled].statistics(values, names).values()))
-        time, skipped = time[0] + filled / layout.rate, skipped[bins.start[filled]]
+        filled = average_frames(time, values, 1 / layout.rate, statistics=names)
+        time, values = time[0] + filled.numbers / layout.rate, filled.values
+        skipped = skipped[filled.rows.start]
     clock, frames = _resample_columns(time, values, layout.rate)
     clock += skipped[np.searchsorted(time, clock + 0.5 / layout.rate, side="right") - 1]
     runs = Windows.runs(np.isfinite(frames).sum(axis=1) > 0)
