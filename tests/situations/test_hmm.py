@@ -2,13 +2,11 @@ import itertools
 
 import numpy as np
 import pytest
-from hmmlearn.hmm import GaussianHMM
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ilpmine.situations.baum_welch import BatchedGaussianHMM
 from ilpmine.situations.calibration import ScoreMap, equal_error_threshold
-from ilpmine.situations.fitting import fit_hmm, priors
+from ilpmine.situations.fitting import fit_hmm
 from ilpmine.situations.hmm import Hmm, score_stacked, score_windows
 from ilpmine.situations.kernels import best_path
 
@@ -19,7 +17,9 @@ def random_hmm(rng, states, features):
     return Hmm(chances[0], chances[1:], rng.normal(0, 2, (states, features)), factors @ factors.mT)
 
 
-def loaded(estimator, hmm):
+def reference_for(hmm, **options):
+    peer = pytest.importorskip("hmmlearn.hmm", reason="hmmlearn has no wheel for this Python")
+    estimator = peer.GaussianHMM(len(hmm.initial), "full", **options)
     estimator.startprob_, estimator.transmat_ = hmm.initial, hmm.transitions
     estimator.means_, estimator.covars_ = hmm.means, hmm.covariances
     return estimator
@@ -33,7 +33,7 @@ def test_window_scores_equal_hmmlearns(states, features, length):
     frames[3000:3300] *= 1e3  # Far enough out to underflow a naive forward pass.
     starts = np.arange(0, len(frames) - length, 3)
     ours = score_windows([hmm], frames, starts, length)[:, 0]
-    reference = loaded(GaussianHMM(states, "full"), hmm)
+    reference = reference_for(hmm)
     expected = [reference.score(frames[start : start + length]) for start in starts[::29]]
     np.testing.assert_allclose(ours[::29], expected, rtol=1e-10)
 
@@ -46,24 +46,34 @@ def test_missing_columns_are_integrated_out():
         hmm.initial, hmm.transitions, hmm.means[:, kept], hmm.covariances[:, kept][..., kept]
     )
     expected = [
-        loaded(GaussianHMM(3, "full"), marginal).score(windows[0][:, kept]),
-        loaded(GaussianHMM(3, "full"), hmm).score(windows[1, :6]),
+        reference_for(marginal).score(windows[0][:, kept]),
+        reference_for(hmm).score(windows[1, :6]),
         0.0,
     ]
     windows[0, :, 1:3] = windows[1, 6:] = windows[2] = np.nan
     np.testing.assert_allclose(score_stacked([hmm], windows)[:, 0], expected, atol=1e-9)
 
 
-def test_batched_fit_equals_hmmlearns_own():
+@pytest.mark.parametrize("iterations", [1, 30])
+def test_the_fit_equals_hmmlearns_and_stops_when_it_does(iterations):
     rng = np.random.default_rng(1)
-    frames, start = rng.normal(0, 2, (400, 3)), random_hmm(rng, 3, 3)
-    options = {"n_iter": 4, "tol": -np.inf, "init_params": "", **priors(frames)}
-    ours, theirs = (
-        loaded(kind(3, **options), start).fit(frames, np.full(40, 10))
-        for kind in (BatchedGaussianHMM, GaussianHMM)
-    )
-    for name in ("startprob_", "transmat_", "means_", "covars_"):
-        np.testing.assert_allclose(getattr(ours, name), getattr(theirs, name), atol=1e-9)
+    frames, start = rng.normal(3, 2, (400, 3)), random_hmm(rng, 3, 3)
+    ours = fit_hmm(frames.reshape(40, 10, 3), 3, start=start, iterations=iterations)
+    priors = {
+        "startprob_prior": 2.0,
+        "transmat_prior": 2.0,
+        "means_prior": frames.mean(axis=0),
+        "means_weight": 0.01,
+        "covars_prior": 0.3 * np.eye(3),
+        "covars_weight": 6,  # hmmlearn subtracts the number of features from this.
+    }
+    theirs = reference_for(start, n_iter=iterations, tol=4, init_params="", **priors)
+    theirs.fit(frames, np.full(40, 10))
+    assert theirs.monitor_.iter < 30
+    np.testing.assert_allclose(ours.initial, theirs.startprob_, atol=1e-9)
+    np.testing.assert_allclose(ours.transitions, theirs.transmat_, atol=1e-9)
+    np.testing.assert_allclose(ours.means, theirs.means_, atol=1e-9)
+    np.testing.assert_allclose(ours.covariances, theirs.covars_, atol=1e-9)
 
 
 def test_fit_recovers_planted_dynamics():
