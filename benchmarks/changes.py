@@ -12,7 +12,7 @@ from ruptures import KernelCPD
 from benchmarks.harness import Case, Figure, Job, best_time, path_from, run_command
 from benchmarks.inputs import mean_shifts
 from ilpmine.api.changes import find_changes
-from ilpmine.changes.accuracy import accuracy
+from ilpmine.changes.annotations import accuracy
 from ilpmine.changes.detect import detect_changes
 from ilpmine.changes.scores import knn_score, sst_score
 from ilpmine.simulate.changes import noise, wrist_signal

@@ -1,23 +1,16 @@
 """Find the places where a signal changes."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
 import pandas as pd
 
-from ilpmine.changes.accuracy import DEFAULT_MARGIN, accuracy
-from ilpmine.changes.annotations import AnnotationSource, read_annotations
-from ilpmine.changes.candidates import default_window
-from ilpmine.changes.detect import FEWEST_ROWS, Change, detect_changes
-from ilpmine.changes.peaks import SCORERS
-from ilpmine.changes.result import Findings
+from ilpmine.changes.annotations import DEFAULT_MARGIN, AnnotationSource, read_annotations
+from ilpmine.changes.pipeline import FoundChanges, at_peaks, chosen_columns, search_signal
+from ilpmine.changes.scores import SCORE_METHODS
 from ilpmine.core.errors import InputError
-from ilpmine.core.progress import warn
 from ilpmine.core.resample import typical_rate
-from ilpmine.core.types import Floats, Ints
 from ilpmine.io.problems import listed, quoted
 from ilpmine.io.signals.signal import Signal, SignalSource, read_signal
 from ilpmine.io.store.output import output_file, write_csv
@@ -27,11 +20,11 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
     from rich.console import RenderableType
 
-METHODS = ("auto", *SCORERS, "situations")
+METHODS = ("auto", *SCORE_METHODS, "situations")
 PLOT_SUFFIXES = (".png", ".svg", ".pdf")
 
 
-class Changes(Findings):
+class Changes(FoundChanges):
     """The result of `find_changes`, which rich can print."""
 
     def figure(self) -> "Figure":
@@ -79,72 +72,23 @@ def find_changes(
     _check_outputs([signal, annotations, model], [plot, scores])
     if scores is not None:
         refuse_foreign_file(Path(scores), "a table of scores", "time,score\n")
-    data = _chosen_columns(read_signal(signal), columns)
+    data = chosen_columns(read_signal(signal), columns)
     marks = {} if annotations is None else read_annotations(annotations, data)
     if method == "situations":
-        result = _by_situations(data, model, window, seed)
+        found = _by_situations(data, model, window, seed)
     else:
-        rows = None if window is None else _window_rows(data, window)
-        result = _by_test(data, rows) if method == "auto" else _by_score(data, method, rows)
-    if marks:
-        agreement = accuracy(result.indices, list(marks.values()), len(data.time), margin)
-        result = replace(result, annotations=marks, accuracy=agreement)
+        found = search_signal(data, method, window)
+    result = Changes(**vars(found.compared(marks, margin) if marks else found))
     _write(result, plot, scores)
     return result
 
 
-def _by_test(data: Signal, window: int | None) -> Changes:
-    if np.isfinite(data.values).sum(axis=0).max() < FEWEST_ROWS:
-        warn(f"{data.name} has fewer than {FEWEST_ROWS} values, too few to show a change.")
-    window = window or default_window(len(data.time))
-    return Changes(data, "auto", window, detect_changes(data.values, window, data.time))
-
-
-def _by_score(data: Signal, method: str, window: int | None) -> Changes:
-    scorer = SCORERS[method]
-    window = max(2, window or scorer.default_window(len(data.time)))
-    score = scorer.score(data.values, window)
-    if np.isnan(score).all():
-        warn(
-            f"{data.name} has no stretch of about {scorer.windows_needed * window} rows without "
-            f"missing values, so there is no {method} score. Use a shorter window, or method auto."
-        )
-    return Changes(data, method, window, _peaks(scorer.peaks(score, window), score), score)
-
-
-def _by_situations(data: Signal, model: Any, window: str | float | None, seed: int) -> Changes:
+def _by_situations(data: Signal, model: Any, window: str | float | None, seed: int) -> FoundChanges:
     from ilpmine.api.situations_discovery import generalized_changes
 
     found = generalized_changes(data, model, window=window, seed=seed)
     rows = max(1, round(found.window * typical_rate(data.time)))
-    return Changes(data, "situations", rows, _peaks(found.rows, found.score), found.score)
-
-
-def _peaks(rows: Ints, score: Floats) -> list[Change]:
-    return [Change(row, "peak", None, float(score[row])) for row in rows.tolist()]
-
-
-def _window_rows(data: Signal, window: str | float) -> int:
-    rows, n_rows = data.duration(window, "--window") * typical_rate(data.time), len(data.time)
-    if not 0.5 < rows <= max(1, n_rows / 2):
-        raise InputError(
-            f"A window of {window} is {rows:,.3g} rows of {data.name}, which has {n_rows:,}. "
-            "Give one between one row and half the signal, or leave it out."
-        )
-    return round(rows)
-
-
-def _chosen_columns(data: Signal, columns: Sequence[str] | str | None) -> Signal:
-    if columns is None or not len(columns):
-        return data
-    names = [columns] if isinstance(columns, str) else list(dict.fromkeys(columns))
-    if unknown := [name for name in names if name not in data.columns]:
-        raise InputError(
-            f"{data.name} has no numeric column {listed(unknown)}. "
-            f"Choose from {listed(data.columns)}."
-        )
-    chosen = [data.columns.index(name) for name in names]
-    return replace(data, values=data.values[:, chosen], columns=names)
+    return at_peaks(data, "situations", rows, found.rows, found.score)
 
 
 def _check_options(

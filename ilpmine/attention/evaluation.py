@@ -7,8 +7,8 @@ import numpy as np
 
 from ilpmine.attention.cues import change_scores
 from ilpmine.attention.features import Preset
-from ilpmine.attention.grid import Grid
-from ilpmine.attention.scorer import HeldOut, held_out_scores
+from ilpmine.attention.grid import WindowGrid
+from ilpmine.attention.scorer import HeldOutScores, held_out_scores
 from ilpmine.attention.table import LabelledWindows
 from ilpmine.core.errors import InputError
 from ilpmine.core.parallel import run_parallel
@@ -242,7 +242,7 @@ class _Trials:
         folds = [Fold(fold.train[allowed[fold.train]], fold.test) for fold in self._folds]
         return self._held_out(folds, label).scores
 
-    def _held_out(self, folds: list[Fold], label: str) -> HeldOut:
+    def _held_out(self, folds: list[Fold], label: str) -> HeldOutScores:
         label = f"Growing {self.preset} forests: {label}"
         return held_out_scores(
             self._table, self._features, folds, self.preset, self._seed, self._jobs, label
@@ -259,7 +259,7 @@ def _rivals(table: LabelledWindows, seed: int, jobs: int | None) -> list[Method]
     return methods
 
 
-def _rival_scores(grid: Grid) -> dict[str, Floats]:
+def _rival_scores(grid: WindowGrid) -> dict[str, Floats]:
     """Each window's highest score, divided by the root of its cells so that rates compare."""
     per_window = grid.cells_per_window(_RIVAL_CELLS)
     scores = change_scores(grid.cells(per_window), per_window)

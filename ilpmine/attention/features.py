@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ilpmine.attention.cues import DESCRIPTIONS, find_cues
-from ilpmine.attention.grid import Grid, composite
+from ilpmine.attention.grid import WindowGrid, composite
 from ilpmine.core.errors import InputError
 from ilpmine.core.progress import warn
 from ilpmine.core.types import Floats
@@ -78,14 +78,14 @@ class FeatureSet:
             warn(f"{lack} Only its shape is used, and not its values in their unit.")
         return signal
 
-    def compute(self, grid: Grid) -> tuple[Features, list[str]]:
+    def compute(self, grid: WindowGrid) -> tuple[Features, list[str]]:
         """Return a row of features for each window, and what each feature is about."""
         named = list(self._statistics(grid))
         if self.preset == "context":
             named += _context(find_cues(grid), len(grid))
         return np.column_stack([values for _, values in named]), [name for name, _ in named]
 
-    def _statistics(self, grid: Grid) -> Iterator[tuple[str, Features]]:
+    def _statistics(self, grid: WindowGrid) -> Iterator[tuple[str, Features]]:
         signal = grid.signal
         if self.columns:
             held = dict(zip(signal.columns, signal.values.T, strict=True))

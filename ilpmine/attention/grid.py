@@ -16,7 +16,7 @@ MAX_WINDOWS = 500_000
 
 
 @dataclass(frozen=True, eq=False)
-class Grid:
+class WindowGrid:
     """The windows of a signal that hold values. Those in gaps are skipped.
 
     Window `i` is number `slots[i]` of `n_slots`, each `length` long, from the signal's first time.

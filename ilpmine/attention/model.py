@@ -9,7 +9,7 @@ import numpy as np
 from ilpmine.attention.evaluation import Measures, grouped_importance, measure
 from ilpmine.attention.features import FeatureSet
 from ilpmine.attention.habits import Habit, find_habits
-from ilpmine.attention.scorer import Scorer, fit_scorer, held_out_scores
+from ilpmine.attention.scorer import WindowScorer, fit_scorer, held_out_scores
 from ilpmine.attention.table import LabelledWindows
 from ilpmine.core.errors import InputError
 from ilpmine.core.types import Bools, Floats
@@ -65,7 +65,7 @@ class AttentionModel:
     """Predicts which windows of a signal its viewers would mark."""
 
     card: ModelCard
-    scorer: Scorer
+    scorer: WindowScorer
 
     def to_json(self) -> dict[str, Any]:
         """Everything but the forest, as in model.json."""
@@ -85,7 +85,7 @@ class AttentionModel:
         stored = read_stored(path, KIND)
         forest = Forest.load(path.with_name("forest.npz"))
         try:
-            scorer = Scorer(forest, float(stored["odds_factor"]), float(stored["smoothing"]))
+            scorer = WindowScorer(forest, float(stored["odds_factor"]), float(stored["smoothing"]))
             return cls(from_plain(ModelCard, stored), scorer)
         except (AttributeError, KeyError, TypeError, ValueError):
             raise InputError(f"{path} is damaged. Train it again.") from None

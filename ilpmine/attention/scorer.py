@@ -26,7 +26,7 @@ _SMOOTHING_SHARE_OF_FRAME = 0.25
 
 
 @dataclass(frozen=True, eq=False)
-class Scorer:
+class WindowScorer:
     """Gives each window the chance that it is marked.
 
     `odds_factor` undoes the thinning of the training rows. Scores are averaged with their
@@ -51,7 +51,7 @@ class Scorer:
 
 def fit_scorer(
     table: LabelledWindows, features: Features, rows: Ints, preset: Preset, seed: int
-) -> Scorer:
+) -> WindowScorer:
     """Fit to some rows of the table, thinned so that rare marks still reach every tree."""
     rng = np.random.default_rng(seed)
     marked, unmarked = rows[table.labels[rows]], rows[~table.labels[rows]]
@@ -69,10 +69,10 @@ def fit_scorer(
         smoothing = _SMOOTHING_SHARE_OF_FRAME * float(np.median(table.frame_lengths(rows)))
     settings = ForestSettings(TREES, leaf, max_rows_per_tree=_ROWS_A_TREE[preset])
     forest = Forest(features[table.window[kept]], table.labels[kept], settings, seed)
-    return Scorer(forest, thinning[0] / thinning[1], smoothing)
+    return WindowScorer(forest, thinning[0] / thinning[1], smoothing)
 
 
-class HeldOut(NamedTuple):
+class HeldOutScores(NamedTuple):
     """Each row's score, NaN if no fold could score it, and the forests' mean importances."""
 
     scores: Floats
@@ -87,7 +87,7 @@ def held_out_scores(
     seed: int,
     jobs: int | None,
     label: str,
-) -> HeldOut:
+) -> HeldOutScores:
     """Fit to each fold's training rows and score its test rows."""
     usable = [fold for fold in folds if len(fold.train) and len(fold.test)]
     tested = [np.unique(table.series[fold.test]) for fold in usable]
@@ -100,9 +100,9 @@ def held_out_scores(
     for fold, (_, spans), (of_windows, _) in zip(usable, work, outcomes, strict=True):
         scores[fold.test] = of_windows[np.searchsorted(spans.rows(), table.window[fold.test])]
     importances = sum((found for _, found in outcomes), np.zeros(features.shape[1]))
-    return HeldOut(scores, importances / (importances.sum() or 1.0))
+    return HeldOutScores(scores, importances / (importances.sum() or 1.0))
 
 
-def _score_signals(features: Features, work: tuple[Scorer, Windows]) -> tuple[Floats, Floats]:
+def _score_signals(features: Features, work: tuple[WindowScorer, Windows]) -> tuple[Floats, Floats]:
     scorer, spans = work
     return scorer.score(features[spans.rows()], spans.lengths.tolist()), scorer.forest.importances()

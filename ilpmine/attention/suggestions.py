@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ilpmine.attention.grid import Grid
+from ilpmine.attention.grid import WindowGrid
 from ilpmine.attention.habits import Habit
 from ilpmine.attention.model import AttentionModel
 from ilpmine.core.errors import InputError
@@ -83,7 +83,7 @@ def suggest_regions(model: AttentionModel, signal: Signal, threshold: float | No
     threshold = card.threshold if threshold is None else threshold
     if not 0 < threshold <= 1:
         raise InputError(f"The threshold is {threshold:g}. Give a score above 0, up to 1.")
-    grid = Grid.cut(card.features.select(signal), card.window)
+    grid = WindowGrid.cut(card.features.select(signal), card.window)
     _warn_of_other_rate(grid, card.samples_per_window)
     features, _ = card.features.compute(grid)
     if features.shape[1] != model.scorer.forest.features.shape[1]:
@@ -102,7 +102,7 @@ def suggest_regions(model: AttentionModel, signal: Signal, threshold: float | No
     return Suggestions(signal, edges, scores, threshold, regions, card.habits, card.basis())
 
 
-def _warn_of_other_rate(grid: Grid, trained: float) -> None:
+def _warn_of_other_rate(grid: WindowGrid, trained: float) -> None:
     samples = grid.length / grid.step
     if max(samples / trained, trained / samples) > _UNLIKE_RATE:
         warn(

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ilpmine.attention.features import Features, FeatureSet
-from ilpmine.attention.grid import Grid
+from ilpmine.attention.grid import WindowGrid
 from ilpmine.core.errors import InputError
 from ilpmine.core.parallel import run_parallel
 from ilpmine.core.progress import warn
@@ -26,7 +26,7 @@ class LabelledWindows:
     Viewers of one signal share its windows, so features are computed and held only once.
     """
 
-    grids: list[Grid]
+    grids: list[WindowGrid]
     viewings: list[Viewing]
     viewing: Ints
     series: Ints
@@ -36,7 +36,7 @@ class LabelledWindows:
     @classmethod
     def cut(cls, marked: MarkedSignals, window: str | float) -> Self:
         """Cut every signal into windows and label them, refusing labels that are all alike."""
-        grids = [Grid.cut(signal, window) for signal in marked.signals.values()]
+        grids = [WindowGrid.cut(signal, window) for signal in marked.signals.values()]
         number = {name: index for index, name in enumerate(marked.signals)}
         series = np.array([number[each.signal] for each in marked.viewings])
         rows = Windows.packed([len(grid) for grid in grids])[series]

@@ -1,6 +1,11 @@
-"""Read the changes that people marked in a signal."""
+"""The changes that people marked in a signal, and agreement with them.
 
-from collections.abc import Mapping, Sequence
+F1 and cover are those of van den Burg and Williams (2020).
+"""
+
+from bisect import bisect_left
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeAlias
 
@@ -20,6 +25,7 @@ AnnotationSource: TypeAlias = (
 
 _SIGNAL_NAMES = ("signal", "series")
 _ANNOTATOR_NAMES = ("annotator", "viewer", "rater")
+DEFAULT_MARGIN = 5
 
 
 def read_annotations(source: AnnotationSource, signal: Signal) -> dict[str, list[int]]:
@@ -76,3 +82,57 @@ def _rows_of_times(table: Table, column: str, signal: Signal) -> Floats:
     table.refuse((times < first) | (times > last), column, f"is outside the signal. Give {span}.")
     nearest = np.searchsorted((signal.time[1:] + signal.time[:-1]) / 2, times)
     return np.where(np.isnan(times), np.nan, nearest)
+
+
+@dataclass(frozen=True)
+class Accuracy:
+    """How well changes agree with annotations. Row 0 counts as a change that everyone marks."""
+
+    f1: float
+    precision: float
+    recall: float
+    cover: float
+    margin: int
+    annotators: int
+
+
+def accuracy(
+    found: Iterable[int],
+    annotations: Sequence[Iterable[int]],
+    n_rows: int,
+    margin: int = DEFAULT_MARGIN,
+) -> Accuracy:
+    """Compare rows of changes with each annotator's; a match is at most `margin` rows off.
+
+    Precision is against all annotators together; recall and cover are averages over them.
+    """
+    changes = sorted({0, *found})
+    marked = [sorted({0, *rows}) for rows in annotations]
+    precision = _matches(sorted(set().union(*marked)), changes, margin) / len(changes)
+    recall = float(np.mean([_matches(rows, changes, margin) / len(rows) for rows in marked]))
+    cover = float(np.mean([_cover(rows, changes, n_rows) for rows in marked]))
+    f1 = 2 * precision * recall / (precision + recall)
+    return Accuracy(f1, precision, recall, cover, margin, len(marked))
+
+
+def _matches(marked: list[int], changes: list[int], margin: int) -> int:
+    """Give each mark in turn the nearest change that is still free."""
+    free = list(changes)
+    for row in marked:
+        at = bisect_left(free, row)
+        near = [(abs(free[i] - row), i) for i in (at - 1, at) if 0 <= i < len(free)]
+        if near and min(near)[0] <= margin:
+            del free[min(near)[1]]
+    return len(changes) - len(free)
+
+
+def _cover(marked: list[int], changes: list[int], n_rows: int) -> float:
+    """Average over rows the best Jaccard overlap of their marked regime with a found one."""
+    pieces = np.union1d(marked, changes)
+    shared = np.diff(pieces, append=n_rows)
+    true_lengths, found_lengths = np.diff(marked, append=n_rows), np.diff(changes, append=n_rows)
+    true = np.searchsorted(marked, pieces, side="right") - 1
+    found = np.searchsorted(changes, pieces, side="right") - 1
+    best = np.zeros(len(marked))
+    np.maximum.at(best, true, shared / (true_lengths[true] + found_lengths[found] - shared))
+    return float(best @ true_lengths / n_rows)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ilpmine.changes.fits import best_step, compiled
-from ilpmine.changes.judge import SIZE, Test
+from ilpmine.changes.judge import SIZE, Criterion
 from ilpmine.changes.search import Track, settle
 from ilpmine.core.types import Floats, Ints
 from ilpmine.core.windows import Windows
@@ -47,9 +47,9 @@ def level_shifts(values: Floats, segments: Windows) -> Shifts:
     centre, spread = means.mean(axis=1, keepdims=True), means.std(axis=1, keepdims=True)
     means = (means - centre) / np.where(spread > _FLAT * np.abs(centre), spread, np.inf)
     walls = np.arange(len(segments) + 1) * _WINDOWS
-    test = Test(_SHARE * _WINDOWS, _SHORTEST_WINDOWS, against=SIZE)
+    test = Criterion(_SHARE * _WINDOWS, _SHORTEST_WINDOWS, against=SIZE)
     # Pauses and bursts have two edges, and neither stands out until the other is in place.
-    loose = Test(test.threshold / 4, test.shortest, against=SIZE)
+    loose = Criterion(test.threshold / 4, test.shortest, against=SIZE)
     tracks = [Track(means.ravel())]
     edges = settle(tracks, walls, settle(tracks, walls, walls[:0], loose)["row"], test)
     rows, sides = edges["row"].copy(), np.empty((2, len(edges)))

@@ -5,12 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ilpmine.changes.candidates import default_window
 from ilpmine.changes.columns import as_columns
 from ilpmine.changes.fits import BEND
-from ilpmine.changes.judge import Test
+from ilpmine.changes.judge import Criterion
 from ilpmine.changes.levels import level_changes
-from ilpmine.changes.search import Track
+from ilpmine.changes.search import Track, default_window
 from ilpmine.changes.shapes import shape_changes
 from ilpmine.changes.tracks import column_tracks, without_spikes
 from ilpmine.core.errors import InputError
@@ -57,7 +56,7 @@ def detect_changes(
         return []
     window = window or default_window(n_rows)
     threshold = 2 * np.log(sum(len(track.values) for track in tracks)) + _SAFETY
-    test = Test(threshold, shortest=int(np.clip(n_rows // 10, 2, 5)), trends=True)
+    test = Criterion(threshold, shortest=int(np.clip(n_rows // 10, 2, 5)), trends=True)
     with stage("Finding changes", total=2) as advance:
         edges = level_changes([without_spikes(track) for track in tracks], n_rows, window, test)
         advance()

@@ -1,5 +1,7 @@
 """Least-squares fits of a stretch of samples that is split in two, and the best place to split."""
 
+from typing import Any
+
 import numpy as np
 from numba import njit
 
@@ -36,6 +38,14 @@ def moments(values: Floats) -> tuple[float, float]:
 
 
 @compiled
+def line(size: Any, total: Any, weighted: Any) -> tuple[Any, Any, Any]:
+    """Return the mean, slope and explained squares of one line or many, given their `moments`."""
+    cross = weighted - total * (size - 1) / 2
+    slope = cross / np.maximum(size * (size**2 - 1.0) / 12, 0.5)
+    return total / size, slope, slope * cross
+
+
+@compiled
 def fit(
     model: int, size: int, split: int, whole: tuple[float, float], before: tuple[float, float]
 ) -> tuple[float, float, float, float, float]:
@@ -49,9 +59,8 @@ def fit(
     cross_right = whole[1] - before[1] - (whole[0] - before[0]) * (n_left + size - 1) / 2
     span_left, span_right = n_left * (n_left**2 - 1) / 12, n_right * (n_right**2 - 1) / 12
     if model <= LINE:
-        mean, span = whole[0] / size, size * (size**2 - 1.0) / 12
-        slope = (whole[1] - whole[0] * (size - 1) / 2) / span if model == LINE else 0.0
-        return slope**2 * span, mean - slope * n_right / 2, slope, mean + slope * n_left / 2, slope
+        mean, slope, gain = line(size, *whole) if model == LINE else (whole[0] / size, 0.0, 0.0)
+        return gain, mean - slope * n_right / 2, slope, mean + slope * n_left / 2, slope
     gain = (right - left) ** 2 * n_left * n_right / size
     if model <= SLOPED_STEP:
         span = span_left + span_right

@@ -35,7 +35,7 @@ _PLATEAU_VALUES = 4
 
 
 @dataclass(frozen=True)
-class Test:
+class Criterion:
     """What a change must pass.
 
     Attributes:
@@ -52,7 +52,7 @@ class Test:
 
 
 def judge(
-    values: Floats, sums: Floats, starts: Ints, stops: Ints, test: Test
+    values: Floats, sums: Floats, starts: Ints, stops: Ints, test: Criterion
 ) -> tuple[Ints, Floats, Ints]:
     """Find the best change in each stretch: its place, its strength (1 just passes), its model.
 

@@ -9,12 +9,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from ilpmine.changes.candidates import apart, propose
-from ilpmine.changes.judge import SIZE, WHITE_NOISE, Test
+from ilpmine.changes.fits import STEP, compiled, moments
+from ilpmine.changes.judge import SIZE, WHITE_NOISE, Criterion
 from ilpmine.changes.noise import noise_costs
-from ilpmine.changes.search import Track, joined, settle
-from ilpmine.changes.sharpen import sharpen_steps
-from ilpmine.changes.wandering import is_negligible, wanders
+from ilpmine.changes.search import Track, apart, joined, propose, settle
+from ilpmine.changes.tracks import is_negligible, wanders
 from ilpmine.changes.waves import without_waves
 from ilpmine.core.types import Floats, Ints
 
@@ -23,9 +22,12 @@ _TURN_SHARE = 0.03
 _MOST_RELIEF = 4.0
 _SHORTEST_RUN = 3
 _MEANS_PER_REGIME = 16
+_REACH = 200
+#: Under this correlation of neighbours, least squares is as good.
+_LEAST_MEMORY = 0.4
 
 
-def level_changes(tracks: Sequence[Track], n_rows: int, window: int, test: Test) -> np.ndarray:
+def level_changes(tracks: Sequence[Track], n_rows: int, window: int, test: Criterion) -> np.ndarray:
     """Return the `EDGE` records of the changes of level and trend, in order."""
     ends = np.array([0, n_rows])
     candidates = propose(tracks, n_rows, window, test)
@@ -54,7 +56,9 @@ def level_changes(tracks: Sequence[Track], n_rows: int, window: int, test: Test)
     return edges
 
 
-def _step_runs(tracks: Sequence[Track], walls: Ints, candidates: Ints, test: Test) -> np.ndarray:
+def _step_runs(
+    tracks: Sequence[Track], walls: Ints, candidates: Ints, test: Criterion
+) -> np.ndarray:
     """Find steps that each could be slow noise, but that together leave the noise white."""
     steps = settle(tracks, walls, candidates, replace(test, trends=False, against=WHITE_NOISE))
     regime = np.searchsorted(walls, steps["row"])
@@ -91,3 +95,44 @@ def _run_evidence(track: Track, places: Ints) -> float:
     as_slow_noise, as_white_steps = min(costs(0 * levels)[0], costs(one_jump)[0]), costs(levels)[1]
     price = (len(lengths) - 1) * 2 * (np.log(size / len(lengths)) - 1)
     return float(as_slow_noise - as_white_steps - price)
+
+
+def sharpen_steps(tracks: Sequence[Track], edges: np.ndarray, n_rows: int) -> None:
+    """Change the rows of the plain steps among `edges`, in place."""
+    bounds = np.concatenate([[0], edges["row"], [n_rows]])
+    for number, track in enumerate(tracks):
+        own = np.flatnonzero((edges["track"] == number) & (edges["model"] == STEP))
+        starts, splits, stops = (track.places(bounds[own + k]) for k in range(3))
+        _sharpen(track.values, starts, splits, stops)
+        edges["row"][own] = track.rows_at(splits)
+
+
+@compiled
+def _sharpen(values: Floats, starts: Ints, splits: Ints, stops: Ints) -> None:
+    for i in range(len(splits)):
+        left, right = min(splits[i] - starts[i], _REACH), min(stops[i] - splits[i], _REACH)
+        if min(left, right) >= 10:
+            splits[i] += _likeliest_split(values[splits[i] - left : splits[i] + right], left) - left
+
+
+@compiled
+def _likeliest_split(values: Floats, guess: int) -> int:
+    """Place the step under AR(1) noise, less than halfway to either end."""
+    before = moments(values[:guess])[0] / guess
+    after = moments(values[guess:])[0] / (len(values) - guess)
+    squares, lagged, previous = 1e-300, 0.0, 0.0
+    for k in range(len(values)):
+        rest = values[k] - (before if k < guess else after)
+        squares, lagged, previous = squares + rest * rest, lagged + rest * previous, rest
+    memory = lagged / squares
+    if memory < _LEAST_MEMORY:
+        return guess
+    best, least, so_far = guess, np.inf, 0.0
+    for k in range(guess // 2 + 2, (guess + len(values)) // 2 - 1):
+        news = values[k] - memory * values[k - 1]
+        as_after = (news - after * (1 - memory)) ** 2
+        cost = so_far + (news - after + memory * before) ** 2 - as_after
+        if cost < least:
+            best, least = k, cost
+        so_far += (news - before * (1 - memory)) ** 2 - as_after
+    return best

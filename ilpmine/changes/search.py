@@ -1,13 +1,13 @@
-"""Turn rough candidates into changes that each pass the test between their neighbours."""
+"""Propose changes with ruptures, and keep those that pass the test between their neighbours."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from ilpmine.changes.fits import running_sums
-from ilpmine.changes.judge import Test, judge
+from ilpmine.changes.judge import WHITE_NOISE, Criterion, judge
 from ilpmine.core.types import Bools, Floats, Ints
 from ilpmine.core.windows import Windows
 
@@ -22,6 +22,13 @@ EDGE = np.dtype(
     ],
     align=True,
 )
+# PELT is quadratic where nothing changes, so it sees this many windows at a time. Coarser
+# windows then cover the changes that need a longer view.
+_PIECE = 256
+_OVERLAP = 16
+_COARSER = 8
+#: Generous on purpose: a false candidate costs only time.
+_LEAST_PENALTY = 10.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,7 +62,7 @@ class Track:
 
 
 def settle(
-    tracks: Sequence[Track], walls: Ints, candidates: Ints, test: Test, rounds: int = 12
+    tracks: Sequence[Track], walls: Ints, candidates: Ints, test: Criterion, rounds: int = 12
 ) -> np.ndarray:
     """Return the `EDGE` records of the changes between `walls`.
 
@@ -87,7 +94,7 @@ def joined(edges: np.ndarray, more: np.ndarray) -> np.ndarray:
     return both[np.argsort(both["row"])]
 
 
-def _prune(tracks: Sequence[Track], edges: np.ndarray, moved: Bools, test: Test) -> np.ndarray:
+def _prune(tracks: Sequence[Track], edges: np.ndarray, moved: Bools, test: Criterion) -> np.ndarray:
     stale = _beside(moved)
     while True:
         stale = _relocate(tracks, edges, stale, test)
@@ -105,7 +112,7 @@ def _prune(tracks: Sequence[Track], edges: np.ndarray, moved: Bools, test: Test)
         edges, stale = edges[~weakest], (stale | _beside(weakest))[~weakest]
 
 
-def _relocate(tracks: Sequence[Track], edges: np.ndarray, stale: Bools, test: Test) -> Bools:
+def _relocate(tracks: Sequence[Track], edges: np.ndarray, stale: Bools, test: Criterion) -> Bools:
     """Move the stale edges in place, every other one at a time; return those now stale."""
     odd = _is_odd(edges)
     for turn in (odd, ~odd):
@@ -121,7 +128,7 @@ def _relocate(tracks: Sequence[Track], edges: np.ndarray, stale: Bools, test: Te
     return stale
 
 
-def _strongest(tracks: Sequence[Track], starts: Ints, stops: Ints, test: Test) -> np.ndarray:
+def _strongest(tracks: Sequence[Track], starts: Ints, stops: Ints, test: Criterion) -> np.ndarray:
     best = np.zeros(len(starts), dtype=EDGE)
     best["strength"] = -np.inf
     for number, track in enumerate(tracks):
@@ -147,3 +154,70 @@ def _beside(marked: Bools) -> Bools:
     wide[1:] |= marked[:-1]
     wide[:-1] |= marked[1:]
     return wide
+
+
+def default_window(n_rows: int) -> int:
+    """Return the window length in rows: 1 up to about 500 rows, 62 at a million."""
+    return max(1, round(n_rows**0.5 / 16))
+
+
+def propose(tracks: Sequence[Track], n_rows: int, window: int, test: Criterion) -> Ints:
+    """Return sorted rows near which some track may change.
+
+    A step without a candidate would pass for slow noise, and take its neighbours down with it.
+    A lenient search therefore fills in what ruptures leaves out.
+    """
+    rough = _rough_rows(tracks, n_rows, window, test.threshold)
+    lenient = replace(test, trends=False, against=WHITE_NOISE)
+    steps = settle(tracks, np.array([0, n_rows]), rough, lenient, rounds=3)["row"]
+    return np.union1d(steps, apart(rough, steps, 2 * window)) if test.trends else steps
+
+
+def apart(rows: Ints, others: Ints, distance: int) -> Ints:
+    """Return the rows that are further than `distance` from all of the sorted `others`."""
+    near = np.searchsorted(others, [rows - distance, rows + distance + 1])
+    return rows[near[0] == near[1]]
+
+
+def _rough_rows(tracks: Sequence[Track], n_rows: int, window: int, threshold: float) -> Ints:
+    found = np.empty(0, dtype=np.int64)
+    while True:
+        penalty = max(_LEAST_PENALTY, threshold - 2 * np.log(window * _PIECE))
+        for track in tracks:
+            width = max(1, window * len(track.values) // n_rows)
+            means = track.means(0, len(track.values), width)
+            rows = track.rows_at(
+                width * np.unique(np.fromiter(_segment(means, penalty), dtype=np.int64))
+            )
+            found = np.union1d(found, apart(rows, found, window))
+        if n_rows <= _PIECE * window:
+            return found
+        window = min(window * _COARSER, -(-n_rows // _PIECE))
+
+
+def _segment(means: Floats, penalty: float) -> Iterator[int]:
+    """Yield the windows at which ruptures finds a change of mean."""
+    if len(means) < 4:
+        return
+    length = min(_PIECE, len(means))
+    starts = np.append(np.arange(0, len(means) - length, _PIECE - _OVERLAP), len(means) - length)
+    pieces = Windows(starts, starts + length).frames(means)
+    # The lower quartile holds up when changes are dense; it is 0.45 for Gaussian noise.
+    noise = np.sort(np.abs(np.diff(pieces)))[:, (length - 1) // 4] / 0.45
+    noise = np.maximum(noise, 0.02 * np.ptp(pieces, axis=1) + 1e-7)
+    pieces = (pieces - pieces.mean(axis=1, keepdims=True)) / noise[:, None]
+    lively = _largest_excursion(pieces) > 0.6 * penalty
+    for start, piece in zip(starts[lively].tolist(), pieces[lively], strict=True):
+        from ruptures import KernelCPD
+
+        ends = KernelCPD(kernel="linear", min_size=1).fit_predict(piece, pen=penalty)
+        yield from (start + int(end) for end in ends[:-1])
+
+
+def _largest_excursion(pieces: Floats) -> Floats:
+    """Return each piece's largest squared z-score of a run of 1, 2, 4, ... windows."""
+    largest, runs, length = np.zeros(len(pieces)), pieces, 1
+    while runs.shape[1]:
+        largest = np.maximum(largest, np.abs(runs).max(axis=1) ** 2 / length)
+        runs, length = runs[:, length:] + runs[:, :-length], 2 * length
+    return largest

@@ -6,11 +6,9 @@ from typing import Literal
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from ilpmine.changes.candidates import propose
-from ilpmine.changes.judge import Test
-from ilpmine.changes.search import Track, settle
-from ilpmine.changes.tracks import residual, textures
-from ilpmine.changes.wandering import VISIBLE, is_smooth
+from ilpmine.changes.judge import Criterion
+from ilpmine.changes.search import Track, propose, settle
+from ilpmine.changes.tracks import VISIBLE, is_smooth, residual, textures
 from ilpmine.changes.waves import without_waves
 from ilpmine.core.types import Floats, Ints
 
@@ -33,7 +31,7 @@ def shape_changes(
     """Yield the row, kind, column and strength of each change that is not `known` already."""
     rests = {track.column: residual(track, known) for track in tracks}
     bands = [band for rest in rests.values() for band in textures(rest)]
-    test = Test(threshold + 2 * np.log(2 * len(bands) / len(tracks)), _SHORTEST)
+    test = Criterion(threshold + 2 * np.log(2 * len(bands) / len(tracks)), _SHORTEST)
     # Neighbouring scales overlap, so every other one gives candidates enough.
     candidates = propose(bands[::2], n_rows, _WINDOW_FACTOR * window, test)
     edges = settle(bands, np.array([0, n_rows]), candidates, test)

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from ilpmine.changes.fits import BEND, STEP
-from ilpmine.changes.judge import Test
+from ilpmine.changes.judge import Criterion
 from ilpmine.changes.search import Track, joined, settle
 from ilpmine.changes.tracks import residual
 from ilpmine.core.types import Bools, Floats, Ints
@@ -22,7 +22,7 @@ _ORDINARY_DEVIATIONS = 5.0
 
 
 def without_waves(
-    tracks: Sequence[Track], edges: np.ndarray, n_rows: int, test: Test
+    tracks: Sequence[Track], edges: np.ndarray, n_rows: int, test: Criterion
 ) -> np.ndarray:
     """Drop the edges of waves, and look again for changes that last longer than a wave does."""
     gaps = np.diff(edges["row"], prepend=0, append=n_rows)

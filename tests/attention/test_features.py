@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from ilpmine.attention.cues import find_cues
 from ilpmine.attention.features import FeatureSet
-from ilpmine.attention.grid import Grid
+from ilpmine.attention.grid import WindowGrid
 from ilpmine.core.errors import InputError
 from ilpmine.io.signals.signal import Signal, read_signal
 
@@ -13,7 +13,7 @@ CONTEXT = FeatureSet("context", ())
 
 
 def grid_of(values, window=10):
-    return Grid.cut(read_signal(np.asarray(values, dtype=float)), window)
+    return WindowGrid.cut(read_signal(np.asarray(values, dtype=float)), window)
 
 
 def noise(rows=600):
@@ -81,7 +81,7 @@ def test_short_flat_and_gappy_signals_get_finite_features(values, window):
 
 def test_windows_in_a_gap_are_skipped_but_keep_their_place():
     time = np.r_[0:20, 50:70].astype(float)
-    grid = Grid.cut(Signal("gappy", time, noise(40)[:, None], ["value"]), 10)
+    grid = WindowGrid.cut(Signal("gappy", time, noise(40)[:, None], ["value"]), 10)
     assert (grid.n_slots, grid.starts.tolist()) == (7, [0, 10, 50, 60])
 
 
@@ -89,4 +89,4 @@ def test_windows_that_cannot_work_are_refused():
     with pytest.raises(InputError, match="shorter than the time between samples"):
         grid_of(noise(), 0.5)
     with pytest.raises(InputError, match="stray timestamp"):
-        Grid.cut(Signal("stray", np.array([0, 1, 2, 1e9]), np.ones((4, 1)), ["value"]), 2)
+        WindowGrid.cut(Signal("stray", np.array([0, 1, 2, 1e9]), np.ones((4, 1)), ["value"]), 2)

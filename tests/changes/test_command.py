@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from ilpmine import InputError, find_changes
-from ilpmine.changes.accuracy import accuracy
+from ilpmine.changes.annotations import accuracy
 from ilpmine.simulate.changes import wrist_signal
 
 STEP = np.random.default_rng(0).normal(size=600) + 6 * (np.arange(600) >= 300)

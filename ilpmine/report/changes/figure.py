@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ilpmine.changes.result import Findings
+from ilpmine.changes.pipeline import FoundChanges
 from ilpmine.core.types import Floats
 from ilpmine.report.kit import style
 
@@ -25,7 +25,7 @@ _KINDS: dict[str, tuple[str, Any]] = {
 }
 
 
-def draw_changes(found: Findings) -> "Figure":
+def draw_changes(found: FoundChanges) -> "Figure":
     """Draw the columns with most changes, ruled at each change."""
     signal = found.signal
     counts = Counter(record["column"] for record in found.records)
@@ -54,7 +54,7 @@ def draw_changes(found: Findings) -> "Figure":
     return figure
 
 
-def _clock(found: Findings, time: Floats) -> np.ndarray:
+def _clock(found: FoundChanges, time: Floats) -> np.ndarray:
     return (time * 1e6).astype("datetime64[us]") if found.signal.is_datetime else time
 
 
@@ -73,7 +73,7 @@ def _outline(time: Floats, values: Floats) -> tuple[Floats, Floats]:
     return np.insert(time, gaps, time[gaps]), np.insert(values, gaps, np.nan)
 
 
-def _rule_changes(axes: "Axes", found: Findings) -> None:
+def _rule_changes(axes: "Axes", found: FoundChanges) -> None:
     width = 1.2 if len(found.changes) < 50 else 0.3
     for kind, (colour, dashes) in _KINDS.items():
         if rows := [change.index for change in found.changes if change.kind == kind]:
@@ -81,7 +81,7 @@ def _rule_changes(axes: "Axes", found: Findings) -> None:
             axes.vlines(time, 0, 1, colour, dashes, label=kind, transform=across, linewidth=width)
 
 
-def _mark_annotations(axes: "Axes", found: Findings) -> None:
+def _mark_annotations(axes: "Axes", found: FoundChanges) -> None:
     if rows := sorted({row for marked in found.annotations.values() for row in marked}):
         axes.plot(
             _clock(found, found.signal.time[rows]),

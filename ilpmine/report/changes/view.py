@@ -4,14 +4,14 @@ from typing import Any
 
 from rich.console import Group, RenderableType
 
-from ilpmine.changes.result import Findings
+from ilpmine.changes.pipeline import FoundChanges
 from ilpmine.io.problems import counted
 from ilpmine.report.kit.terminal import add_row, heading, new_table, note, plain
 
 _MOST_LISTED = 50
 
 
-def changes_view(found: Findings) -> RenderableType:
+def changes_view(found: FoundChanges) -> RenderableType:
     """Return a heading, a table of the strongest changes, and agreement with any annotations."""
     count, rows = len(found.changes), len(found.signal.time)
     summary = counted(count, "change") if count else "no change found"
@@ -39,7 +39,7 @@ def changes_view(found: Findings) -> RenderableType:
     return Group(*parts)
 
 
-def _table(found: Findings) -> RenderableType:
+def _table(found: FoundChanges) -> RenderableType:
     tested = found.method == "auto"
     last = ("Kind", ">Strength") if tested else (">Score",)
     table = new_table(">Row", ">Time", "Column", ">Mean", ">SD", *last)

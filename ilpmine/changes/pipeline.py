@@ -1,0 +1,154 @@
+"""Search one signal by a chosen method, and describe what was found."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ilpmine.changes.annotations import Accuracy, accuracy
+from ilpmine.changes.detect import FEWEST_ROWS, Change, detect_changes
+from ilpmine.changes.scores import SCORE_METHODS
+from ilpmine.changes.search import default_window
+from ilpmine.core.errors import InputError
+from ilpmine.core.progress import warn
+from ilpmine.core.resample import typical_rate
+from ilpmine.core.types import Floats, Ints
+from ilpmine.core.windows import Windows
+from ilpmine.io.problems import listed
+from ilpmine.io.signals.signal import Signal
+from ilpmine.io.store.output import FORMAT_VERSION
+
+FIELDS = (
+    *("index", "time", "kind", "column", "strength"),
+    *("mean_before", "mean_after", "sd_before", "sd_after"),
+)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class FoundChanges:
+    """The changes of a signal.
+
+    Attributes:
+        signal: What was searched.
+        method: "auto", "knn", "sst", "symbols" or "situations".
+        window: The window that was used, in rows.
+        changes: In order of row.
+        score: One value a row, for every method but "auto".
+        annotations: Each annotator's rows, if any were given.
+        accuracy: Agreement with the annotations.
+    """
+
+    signal: Signal
+    method: str
+    window: int
+    changes: list[Change]
+    score: Floats | None = None
+    annotations: dict[str, list[int]] = field(default_factory=dict)
+    accuracy: Accuracy | None = None
+
+    @property
+    def indices(self) -> list[int]:
+        """The 0-based rows that start a new regime."""
+        return [change.index for change in self.changes]
+
+    @cached_property
+    def records(self) -> list[dict[str, Any]]:
+        """The `FIELDS` of each change. Means and deviations are of its column's two regimes."""
+        signal = self.signal
+        edges = np.array([0, *self.indices, len(signal.time)])
+        regimes = Windows(edges[:-1], edges[1:]).statistics(signal.values, ["mean", "std"])
+        records = []
+        for i, change in enumerate(self.changes):
+            means, spreads = regimes["mean"][i : i + 2], regimes["std"][i : i + 2]
+            column = _most_changed(means, spreads) if change.column is None else change.column
+            values = (
+                *(change.index, signal.time_label(signal.time[change.index]), change.kind),
+                *(signal.columns[column], change.strength),
+                *means[:, column].tolist(),
+                *spreads[:, column].tolist(),
+            )
+            records.append(dict(zip(FIELDS, values, strict=True)))
+        return records
+
+    def compared(self, marks: dict[str, list[int]], margin: int) -> "FoundChanges":
+        """Add each annotator's marks, and the agreement with them."""
+        agreement = accuracy(self.indices, list(marks.values()), len(self.signal.time), margin)
+        return replace(self, annotations=marks, accuracy=agreement)
+
+    def to_frame(self) -> pd.DataFrame:
+        """Return one row a change."""
+        return pd.DataFrame(self.records, columns=list(FIELDS))
+
+    def to_json(self) -> dict[str, Any]:
+        """Return what `--json` prints."""
+        return {
+            "format_version": FORMAT_VERSION,
+            "signal": self.signal.name,
+            "rows": len(self.signal.time),
+            "columns": self.signal.columns,
+            "method": self.method,
+            "window_rows": self.window,
+            "changes": self.records,
+            **(asdict(self.accuracy) if self.accuracy else {}),
+        }
+
+    def __repr__(self) -> str:
+        return f"<{len(self.changes)} changes in {self.signal.name!r}, by method {self.method}>"
+
+
+def search_signal(data: Signal, method: str, window: str | float | None) -> FoundChanges:
+    """Run "auto" or one of `SCORE_METHODS`."""
+    rows = None if window is None else _window_rows(data, window)
+    if method == "auto":
+        if np.isfinite(data.values).sum(axis=0).max() < FEWEST_ROWS:
+            warn(f"{data.name} has fewer than {FEWEST_ROWS} values, too few to show a change.")
+        rows = rows or default_window(len(data.time))
+        return FoundChanges(data, method, rows, detect_changes(data.values, rows, data.time))
+    chosen = SCORE_METHODS[method]
+    rows = max(2, rows or chosen.default_window(len(data.time)))
+    score = chosen.score(data.values, rows)
+    if np.isnan(score).all():
+        warn(
+            f"{data.name} has no stretch of about {chosen.windows_needed * rows} rows without "
+            f"missing values, so there is no {method} score. Use a shorter window, or method auto."
+        )
+    return at_peaks(data, method, rows, chosen.peaks(score, rows), score)
+
+
+def at_peaks(data: Signal, method: str, window: int, rows: Ints, score: Floats) -> FoundChanges:
+    """Take these rows of a score as the changes."""
+    peaks = [Change(row, "peak", None, float(score[row])) for row in rows.tolist()]
+    return FoundChanges(data, method, window, peaks, score)
+
+
+def _window_rows(data: Signal, window: str | float) -> int:
+    rows, n_rows = data.duration(window, "--window") * typical_rate(data.time), len(data.time)
+    if not 0.5 < rows <= max(1, n_rows / 2):
+        raise InputError(
+            f"A window of {window} is {rows:,.3g} rows of {data.name}, which has {n_rows:,}. "
+            "Give one between one row and half the signal, or leave it out."
+        )
+    return round(rows)
+
+
+def chosen_columns(data: Signal, columns: Sequence[str] | str | None) -> Signal:
+    """Reduce a signal to the named columns, if any are named."""
+    if columns is None or not len(columns):
+        return data
+    names = [columns] if isinstance(columns, str) else list(dict.fromkeys(columns))
+    if unknown := [name for name in names if name not in data.columns]:
+        raise InputError(
+            f"{data.name} has no numeric column {listed(unknown)}. "
+            f"Choose from {listed(data.columns)}."
+        )
+    chosen = [data.columns.index(name) for name in names]
+    return replace(data, values=data.values[:, chosen], columns=names)
+
+
+def _most_changed(means: Floats, spreads: Floats) -> int:
+    """Return the column whose mean and spread differ most between two regimes."""
+    distance = np.hypot(means[1] - means[0], spreads[1] - spreads[0])
+    return int(np.nan_to_num(distance / (spreads.sum(axis=0) + 1e-9 * distance + 1e-300)).argmax())
