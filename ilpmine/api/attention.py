@@ -13,22 +13,44 @@ from typing import TYPE_CHECKING
 
 from ilpmine.attention.evaluation import DEFAULT_FOLDS, Evaluation, evaluate_table
 from ilpmine.attention.habits import Habit, find_habits
-from ilpmine.attention.model import KIND, AttentionModel, fit_model
-from ilpmine.attention.suggestions import Suggestions, suggest_regions
+from ilpmine.attention.model import MODEL, AttentionModel, fit_model
+from ilpmine.attention.suggestions import Suggestions, suggest_from_others, suggest_regions
 from ilpmine.attention.table import LabelledWindows
-from ilpmine.core.errors import InputError
-from ilpmine.io.signals.marks import MarkedSignals, SignalsSource, read_marked
+from ilpmine.io.signals.marks import SignalsSource, read_marked
 from ilpmine.io.signals.signal import SignalSource, read_signal
 from ilpmine.io.store.output import check_output_folder
 from ilpmine.io.store.overwriting import refuse_foreign_page
 from ilpmine.io.tables.table import TableSource
 from ilpmine.report.attention.pages import check_suffix, write_drawing
+from ilpmine.report.attention.view import evaluation_view, model_view, suggestions_view
 
 if TYPE_CHECKING:
-    from ilpmine.io.signals.marks_file import Place
+    from rich.console import RenderableType
+
     from ilpmine.report.kit.server import MarkingServer
 
 Duration = str | float | timedelta
+
+
+class TrainedModel(AttentionModel):
+    """The result of `train` and `load_model`, which rich can print."""
+
+    def __rich__(self) -> "RenderableType":
+        return model_view(self.card)
+
+
+class AttentionEvaluation(Evaluation):
+    """The result of `evaluate`, which rich can print."""
+
+    def __rich__(self) -> "RenderableType":
+        return evaluation_view(self)
+
+
+class AttentionSuggestions(Suggestions):
+    """The result of `suggest`, which rich can print."""
+
+    def __rich__(self) -> "RenderableType":
+        return suggestions_view(self)
 
 
 def mark(folder: Path | str, *, viewer: str = "", port: int = 0) -> "MarkingServer":
@@ -39,7 +61,7 @@ def mark(folder: Path | str, *, viewer: str = "", port: int = 0) -> "MarkingServ
     """
     from ilpmine.report.attention.marking import marking_server
 
-    return marking_server(Path(folder), viewer, port, partial(_suggest_from_others, Path(folder)))
+    return marking_server(Path(folder), viewer, port, partial(suggest_from_others, Path(folder)))
 
 
 def train(
@@ -54,18 +76,18 @@ def train(
     out: Path | str | None = None,
     seed: int = 0,
     jobs: int | None = None,
-) -> AttentionModel:
+) -> TrainedModel:
     """Learn from marks, and save the model in the folder `out` if it is given.
 
     `preset` is "context" or "paper". `rules=False` skips the sentences, which need SWI-Prolog.
     """
     if out is not None:
-        check_output_folder(Path(out), KIND)
+        check_output_folder(Path(out), MODEL.name)
     table = LabelledWindows.cut(read_marked(signals, marks, viewer, view), _text(window))
     model = fit_model(table, _text(window), preset, rules, seed, jobs)
     if out is not None:
         model.save(Path(out))
-    return model
+    return TrainedModel(**vars(model))
 
 
 def evaluate(
@@ -81,7 +103,7 @@ def evaluate(
     plot: Path | str | None = None,
     seed: int = 0,
     jobs: int | None = None,
-) -> Evaluation:
+) -> AttentionEvaluation:
     """Cross-validate a preset beside the paper's forest, k-NN and SST.
 
     `per_viewer` also compares each viewer's own model with the pooled one. `plot` names a page
@@ -93,7 +115,7 @@ def evaluate(
     result = evaluate_table(table, _text(window), preset, folds, per_viewer, seed, jobs)
     if plot is not None:
         write_drawing(result, Path(plot))
-    return result
+    return AttentionEvaluation(**vars(result))
 
 
 def suggest(
@@ -102,7 +124,7 @@ def suggest(
     *,
     threshold: float | None = None,
     plot: Path | str | None = None,
-) -> Suggestions:
+) -> AttentionSuggestions:
     """Score every window of a signal with a model or the folder of one.
 
     `threshold` replaces the score from which the model suggests a window. `plot` names a page
@@ -114,7 +136,7 @@ def suggest(
     found = suggest_regions(trained, read_signal(signal), threshold)
     if plot is not None:
         write_drawing(found, Path(plot))
-    return found
+    return AttentionSuggestions(**vars(found))
 
 
 def explain(
@@ -132,9 +154,9 @@ def explain(
     return find_habits(table, {name: table.viewers == name for name in viewers}, seed)
 
 
-def load_model(folder: Path | str) -> AttentionModel:
+def load_model(folder: Path | str) -> TrainedModel:
     """Open a model that `train` saved."""
-    return AttentionModel.load(Path(folder))
+    return TrainedModel.load(Path(folder))
 
 
 def _check_plot(path: Path) -> None:
@@ -145,17 +167,3 @@ def _check_plot(path: Path) -> None:
 
 def _text(window: Duration) -> str:
     return f"{window.total_seconds():.15g}s" if isinstance(window, timedelta) else str(window)
-
-
-def _suggest_from_others(folder: Path, place: "Place", window: str) -> Suggestions:
-    """Suggest regions of one signal from the same viewer's frames over the other signals."""
-    marked = read_marked(folder, viewer=place.viewer)
-    viewings = [each for each in marked.viewings if each.signal != place.signal.name]
-    if not any(len(each.starts) for each in viewings):
-        raise InputError("Draw frames over at least one other signal first, to learn from.")
-    others = MarkedSignals(
-        {each.signal: marked.signals[each.signal] for each in viewings}, viewings
-    )
-    table = LabelledWindows.cut(others, window)
-    model = fit_model(table, window, "context", rules=False, seed=0, jobs=None)
-    return suggest_regions(model, place.signal, None)

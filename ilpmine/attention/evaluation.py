@@ -16,7 +16,7 @@ from ilpmine.core.types import Bools, Floats, Ints
 from ilpmine.evidence.folds import Fold, grouped_folds
 from ilpmine.evidence.intervals import Estimate, group_bootstrap
 from ilpmine.evidence.metrics import Ranking, auc, roc_curve, thinned
-from ilpmine.io.store.plain import to_plain
+from ilpmine.io.store.records import plain
 
 DEFAULT_FOLDS = 10
 _RIVAL_CELLS = 64
@@ -99,7 +99,7 @@ class Evaluation:
     def to_json(self) -> dict[str, Any]:
         """Everything as plain values, with the model's main figures on top."""
         rivals = {f"{n}_auc": self.method(n).unseen_series.auc.value for n in ("knn", "sst")}
-        return vars(self.methods[0].unseen_series) | {"auc": self.auc} | rivals | to_plain(self)
+        return vars(self.methods[0].unseen_series) | {"auc": self.auc} | rivals | plain(self)
 
 
 def measure(

@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 
 from ilpmine.core.errors import InputError
+from ilpmine.core.frames import average_frames
 from ilpmine.core.resample import typical_rate
 from ilpmine.core.types import Bools, Floats, Ints
 from ilpmine.core.windows import Windows
@@ -69,12 +70,10 @@ class WindowGrid:
         This puts every signal on a clock of the same few cells a window, whatever its own rate.
         An empty cell is interpolated.
         """
-        edges = self.starts[:, None] + self.length * np.arange(per_window + 1) / per_window
-        parts = Windows.from_intervals(
-            self.signal.time, edges[:, :-1].ravel(), edges[:, 1:].ravel()
-        )
-        parts = parts[: np.flatnonzero(parts.lengths)[-1] + 1]
-        means = parts.statistics(self.signal.values if values is None else values, ["mean"])["mean"]
+        values = self.signal.values if values is None else values
+        frames = average_frames(self.signal.time, values, self.length / per_window)
+        numbers = (self.slots[:, None] * per_window + np.arange(per_window)).ravel()
+        means = frames.at(numbers[numbers <= frames.numbers[-1]])
         return np.column_stack([interpolated(column) for column in means.T])
 
     def peaks(self, of_cells: Floats, per_window: int) -> Floats:

@@ -5,22 +5,22 @@ from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
+from pydantic import FiniteFloat
 
 from ilpmine.attention.evaluation import Measures, grouped_importance, measure
 from ilpmine.attention.features import FeatureSet
 from ilpmine.attention.habits import Habit, find_habits
 from ilpmine.attention.scorer import WindowScorer, fit_scorer, held_out_scores
 from ilpmine.attention.table import LabelledWindows
-from ilpmine.core.errors import InputError
 from ilpmine.core.types import Bools, Floats
 from ilpmine.evidence.folds import grouped_folds
 from ilpmine.evidence.forest import Forest
 from ilpmine.evidence.metrics import precision_recall_curve
 from ilpmine.io.problems import counted
-from ilpmine.io.store.output import FORMAT_VERSION, output_folder, read_stored, write_json
-from ilpmine.io.store.plain import from_plain, to_plain
+from ilpmine.io.store.output import output_folder
+from ilpmine.io.store.records import RecordKind
 
-KIND = "attention model"
+MODEL = RecordKind("attention model", "train the model again")
 CHECK_FOLDS = 4
 
 
@@ -28,7 +28,8 @@ CHECK_FOLDS = 4
 class ModelCard:
     """What a model learned from, and how it did on training series that were left out in turn.
 
-    A window is suggested from a score of `threshold`. `habits` is None if none were sought.
+    These are the fields of model.json. A window is suggested from a score of `threshold`. `habits`
+    is None if none were sought. The last two fields are those of the model's `WindowScorer`.
     """
 
     window: str
@@ -43,6 +44,8 @@ class ModelCard:
     held_out: Measures
     importance: dict[str, float]
     habits: list[Habit] | None
+    odds_factor: FiniteFloat
+    smoothing: FiniteFloat
 
     @property
     def beats_chance(self) -> bool:
@@ -69,26 +72,20 @@ class AttentionModel:
 
     def to_json(self) -> dict[str, Any]:
         """Everything but the forest, as in model.json."""
-        scoring = {"odds_factor": self.scorer.odds_factor, "smoothing": self.scorer.smoothing}
-        return {"format_version": FORMAT_VERSION, "kind": KIND, **to_plain(self.card), **scoring}
+        return MODEL.stamp(self.card)
 
     def save(self, folder: Path | str) -> None:
         """Write the model into a folder, whole or not at all."""
-        with output_folder(Path(folder), KIND) as staging:
-            write_json(self.to_json(), staging / "model.json")
+        with output_folder(Path(folder), MODEL.name) as staging:
+            MODEL.write(self.card, staging / "model.json")
             self.scorer.forest.save(staging / "forest.npz")
 
     @classmethod
     def load(cls, folder: Path) -> Self:
         """Open a saved model, given its folder or its model.json."""
         path = folder if folder.is_file() else folder / "model.json"
-        stored = read_stored(path, KIND)
-        forest = Forest.load(path.with_name("forest.npz"))
-        try:
-            scorer = WindowScorer(forest, float(stored["odds_factor"]), float(stored["smoothing"]))
-            return cls(from_plain(ModelCard, stored), scorer)
-        except (AttributeError, KeyError, TypeError, ValueError):
-            raise InputError(f"{path} is damaged. Train it again.") from None
+        card, forest = MODEL.read(path, ModelCard), Forest.load(path.with_name("forest.npz"))
+        return cls(card, WindowScorer(forest, card.odds_factor, card.smoothing))
 
 
 def fit_model(
@@ -113,6 +110,8 @@ def fit_model(
         held_out=measure(table, held_out.scores, seed),
         importance=grouped_importance(names, scorer.forest.importances()),
         habits=find_habits(table, {"all": everyone}, seed)["all"] if rules else None,
+        odds_factor=scorer.odds_factor,
+        smoothing=scorer.smoothing,
     )
     return AttentionModel(card, scorer)
 

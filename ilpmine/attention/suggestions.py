@@ -1,6 +1,7 @@
 """Where a model expects its viewers to look in a new signal."""
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -8,14 +9,17 @@ import pandas as pd
 
 from ilpmine.attention.grid import WindowGrid
 from ilpmine.attention.habits import Habit
-from ilpmine.attention.model import AttentionModel
+from ilpmine.attention.model import AttentionModel, fit_model
+from ilpmine.attention.table import LabelledWindows
 from ilpmine.core.errors import InputError
 from ilpmine.core.progress import warn
 from ilpmine.core.types import Floats
 from ilpmine.core.windows import Windows
 from ilpmine.io.problems import quoted
+from ilpmine.io.signals.marks import MarkedSignals, read_marked
+from ilpmine.io.signals.marks_file import Place
 from ilpmine.io.signals.signal import Signal
-from ilpmine.io.store.plain import to_plain
+from ilpmine.io.store.records import plain
 
 _UNLIKE_RATE = 5.0
 
@@ -65,7 +69,7 @@ class Suggestions:
             "signal": self.signal.name,
             "threshold": self.threshold,
             "basis": self.basis,
-            "habits": self.habits and [to_plain(habit) for habit in self.habits],
+            "habits": plain(self.habits),
             "regions": [
                 {"start": label(each.start), "end": label(each.end), "score": each.score}
                 for each in self.regions
@@ -100,6 +104,20 @@ def suggest_regions(model: AttentionModel, signal: Signal, threshold: float | No
     found = np.column_stack([edges[runs.start], edges[runs.stop], peaks])
     regions = [Region(*row) for row in found[np.argsort(-peaks, kind="stable")].tolist()]
     return Suggestions(signal, edges, scores, threshold, regions, card.habits, card.basis())
+
+
+def suggest_from_others(folder: Path, place: Place, window: str) -> Suggestions:
+    """Suggest regions of one signal from the same viewer's frames over the other signals."""
+    marked = read_marked(folder, viewer=place.viewer)
+    viewings = [each for each in marked.viewings if each.signal != place.signal.name]
+    if not any(len(each.starts) for each in viewings):
+        raise InputError("Draw frames over at least one other signal first, to learn from.")
+    others = MarkedSignals(
+        {each.signal: marked.signals[each.signal] for each in viewings}, viewings
+    )
+    table = LabelledWindows.cut(others, window)
+    model = fit_model(table, window, "context", rules=False, seed=0, jobs=None)
+    return suggest_regions(model, place.signal, None)
 
 
 def _warn_of_other_rate(grid: WindowGrid, trained: float) -> None:

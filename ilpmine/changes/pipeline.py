@@ -19,8 +19,9 @@ from ilpmine.core.types import Floats, Ints
 from ilpmine.core.windows import Windows
 from ilpmine.io.problems import listed
 from ilpmine.io.signals.signal import Signal
-from ilpmine.io.store.output import FORMAT_VERSION
+from ilpmine.io.store.records import RecordKind
 
+_PRINTED = RecordKind("list of changes", "search again", named=False)
 FIELDS = (
     *("index", "time", "kind", "column", "strength"),
     *("mean_before", "mean_after", "sd_before", "sd_after"),
@@ -84,16 +85,15 @@ class FoundChanges:
 
     def to_json(self) -> dict[str, Any]:
         """Return what `--json` prints."""
-        return {
-            "format_version": FORMAT_VERSION,
+        found = {
             "signal": self.signal.name,
             "rows": len(self.signal.time),
             "columns": self.signal.columns,
             "method": self.method,
             "window_rows": self.window,
             "changes": self.records,
-            **(asdict(self.accuracy) if self.accuracy else {}),
         }
+        return _PRINTED.stamp(found | (asdict(self.accuracy) if self.accuracy else {}))
 
     def __repr__(self) -> str:
         return f"<{len(self.changes)} changes in {self.signal.name!r}, by method {self.method}>"

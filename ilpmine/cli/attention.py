@@ -69,7 +69,6 @@ def train(
 ) -> None:
     """Learn from the marks of one viewer, or of all."""
     from ilpmine.api import attention
-    from ilpmine.report.attention.view import model_view
 
     with session(scheduler):
         model = attention.train(
@@ -83,7 +82,7 @@ def train(
             seed=seed,
             jobs=jobs,
         )
-    emit(as_json, model.to_json, lambda: model_view(model.card))
+    emit(as_json, model.to_json, lambda: model)
 
 
 @app.command()
@@ -105,7 +104,6 @@ def evaluate(
 ) -> None:
     """Test on unseen series: accuracy, transfer between views, and AUC against k-NN and SST."""
     from ilpmine.api import attention
-    from ilpmine.report.attention.view import evaluation_view
 
     with session(scheduler):
         result = attention.evaluate(
@@ -120,7 +118,7 @@ def evaluate(
             seed=seed,
             jobs=jobs,
         )
-    emit(as_json, result.to_json, lambda: evaluation_view(result))
+    emit(as_json, result.to_json, lambda: result)
 
 
 @app.command()
@@ -135,11 +133,10 @@ def suggest(
 ) -> None:
     """Say where to look in a signal, and draw those regions enlarged."""
     from ilpmine.api import attention
-    from ilpmine.report.attention.view import suggestions_view
 
     with session():
         found = attention.suggest(model, file, threshold=threshold, plot=plot)
-    emit(as_json, found.to_json, lambda: suggestions_view(found))
+    emit(as_json, found.to_json, lambda: found)
 
 
 @app.command()
@@ -157,8 +154,4 @@ def explain(
 
     with session():
         habits = attention.explain(folder, window, viewer=viewer, view=view, seed=seed)
-    emit(
-        as_json,
-        lambda: {"viewers": {name: [vars(h) for h in each] for name, each in habits.items()}},
-        lambda: habits_view(habits),
-    )
+    emit(as_json, lambda: {"viewers": habits}, lambda: habits_view(habits))
