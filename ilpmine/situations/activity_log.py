@@ -11,7 +11,7 @@ from ilpmine.core.types import Floats, Ints
 from ilpmine.io.problems import counted, listed
 from ilpmine.io.signals.signal import read_intervals
 from ilpmine.io.tables.table import TableSource
-from ilpmine.situations.names import LABEL_HEADERS, one_spelling
+from ilpmine.situations.labels import LABEL_HEADERS, one_spelling
 
 DAY_S = 86400.0
 FEWEST_VISITS = 10

@@ -1,7 +1,7 @@
 """From log likelihoods to numbers that can be compared across models."""
 
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
@@ -21,6 +21,10 @@ class ScoreMap:
     log_likelihoods: Floats
     scores: Floats
 
+    def __post_init__(self) -> None:
+        if self.log_likelihoods.shape != self.scores.shape:
+            raise ValueError("a score map's arrays disagree in shape")
+
     @classmethod
     def fit(cls, log_likelihoods: Floats, is_member: Bools) -> Self:
         """Learn the map from windows inside and outside the situation."""
@@ -38,16 +42,6 @@ class ScoreMap:
     def __call__(self, log_likelihoods: Floats) -> Floats:
         """The score of each log likelihood."""
         return np.interp(log_likelihoods, self.log_likelihoods, self.scores)
-
-    def to_json(self) -> dict[str, Any]:
-        """The knots as lists."""
-        return {"log_likelihoods": self.log_likelihoods.tolist(), "scores": self.scores.tolist()}
-
-    @classmethod
-    def from_json(cls, stored: dict[str, Any]) -> Self:
-        """The inverse of `to_json`."""
-        knots = np.array([stored["log_likelihoods"], stored["scores"]], dtype=float)
-        return cls(knots[0], knots[1])
 
 
 def equal_error_threshold(values: Floats, is_member: Bools) -> float:

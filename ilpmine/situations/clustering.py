@@ -7,14 +7,14 @@ import numpy as np
 from ilpmine.core.errors import InputError
 from ilpmine.core.progress import stage
 from ilpmine.core.types import Floats, Ints
-from ilpmine.situations.examples import Examples
 from ilpmine.situations.fitting import fit_hmm
-from ilpmine.situations.folder import no_labels
 from ilpmine.situations.hmm import Hmm, score_stacked
+from ilpmine.situations.labels import no_labels
 from ilpmine.situations.model import SituationModel
 from ilpmine.situations.scaling import Scaler
-from ilpmine.situations.stream import Layout
-from ilpmine.situations.training import Recipe, train_model
+from ilpmine.situations.stream import FrameLayout
+from ilpmine.situations.training import TrainingPlan, train_model
+from ilpmine.situations.training_windows import TrainingWindows
 
 DEFAULT_CLUSTERS = 12
 CLUSTERS_PER_SITUATION = 3
@@ -69,7 +69,7 @@ def _first_assignment(scaled: Floats, n_clusters: int, seed: int) -> Ints:
 
 
 def cluster_model(
-    pool: Examples, layout: Layout, n_clusters: int, seed: int
+    pool: TrainingWindows, layout: FrameLayout, n_clusters: int, seed: int
 ) -> SituationModel | None:
     """A model whose situations are the clusters of `pool`; None if all windows are alike."""
     if len(pool) < FEWEST_WINDOWS:
@@ -82,4 +82,6 @@ def cluster_model(
         return None
     digits = len(str(assigned.max() + 1))
     names = np.array([f"cluster_{number + 1:0{digits}}" for number in range(assigned.max() + 1)])
-    return train_model(pool.labelled(names[assigned]), no_labels(), Recipe(layout, states=_STATES))
+    return train_model(
+        pool.labelled(names[assigned]), no_labels(), TrainingPlan(layout, states=_STATES)
+    )

@@ -1,211 +1,116 @@
-"""Held-out evaluation: recognition by sensor group, with and without the map, and changes."""
+"""The figures of a held-out evaluation."""
 
-from dataclasses import dataclass, replace
-from functools import partial
-from itertools import product
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ilpmine.core.errors import InputError
-from ilpmine.core.parallel import run_parallel
-from ilpmine.core.progress import warn
 from ilpmine.core.types import Floats
-from ilpmine.core.windows import Windows
-from ilpmine.evidence.folds import fold_numbers
-from ilpmine.io.signals.signal import Signal
-from ilpmine.situations.activation import activations, change_score, contrast
-from ilpmine.situations.clustering import CLUSTERS_PER_SITUATION, cluster_model
-from ilpmine.situations.examples import Examples
-from ilpmine.situations.folder import SignalFolder
-from ilpmine.situations.labelling import THRESHOLD, decode, evidence_from
-from ilpmine.situations.model import SituationModel
-from ilpmine.situations.stream import Stream, to_stream
-from ilpmine.situations.training import Recipe, train_model
-from ilpmine.situations.transitions import SituationMap
+from ilpmine.evidence.intervals import group_bootstrap
+from ilpmine.evidence.metrics import auc, roc_curve
+from ilpmine.situations.held_out import ALL_SENSORS, CHANGE_METHODS, METHODS, HeldOutTime
 
-ALL_SENSORS = "all"
-METHODS = ("windows", "smoothed", "map")
-CHANGE_METHODS = ("generalized", "generalized_labelled", "window_means", "simple")
-
-_MOST_GROUPS = 4
-_CLUSTERED_WINDOWS = 2000
+_FEWEST_FOR_AN_INTERVAL = 5
 
 
 @dataclass(frozen=True, eq=False)
-class HeldOut:
-    """Raw outcomes on held-out time.
+class SituationEvaluation:
+    """Held-out recognition and change detection. Every share is a share of labelled time."""
 
-    Attributes:
-        unit: What was left out: "participant", "signal" or "interval".
-        folds: How many folds there were.
-        decisions: `seconds` by `group`, `participant`, `method`, `truth` and `predicted`. The
-            method "threshold" may accept several situations at once, or none.
-        changes: One row a true change or quiet window: `is_change` and each method's score.
-    """
+    name: str
+    map_source: str
+    held_out: HeldOutTime
 
-    unit: str
-    folds: int
-    decisions: pd.DataFrame
-    changes: pd.DataFrame
+    def _decisions(self, method: str, group: str = ALL_SENSORS) -> pd.DataFrame:
+        table = self.held_out.decisions
+        return table[(table["method"] == method) & (table["group"] == group)]
 
+    @property
+    def groups(self) -> list[str]:
+        """The sensor groups, ending with all sensors together."""
+        return list(self.held_out.decisions["group"].unique())
 
-@dataclass(frozen=True, eq=False)
-class _FoldModels:
-    by_group: dict[str, SituationModel]
-    clusters: SituationModel | None
+    def confusion(self, method: str = "map", group: str = ALL_SENSORS) -> pd.DataFrame:
+        """Seconds by true situation (rows) and given situation (columns)."""
+        names = sorted(self.held_out.decisions["truth"].unique())
+        seconds = self._decisions(method, group).groupby(["truth", "predicted"])["seconds"].sum()
+        return seconds.unstack(fill_value=0.0).reindex(index=names, columns=names, fill_value=0.0)
 
+    def accuracy(
+        self, method: str = "map", group: str = ALL_SENSORS, among: list[str] | None = None
+    ) -> float:
+        """The share of the time in the situations `among` (default: all) labelled correctly."""
+        confusion = self.confusion(method, group)
+        names = list(confusion.index) if among is None else among
+        return float(np.trace(confusion.loc[names, names]) / confusion.loc[names].to_numpy().sum())
 
-def sensor_groups(columns: tuple[str, ...]) -> dict[str, list[str]]:
-    """Columns by the word before their first underscore, if that makes a few real groups."""
-    groups: dict[str, list[str]] = {}
-    for name in columns:
-        groups.setdefault(name.split("_")[0] if "_" in name else "other", []).append(name)
-    return groups if 1 < len(groups) <= _MOST_GROUPS else {}
+    @cached_property
+    def acceptance(self) -> pd.DataFrame:
+        """The paper's table: correct acceptance and rejection by situation and sensor group."""
+        tables = []
+        for group in self.groups:
+            seconds = self.confusion("map", group).sum(axis=1)
+            table = pd.DataFrame({"group": group, "seconds": seconds.round(3)})
+            for suffix, method in (("", "threshold"), ("_with_map", "map")):
+                accepted = self.confusion(method, group)
+                wrongly = accepted.sum() - np.diag(accepted)
+                table[f"acceptance{suffix}"] = np.diag(accepted) / seconds
+                table[f"rejection{suffix}"] = 1 - wrongly / (seconds.sum() - seconds)
+            tables.append(table)
+        return pd.concat(tables).rename_axis("label").reset_index()
 
-
-def hold_out(
-    folder: SignalFolder,
-    examples: Examples,
-    recipe: Recipe,
-    groups: dict[str, list[str]],
-    folds: int,
-    seed: int,
-    jobs: int | None,
-) -> HeldOut:
-    """Train without each fold, then label the whole of its signals and score its intervals."""
-    unit, labels = _with_folds(folder.labels, folds, seed)
-    fold_of = _folds_of(examples, labels, recipe, unit)
-    numbers = sorted(set(labels["fold"]))
-    groups = groups | {ALL_SENSORS: list(recipe.layout.columns)}
-    items = [
-        (examples[~np.any(fold_of == number, axis=0)], labels[labels["fold"] != number])
-        for number in numbers
-    ]
-    trained = run_parallel(partial(_train_fold, recipe, groups, seed), items, jobs, "Folds")
-    outcomes = []
-    for number, models in zip(numbers, trained, strict=True):
-        held = labels[labels["fold"] == number]
-        outcomes += folder.each(partial(_test_signal, models), "Labelling", jobs, held)
-    decisions, changes = (
-        pd.concat(part, ignore_index=True) for part in zip(*outcomes, strict=True)
-    )
-    return HeldOut(unit, len(numbers), decisions, changes)
-
-
-def _with_folds(labels: pd.DataFrame, folds: int, seed: int) -> tuple[str, pd.DataFrame]:
-    for unit in ("participant", "signal"):
-        if labels[unit].nunique() > 1:
-            if unit == "signal":
-                warn("There is one participant, so signals are left out. Others may fare worse.")
-            return unit, labels.assign(fold=fold_numbers(labels[unit].astype(str), folds, seed))
-    repeat = labels.groupby("label").cumcount()
-    if labels["label"][repeat > 0].nunique() < 2:
-        raise InputError(
-            f"{labels.attrs['source']}: nothing can be held out. Label a second participant or "
-            "signal, or at least two intervals of each situation."
+    @cached_property
+    def participants(self) -> pd.DataFrame:
+        """One row a participant: labelled `seconds`, and `accuracy` with the map."""
+        table = self._decisions("map")
+        right = table["seconds"].where(table["truth"] == table["predicted"], 0.0)
+        seconds, right = (
+            each.groupby(table["participant"]).sum() for each in (table["seconds"], right)
         )
-    warn("There is one signal, so intervals are left out. Other recordings may fare worse.")
-    return "interval", labels.assign(fold=repeat % folds)
+        return pd.DataFrame(
+            {"seconds": seconds.round(3), "accuracy": right / seconds}
+        ).reset_index()
 
-
-def _folds_of(examples: Examples, labels: pd.DataFrame, recipe: Recipe, unit: str) -> Floats:
-    """The folds (2, windows) of each window's ends, since a short interval's may stick out."""
-    if unit != "interval":
-        fold = labels.groupby(unit)["fold"].first()[getattr(examples, unit)].to_numpy()
-        return np.stack([fold, fold])
-    ends = examples.start + np.array([[0.5 / recipe.layout.rate], [recipe.layout.window * 0.99]])
-    interval = np.maximum(np.searchsorted(labels["start"], ends) - 1, 0)
-    return labels["fold"].to_numpy()[interval]
-
-
-def _train_fold(
-    recipe: Recipe, groups: dict[str, list[str]], seed: int, item: tuple[Examples, pd.DataFrame]
-) -> _FoldModels:
-    examples, labels = item
-    models = {}
-    for group, columns in groups.items():
-        chosen = replace(
-            examples, windows=examples.windows[..., recipe.layout.features_of(columns)]
+    @cached_property
+    def interval(self) -> tuple[float, float] | None:
+        """A 95% interval for the accuracy, by resampling participants; None with too few."""
+        seconds, accuracy = self.participants[["seconds", "accuracy"]].to_numpy().T
+        if len(seconds) < _FEWEST_FOR_AN_INTERVAL:
+            return None
+        drawn = group_bootstrap(
+            lambda times: np.average(accuracy, weights=seconds * times), range(len(seconds))
         )
-        layout = replace(recipe.layout, columns=tuple(columns))
-        models[group] = train_model(chosen, labels, replace(recipe, layout=layout))
-    some = examples[np.arange(0, len(examples), len(examples) // _CLUSTERED_WINDOWS + 1)]
-    n_clusters = CLUSTERS_PER_SITUATION * len(set(examples.label))
-    return _FoldModels(models, cluster_model(some, recipe.layout, n_clusters, seed))
+        return drawn.low, drawn.high
 
+    @cached_property
+    def change_auc(self) -> dict[str, float]:
+        """The area under each change detector's ROC; NaN if no two labels meet."""
+        trials = self.held_out.changes
+        return {method: auc(trials["is_change"], trials[method]) for method in CHANGE_METHODS}
 
-def _test_signal(
-    models: _FoldModels, signal: Signal, labels: pd.DataFrame
-) -> tuple[pd.DataFrame, pd.DataFrame]:
-    decisions = []
-    for group, model in models.by_group.items():
-        stream = to_stream(signal, model.layout)
-        log_likelihoods = model.log_likelihoods(stream)
-        decisions.append(_decisions(model, stream, log_likelihoods, labels).assign(group=group))
-    # The last group is all sensors.
-    scores = _change_scores(model, models.clusters or model, stream, log_likelihoods)
-    return pd.concat(decisions), _change_trials(stream, scores, labels)
+    def change_roc(self, method: str) -> tuple[Floats, Floats]:
+        """False and correct acceptance of one change detector at every threshold."""
+        return roc_curve(self.held_out.changes["is_change"], self.held_out.changes[method])
 
-
-def _decisions(
-    model: SituationModel, stream: Stream, log_likelihoods: Floats, labels: pd.DataFrame
-) -> pd.DataFrame:
-    """Seconds of each labelled interval that went to each situation, by each method."""
-    evidence = evidence_from(log_likelihoods, model.temperature)
-    one_of = np.eye(len(model.names), dtype=bool)
-    chosen = {
-        "threshold": model.scores(stream) >= THRESHOLD,
-        "windows": one_of[log_likelihoods.argmax(axis=1)],
-        "smoothed": one_of[decode(stream, evidence, SituationMap.free(model.map.stays))],
-        "map": one_of[decode(stream, evidence, model.map)],
-    }
-    start, end = stream.step_times
-    spans = Windows.from_intervals((start + end) / 2, labels["start"], labels["end"])
-    rows = spans.rows()
-    pairs = labels.groupby(["participant", "label"])
-    pair = np.repeat(pairs.ngroup().to_numpy(), spans.lengths)
-    seconds = np.zeros((len(chosen), pairs.ngroups, len(model.names)))
-    for totals, taken in zip(seconds, chosen.values(), strict=True):
-        np.add.at(totals, pair, taken[rows] * (end - start)[rows, None])
-    keys = product(chosen, pairs.size().index, model.names)
-    table = [(method, *who_and_truth, name) for method, who_and_truth, name in keys]
-    columns = ["method", "participant", "truth", "predicted"]
-    return pd.DataFrame(table, columns=columns).assign(seconds=seconds.ravel())
-
-
-def _change_scores(
-    model: SituationModel, clusters: SituationModel, stream: Stream, log_likelihoods: Floats
-) -> Floats:
-    """The score (steps, CHANGE_METHODS) of a change at each step."""
-    levels, changes = np.split(model.scaler(stream.frames), 2, axis=1)
-    windows = Windows(stream.starts, stream.starts + stream.layout.length)
-    means = np.nan_to_num(windows.statistics(levels, ["mean"])["mean"])
-    own_frames = Windows.from_intervals(stream.time, *stream.step_times)
-    return np.column_stack(
-        [
-            change_score(
-                stream, activations(clusters.log_likelihoods(stream), clusters.temperature)
-            ),
-            change_score(stream, activations(log_likelihoods, model.temperature)),
-            np.linalg.norm(contrast(stream, means), axis=1),
-            own_frames.statistics(np.sqrt(np.nansum(changes**2, axis=1)), ["max"])["max"],
-        ]
-    )
-
-
-def _change_trials(stream: Stream, scores: Floats, labels: pd.DataFrame) -> pd.DataFrame:
-    """The top score in a window about each true change, and in each window that has none.
-
-    A change is where one label gives way to another within a window. Quiet windows keep a
-    window's distance from the ends of their interval.
-    """
-    window = stream.layout.window
-    start, end, name = (labels[column].to_numpy() for column in ("start", "end", "label"))
-    meets = (start[1:] - end[:-1] <= window) & (name[1:] != name[:-1])
-    changes = (start[1:] + end[:-1])[meets] / 2 - window / 2
-    quiet = [np.arange(a + window, b - 2 * window, window) for a, b in zip(start, end, strict=True)]
-    begins = np.concatenate([changes, *quiet])
-    spans = Windows.from_intervals(stream.step_times[0], begins, begins + window)
-    trials = pd.DataFrame(spans.statistics(scores, ["max"])["max"], columns=list(CHANGE_METHODS))
-    return trials.assign(is_change=np.arange(len(begins)) < len(changes)).dropna()
+    def to_json(self) -> dict[str, Any]:
+        """Every figure as plain values."""
+        return {
+            "left_out": self.held_out.unit,
+            "folds": self.held_out.folds,
+            "map": self.map_source,
+            "accuracy": self.accuracy(),
+            "accuracy_interval": self.interval,
+            "accuracy_by_group": {
+                group: {method: self.accuracy(method, group) for method in METHODS}
+                for group in self.groups
+            },
+            "situations": self.acceptance.to_dict("records"),
+            "participants": self.participants.to_dict("records"),
+            "confusion_seconds": self.confusion().round(3).to_dict("index"),
+            "changes": {
+                "count": int(self.held_out.changes["is_change"].sum()),
+                "auc": self.change_auc,
+            },
+        }

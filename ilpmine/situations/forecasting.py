@@ -11,8 +11,7 @@ from ilpmine.core.progress import stage
 from ilpmine.core.types import Floats
 from ilpmine.io.signals.signal import time_label
 from ilpmine.situations.activity_log import DAY_S, ActivityLog
-from ilpmine.situations.next_situation import markov_guesses, next_chances
-from ilpmine.situations.waits import Waits
+from ilpmine.situations.forecasters import Waits, markov_guesses, next_chances
 
 WARM_UP_S = 7 * DAY_S
 

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Self
 
 import numpy as np
 
@@ -53,15 +52,6 @@ class Hmm:
     def widened(self, covariance: Floats) -> "Hmm":
         """The same model with `covariance` added to every state's."""
         return replace(self, covariances=self.covariances + covariance)
-
-    def to_json(self) -> dict[str, Any]:
-        """The four arrays as lists."""
-        return {name: getattr(self, name).tolist() for name in self.__dataclass_fields__}
-
-    @classmethod
-    def from_json(cls, stored: dict[str, Any]) -> Self:
-        """The inverse of `to_json`."""
-        return cls(*(np.array(stored[name], dtype=float) for name in cls.__dataclass_fields__))
 
 
 def _factorise(means: Floats, covariances: Floats) -> tuple[Floats, Floats, Floats]:

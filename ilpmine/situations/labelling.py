@@ -1,6 +1,8 @@
 """Decode a stream into segments under the map."""
 
-from functools import partial
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,10 +12,10 @@ from ilpmine.core.progress import warn
 from ilpmine.core.types import Bools, Floats, Ints
 from ilpmine.core.windows import Windows
 from ilpmine.io.problems import listed
-from ilpmine.io.signals.signal import Signal
+from ilpmine.io.signals.signal import Signal, time_label
 from ilpmine.situations.calibration import log_posteriors
-from ilpmine.situations.folder import SignalFolder
 from ilpmine.situations.kernels import best_path
+from ilpmine.situations.labels import LabelledFolder
 from ilpmine.situations.model import SituationModel
 from ilpmine.situations.stream import Stream, to_stream
 from ilpmine.situations.transitions import USUAL_STAY_WINDOWS, SituationMap
@@ -27,6 +29,53 @@ _DOUBTFUL_SHARE_TO_MENTION = 0.1
 _LEAST_POSTERIOR = 1e-4
 # Finite, so that labels which contradict the map still leave a path.
 _AGAINST_A_KNOWN_LABEL = -1e3
+
+
+@dataclass(frozen=True, eq=False)
+class Labelling:
+    """Segments (`signal`, `start`, `end`, `label`, `score`, `doubtful`), timed in seconds.
+
+    `no_data_s` is the time without a label, for lack of data. `time_unit_s` and `is_datetime`
+    describe the signals' own clock, on which `segments` gives its times.
+    """
+
+    in_seconds: pd.DataFrame
+    no_data_s: float
+    is_datetime: bool
+    time_unit_s: float
+
+    @cached_property
+    def segments(self) -> pd.DataFrame:
+        """The segments, with times written as the signals write them."""
+        times = {name: self.in_seconds[name] / self.time_unit_s for name in ("start", "end")}
+        if self.is_datetime:
+            times = {
+                name: pd.to_datetime((t * 1e3).round(), unit="ms") for name, t in times.items()
+            }
+        return self.in_seconds.assign(**times)
+
+    def totals(self) -> pd.DataFrame:
+        """One row a situation: `visits`, `seconds`, and `doubtful_seconds` scored under 0.5."""
+        seconds = self.in_seconds["end"] - self.in_seconds["start"]
+        doubtful = seconds * self.in_seconds["doubtful"]
+        table = pd.DataFrame({"visits": 1, "seconds": seconds, "doubtful_seconds": doubtful})
+        totals = table.groupby(self.in_seconds["label"]).sum().round(3)
+        return totals.sort_values("seconds", ascending=False, kind="stable").reset_index()
+
+    def time_label(self, seconds: float) -> float | str:
+        """A time as the signals write it."""
+        return time_label(
+            round(seconds / self.time_unit_s, 3 if self.is_datetime else 6), self.is_datetime
+        )
+
+    def to_json(self) -> dict[str, Any]:
+        """The segments and totals as plain values."""
+        times = {name: self.in_seconds[name].map(self.time_label) for name in ("start", "end")}
+        return {
+            "segments": self.in_seconds.assign(**times).to_dict("records"),
+            "situations": self.totals().to_dict("records"),
+            "no_data_seconds": round(self.no_data_s, 3),
+        }
 
 
 def evidence_from(log_likelihoods: Floats, temperature: float) -> Floats:
@@ -102,9 +151,9 @@ def label_stream(
 
 
 def label_folder(
-    model: SituationModel, folder: SignalFolder, jobs: int | None, reject: bool = False
-) -> tuple[pd.DataFrame, float]:
-    """The segments of every signal, and the seconds that had no data. Doubts become warnings."""
+    model: SituationModel, folder: LabelledFolder, jobs: int | None, reject: bool = False
+) -> Labelling:
+    """Label every signal. Doubts become warnings."""
     parts = folder.each(partial(_label_signal, model, reject), "Labelling", jobs)
     segments = pd.concat([part for part, _, _ in parts], ignore_index=True)
     if empty := [name for name, part in zip(folder.sources, parts, strict=True) if part[0].empty]:
@@ -124,7 +173,7 @@ def label_folder(
             f"{doubtful:.0%} of the time scores under {THRESHOLD} for its label. It may show "
             "situations that were never labelled, or sensors that were worn differently."
         )
-    return segments, no_data_s
+    return Labelling(segments, no_data_s, folder.first.is_datetime, folder.first.time_unit_s)
 
 
 def _label_signal(

@@ -1,6 +1,6 @@
 """A trained recogniser, and its file."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
@@ -11,15 +11,17 @@ import pandas as pd
 from ilpmine.core.errors import InputError
 from ilpmine.core.types import Floats, Ints
 from ilpmine.core.windows import Windows
-from ilpmine.io.store.output import FORMAT_VERSION, output_file, read_stored, write_json
+from ilpmine.io.store.output import output_file
 from ilpmine.io.store.overwriting import refuse_foreign_file
+from ilpmine.io.store.records import RecordKind
 from ilpmine.situations.calibration import ScoreMap
 from ilpmine.situations.hmm import Hmm, score_windows
 from ilpmine.situations.scaling import Scaler
-from ilpmine.situations.stream import Layout, Stream
+from ilpmine.situations.stream import FrameLayout, Stream
 from ilpmine.situations.transitions import SituationMap
 
-KIND = "situations model"
+# The fields of `SituationModel` and of its parts are the stored form: to change one, migrate.
+RECORD = RecordKind("situations model", "train the model again")
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,7 +49,7 @@ class SituationModel:
     are divided by `temperature`. A score judges one situation alone, by its HMM as fitted.
     """
 
-    layout: Layout
+    layout: FrameLayout
     scaler: Scaler
     situations: list[Situation]
     drift: Floats
@@ -109,22 +111,8 @@ class SituationModel:
     def save(self, path: Path | str) -> None:
         """Write the model as one JSON file. Any other file at `path` is refused, not replaced."""
         check_model_path(Path(path))
-        situations = [
-            vars(each) | {"hmm": each.hmm.to_json(), "score_map": each.score_map.to_json()}
-            for each in self.situations
-        ]
-        stored = {
-            "format_version": FORMAT_VERSION,
-            "kind": KIND,
-            "layout": asdict(self.layout),
-            "scaler": self.scaler.to_json(),
-            "drift": self.drift,
-            "temperature": self.temperature,
-            "map": self.map.to_json(),
-            "situations": situations,
-        }
         with output_file(Path(path)) as staging:
-            write_json(stored, staging)
+            RECORD.write(self, staging)
 
     @classmethod
     def load(cls, path: Path | str) -> Self:
@@ -132,19 +120,9 @@ class SituationModel:
         file = Path(path, "model.json") if Path(path).is_dir() else Path(path)
         if file.suffix.lower() == ".csv":
             raise InputError(f"{file} is a table, where a model is needed. Give the model first.")
-        stored = read_stored(file, KIND)
-        try:
-            model = cls(
-                Layout(**stored["layout"] | {"columns": tuple(stored["layout"]["columns"])}),
-                Scaler.from_json(stored["scaler"]),
-                [_situation_from_json(each) for each in stored["situations"]],
-                np.array(stored["drift"], dtype=float),
-                float(stored["temperature"]),
-                SituationMap.from_json(stored["map"]),
-            )
+        model = RECORD.read(file, cls)
+        with RECORD.reading(file):
             model._check()
-        except (KeyError, TypeError, ValueError) as error:
-            raise InputError(f"{file} is damaged ({error}). Train the model again.") from None
         return model
 
     def _check(self) -> None:
@@ -163,12 +141,4 @@ class SituationModel:
 
 def check_model_path(path: Path) -> None:
     """Refuse a path that holds anything but an earlier model."""
-    refuse_foreign_file(path, f"a {KIND}", f'"kind": "{KIND}"')
-
-
-def _situation_from_json(stored: dict[str, Any]) -> Situation:
-    parts: dict[str, Any] = {
-        "hmm": Hmm.from_json(stored["hmm"]),
-        "score_map": ScoreMap.from_json(stored["score_map"]),
-    }
-    return Situation(**stored | parts)
+    refuse_foreign_file(path, f"a {RECORD.name}", f'"kind": "{RECORD.name}"')

@@ -1,7 +1,7 @@
 """Put features on a common scale, on which a Gaussian describes them well."""
 
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
@@ -44,15 +44,6 @@ class Scaler:
         # The first frame has none before it, so the second stands in.
         changes = np.diff(scaled, axis=-2, prepend=scaled.take([1], axis=-2, mode="clip"))
         return np.concatenate([scaled, changes], axis=-1)
-
-    def to_json(self) -> dict[str, Any]:
-        """The three arrays as lists."""
-        return {name: getattr(self, name).tolist() for name in self.__dataclass_fields__}
-
-    @classmethod
-    def from_json(cls, stored: dict[str, Any]) -> Self:
-        """The inverse of `to_json`."""
-        return cls(*(np.array(stored[name], dtype=float) for name in cls.__dataclass_fields__))
 
 
 def _bend(frames: Floats, knee: Floats) -> Floats:

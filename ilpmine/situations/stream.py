@@ -14,6 +14,8 @@ from ilpmine.core.windows import Windows
 from ilpmine.io.signals.signal import Signal
 from ilpmine.io.tables.headers import key_of
 
+Duration = str | float
+
 PAPER_RATE_HZ = 5.0
 PAPER_FRAMES = 10
 MAX_FRAMES = 3000
@@ -26,7 +28,7 @@ _SAMPLES_FOR_A_SPREAD = 4
 
 
 @dataclass(frozen=True)
-class Layout:
+class FrameLayout:
     """Which columns are read, at how many frames a second, and how many frames make a window.
 
     With `spreads`, a frame holds each column's standard deviation after the means.
@@ -38,8 +40,12 @@ class Layout:
     spreads: bool = False
 
     @classmethod
-    def for_signal(cls, signal: Signal, window: float | None = None) -> Self:
-        """The paper's ten frames at 5 Hz, or the signal's own rate where that is slower."""
+    def for_signal(cls, signal: Signal, window: Duration | None = None) -> Self:
+        """The paper's ten frames at 5 Hz, or the signal's own rate where that is slower.
+
+        A `window` that is a plain number is in the unit of the signal's time.
+        """
+        window = None if window is None else signal.duration(window, "window") * signal.time_unit_s
         if len(signal.columns) > MAX_COLUMNS:
             raise InputError(
                 f"{signal.name} has {len(signal.columns)} columns; the limit is {MAX_COLUMNS}. "
@@ -83,7 +89,7 @@ class Stream:
     Scoring moves in steps: overlapping windows, each of which speaks for its middle.
     """
 
-    layout: Layout
+    layout: FrameLayout
     time: Floats
     frames: Floats
     runs: Windows
@@ -137,7 +143,7 @@ def sampling_rate(time: Floats) -> float:
     return 1 / step if abs(step * rate - 1) < 0.005 else rate
 
 
-def to_stream(signal: Signal, layout: Layout) -> Stream:
+def to_stream(signal: Signal, layout: FrameLayout) -> Stream:
     """Average a faster signal into frames, bridge short gaps and break at longer ones."""
     time, values = signal.time * signal.time_unit_s, _chosen_columns(signal, layout)
     native = sampling_rate(time)
@@ -160,7 +166,7 @@ def to_stream(signal: Signal, layout: Layout) -> Stream:
     return Stream(layout, clock, frames, runs[runs.lengths >= layout.length])
 
 
-def _chosen_columns(signal: Signal, layout: Layout) -> Floats:
+def _chosen_columns(signal: Signal, layout: FrameLayout) -> Floats:
     if tuple(signal.columns) == layout.columns:
         return signal.values
     positions = column_positions(signal, layout)
@@ -172,7 +178,7 @@ def _chosen_columns(signal: Signal, layout: Layout) -> Floats:
     return signal.values[:, positions]
 
 
-def column_positions(signal: Signal, layout: Layout) -> list[int]:
+def column_positions(signal: Signal, layout: FrameLayout) -> list[int]:
     """Where `signal` has each of the layout's columns, in any letter case or spacing; or -1."""
     exact = {name: at for at, name in enumerate(signal.columns)}
     loose = {key_of(name): at for name, at in exact.items() if name not in layout.columns}

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -58,16 +58,6 @@ class SituationMap:
         leaving = 1 / np.maximum(self.stays, 2)
         with np.errstate(divide="ignore"):
             return np.log1p(-leaving) / steps_per_window, np.log(leaving[:, None] * self.moves)
-
-    def to_json(self) -> dict[str, Any]:
-        """The map as lists."""
-        return {"source": self.source, "moves": self.moves.tolist(), "stays": self.stays.tolist()}
-
-    @classmethod
-    def from_json(cls, stored: dict[str, Any]) -> Self:
-        """The inverse of `to_json`."""
-        moves, stays = (np.array(stored[name], dtype=float) for name in ("moves", "stays"))
-        return cls(moves, stays, stored["source"])
 
 
 def map_for(

@@ -5,8 +5,8 @@ import pytest
 from ilpmine.api import situations
 from ilpmine.core.errors import InputError
 from ilpmine.situations.clustering import cluster_windows
-from ilpmine.situations.evaluation import HeldOut
-from ilpmine.situations.results import Evaluation
+from ilpmine.situations.evaluation import SituationEvaluation
+from ilpmine.situations.held_out import HeldOutTime
 
 
 def test_hmm_centroids_part_windows_that_differ_only_in_rhythm():
@@ -76,7 +76,9 @@ def test_acceptance_and_rejection_by_hand():
         for method in ("threshold", "map")
     ]
     columns = ["group", "participant", "method", "truth", "predicted", "seconds"]
-    result = Evaluation("", "", HeldOut("", 2, pd.DataFrame(rows, columns=columns), None))
+    result = SituationEvaluation(
+        "", "", HeldOutTime("", 2, pd.DataFrame(rows, columns=columns), None)
+    )
     np.testing.assert_allclose(result.acceptance["acceptance"], [8 / 10, 25 / 30, 0])
     np.testing.assert_allclose(result.acceptance["rejection"], [25 / 40, 18 / 20, 1])
     assert (result.accuracy(), result.accuracy(among=["a", "b"])) == (33 / 50, 33 / 40)

@@ -5,7 +5,7 @@ import pytest
 
 from ilpmine import InputError
 from ilpmine.api import situations
-from ilpmine.situations.folder import open_folder
+from ilpmine.situations.labels import open_folder
 
 
 @pytest.mark.parametrize("jobs", [1, 2])

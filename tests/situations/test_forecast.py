@@ -5,7 +5,7 @@ import pytest
 from ilpmine.api import situations
 from ilpmine.core.errors import InputError
 from ilpmine.simulate.situations import simulate_routine
-from ilpmine.situations.next_situation import markov_guesses
+from ilpmine.situations.forecasters import markov_guesses
 
 
 def test_markov_baselines_by_hand():

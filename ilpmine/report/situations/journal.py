@@ -15,8 +15,8 @@ from ilpmine.report.kit.style import BLUE, GREEN, ORANGE, PURPLE, SKY, VERMILION
 from ilpmine.report.kit.viewer import viewer_data
 from ilpmine.report.situations.view import duration_text
 from ilpmine.situations.activation import changes_in
-from ilpmine.situations.folder import SignalFolder
 from ilpmine.situations.labelling import label_stream
+from ilpmine.situations.labels import LabelledFolder
 from ilpmine.situations.model import SituationModel
 from ilpmine.situations.stream import to_stream
 
@@ -38,7 +38,7 @@ class _Plan:
 
 
 def journal_page(
-    folder: SignalFolder,
+    folder: LabelledFolder,
     model: SituationModel | None,
     model_name: str | None,
     max_bytes: float,

@@ -20,10 +20,10 @@ from ilpmine.report.situations.view import (
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from ilpmine.situations.results import Evaluation
+    from ilpmine.situations.evaluation import SituationEvaluation
 
 
-def write_evaluation(evaluation: Evaluation, folder: Path) -> None:
+def write_evaluation(evaluation: SituationEvaluation, folder: Path) -> None:
     """Fill `folder` with the evaluation's files."""
     head = {"format_version": FORMAT_VERSION, "kind": "situations evaluation"}
     write_json(head | evaluation.to_json(), folder / "evaluation.json")
@@ -48,7 +48,7 @@ def write_evaluation(evaluation: Evaluation, folder: Path) -> None:
     (folder / "report.html").write_text(page, encoding="utf-8")
 
 
-def roc_figure(evaluation: Evaluation) -> Figure:
+def roc_figure(evaluation: SituationEvaluation) -> Figure:
     """The ROC of each change detector."""
     with figure_style():
         figure, axes = new_figure(size_in=(5.6, 4.8))

@@ -11,10 +11,12 @@ from ilpmine.io.problems import counted
 from ilpmine.report.kit.terminal import add_row, heading, new_table, note, plain
 
 if TYPE_CHECKING:
+    from ilpmine.situations.discovery import Clustering
+    from ilpmine.situations.evaluation import SituationEvaluation
     from ilpmine.situations.features import FeatureSummary
     from ilpmine.situations.forecasting import Forecast
+    from ilpmine.situations.labelling import Labelling
     from ilpmine.situations.model import SituationModel
-    from ilpmine.situations.results import Clustering, Evaluation, Labelling
 
 METHOD_NAMES = {
     "windows": "Single windows",
@@ -135,7 +137,7 @@ def clustering_view(clustering: Clustering) -> RenderableType:
     return Group(plain(title, "bold"), note(remark), _totals(clustering.labelling))
 
 
-def evaluation_finding(evaluation: Evaluation) -> str:
+def evaluation_finding(evaluation: SituationEvaluation) -> str:
     """The evaluation in a sentence."""
     interval = evaluation.interval
     spread = f" (95% interval {interval[0]:.1%} to {interval[1]:.1%})" if interval else ""
@@ -145,7 +147,7 @@ def evaluation_finding(evaluation: Evaluation) -> str:
     )
 
 
-def evaluation_view(evaluation: Evaluation) -> RenderableType:
+def evaluation_view(evaluation: SituationEvaluation) -> RenderableType:
     """Accuracy by sensor group, the paper's table, and the change detectors."""
     groups = [f">{group}" for group in evaluation.groups]
     accuracy = new_table("Sensors", *groups)
@@ -170,7 +172,7 @@ def evaluation_view(evaluation: Evaluation) -> RenderableType:
     return Group(*parts, heading("Change detection"), _detectors(evaluation))
 
 
-def _detectors(evaluation: Evaluation) -> RenderableType:
+def _detectors(evaluation: SituationEvaluation) -> RenderableType:
     if math.isnan(evaluation.change_auc["simple"]):
         return note("Not measured: it takes labels that meet, and some longer than three windows.")
     table = new_table("Detector", ">AUC")

@@ -1,6 +1,7 @@
 """A folder of signals with its labels and map, checked, and read one file at a time."""
 
-from collections.abc import Callable, Mapping
+import unicodedata
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -23,9 +24,10 @@ from ilpmine.io.signals.signal import (
 )
 from ilpmine.io.tables.files import bare_name, find_table
 from ilpmine.io.tables.table import TableSource, read_table
-from ilpmine.situations.names import LABEL_HEADERS, one_spelling
 
 FolderSource = SignalSource | Mapping[str, SignalSource]
+
+LABEL_HEADERS = ("situation", "activity", "location", "class")
 
 Outcome = TypeVar("Outcome")
 _PROBLEMS_NAMED = 10
@@ -34,7 +36,7 @@ _UNNAMED = "signal"
 
 
 @dataclass(frozen=True, eq=False)
-class SignalFolder:
+class LabelledFolder:
     """Signals by name, and their labels in seconds. `first` sets the columns and the rate."""
 
     name: str
@@ -91,7 +93,7 @@ def open_folder(
     *,
     require_labels: bool = True,
     ignore_labels: bool = False,
-) -> SignalFolder:
+) -> LabelledFolder:
     """Open a folder, a single signal, or signals by name. `labels` overrides `labels.csv`."""
     name, sources = _named_sources(source)
     is_folder = isinstance(source, Path | str) and Path(source).is_dir()
@@ -115,7 +117,7 @@ def open_folder(
         raise InputError(
             f"{table.attrs['source']}: there are no labels under the header. Add some."
         )
-    return SignalFolder(name, sources, table, first)
+    return LabelledFolder(name, sources, table, first)
 
 
 def _named_sources(source: FolderSource) -> tuple[str, dict[str, SignalSource | Signal]]:
@@ -234,3 +236,21 @@ def read_map(source: TableSource, labelled: list[str]) -> pd.DataFrame:
                 f"{listed(stuck)}. Each row allows one direction; add a row for the way back."
             )
     return edges
+
+
+def one_spelling(names: pd.Series, where: str, known: Iterable[str] = ()) -> pd.Series:
+    """Read names that differ only in case, width or a full stop as one, and say so.
+
+    A `known` spelling wins, and otherwise the most frequent one.
+    """
+    names = names.str.rstrip("\0")  # Padding from fixed-width exports.
+    chosen = {_key(name): name for name in known}
+    spelled = {name: chosen.setdefault(_key(name), name) for name in names.value_counts().index}
+    for name, usual in spelled.items():
+        if name != usual:
+            warn(f"{where}: {quoted(name)} is read as {quoted(usual)}.")
+    return names.map(spelled).astype(str)
+
+
+def _key(name: str) -> str:
+    return unicodedata.normalize("NFKC", name).casefold().rstrip(".")

@@ -6,16 +6,22 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
+from ilpmine.core.progress import warn
 from ilpmine.core.types import Ints
+from ilpmine.io.problems import listed
 from ilpmine.io.signals.signal import Signal
 from ilpmine.situations.clustering import CLUSTERS_PER_SITUATION, cluster_windows
-from ilpmine.situations.examples import Examples, labelled_examples
 from ilpmine.situations.fitting import fit_hmm
-from ilpmine.situations.folder import SignalFolder
 from ilpmine.situations.labelling import label_stream
+from ilpmine.situations.labels import LabelledFolder
 from ilpmine.situations.model import SituationModel
 from ilpmine.situations.stream import to_stream
-from ilpmine.situations.training import Recipe, train_model
+from ilpmine.situations.training import TrainingPlan, train_model
+from ilpmine.situations.training_windows import (
+    TrainingWindows,
+    gather_labelled,
+    labelled_examples,
+)
 
 _AGREEMENT = 0.75
 _ROUNDS = 2
@@ -23,38 +29,33 @@ _SETTLED_WINDOWS = 6000
 
 
 def spread_model(
-    folder: SignalFolder,
-    seeds: Examples,
-    pool: Examples,
-    recipe: Recipe,
+    folder: LabelledFolder,
+    pool: TrainingWindows,
+    plan: TrainingPlan,
     n_clusters: int | None,
     seed: int,
     jobs: int | None,
 ) -> tuple[SituationModel, pd.DataFrame]:
-    """Train on `seeds` and on the part of `pool` that they can speak for.
+    """Train on the folder's labels and on the part of `pool` that they can speak for.
 
     Returns the model, and one row a cluster: its `windows`, `labelled` windows and `label`.
     """
-    unlabelled = unlabelled_situations(recipe, seeds)
+    seeds = gather_labelled(folder, plan.layout, jobs)
+    if unlabelled := plan.unlabelled(seeds):
+        warn(f"Only the map says where {listed(unlabelled)} lies. Check it, or label some of it.")
     wanted = CLUSTERS_PER_SITUATION * (len(set(seeds.label)) + len(unlabelled))
     both = np.concatenate([seeds.windows, pool.windows])
     assigned = cluster_windows(both, n_clusters or wanted, seed)
     clusters = _claim_clusters(assigned, seeds.label)
     spread = pool.labelled(clusters["label"].to_numpy(dtype=str)[assigned[len(seeds) :]])
-    examples = Examples.join([seeds, spread[spread.label != ""]])
-    model = _first_model(examples, pool, unlabelled, folder.labels, recipe)
+    examples = TrainingWindows.join([seeds, spread[spread.label != ""]])
+    model = _first_model(examples, pool, unlabelled, folder.labels, plan)
     for _ in range(_ROUNDS):
         settle = partial(_settled_examples, model, _SETTLED_WINDOWS / len(folder.sources))
-        settled = Examples.join(folder.each(settle, "Spreading labels", jobs))
+        settled = TrainingWindows.join(folder.each(settle, "Spreading labels", jobs))
         lost = ~np.isin(seeds.label, settled.label)
-        model = train_model(Examples.join([seeds[lost], settled]), folder.labels, recipe)
+        model = train_model(TrainingWindows.join([seeds[lost], settled]), folder.labels, plan)
     return model, clusters
-
-
-def unlabelled_situations(recipe: Recipe, seeds: Examples) -> list[str]:
-    """The situations that are on the map and have no labelled window."""
-    mapped = set() if recipe.edges is None else {*recipe.edges["from"], *recipe.edges["to"]}
-    return sorted(mapped - set(seeds.label))
 
 
 def _claim_clusters(assigned: Ints, seed_labels: np.ndarray) -> pd.DataFrame:
@@ -74,7 +75,11 @@ def _claim_clusters(assigned: Ints, seed_labels: np.ndarray) -> pd.DataFrame:
 
 
 def _first_model(
-    examples: Examples, pool: Examples, unlabelled: list[str], labels: pd.DataFrame, recipe: Recipe
+    examples: TrainingWindows,
+    pool: TrainingWindows,
+    unlabelled: list[str],
+    labels: pd.DataFrame,
+    plan: TrainingPlan,
 ) -> SituationModel:
     """A situation without labels starts as one broad Gaussian over everything.
 
@@ -82,7 +87,7 @@ def _first_model(
     """
     some = pool[np.arange(0, len(pool), len(pool) // 100 + 1)]
     stand_ins = [some.labelled(np.full(len(some), name)) for name in unlabelled]
-    model = train_model(Examples.join([examples, *stand_ins]), labels, recipe)
+    model = train_model(TrainingWindows.join([examples, *stand_ins]), labels, plan)
     if not unlabelled:
         return model
     broad = fit_hmm(model.scaler(pool.windows), 1)
@@ -92,7 +97,7 @@ def _first_model(
 
 def _settled_examples(
     model: SituationModel, at_most: float, signal: Signal, labels: pd.DataFrame
-) -> Examples:
+) -> TrainingWindows:
     """Windows of the signal as the model now labels it, evenly over the situations."""
     stream = to_stream(signal, model.layout)
     segments = label_stream(model, stream, labels).assign(
