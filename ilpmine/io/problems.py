@@ -1,19 +1,37 @@
-"""Gathering every problem of an input, and the wording that the readers' messages share."""
+"""Gathering an input's problems and warnings, and the wording that the readers' messages share."""
 
 import difflib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 
 from ilpmine.core.errors import InputError
+from ilpmine.core.progress import Collector
 
 NAMED_OF_A_KIND = 20
 
 
-class Problems:
-    """Collects problems, so that a user can fix them all after one run."""
+@dataclass(frozen=True)
+class Exclusion:
+    """Something left out: `count` of `what` (rows, samples, segments or events), and why."""
+
+    what: str
+    why: str
+    count: int
+    seconds: float = 0.0
+
+
+class Problems(Collector):
+    """What reading turns up, gathered so that a user can deal with all of it after one run.
+
+    Problems stop the work, warnings do not, and what is left out is counted. As a listener it
+    also takes the warnings of the code that it calls.
+    """
 
     def __init__(self) -> None:
+        super().__init__()
         self.found: list[str] = []
+        self._left_out: dict[tuple[str, str], tuple[int, float]] = {}
 
     def add(self, *problems: str) -> None:
         """Note problems and carry on."""
@@ -25,6 +43,28 @@ class Problems:
         self.add(*found[:NAMED_OF_A_KIND])
         if len(found) > NAMED_OF_A_KIND:
             self.found[-1] += f" There are {len(found) - NAMED_OF_A_KIND:,} more like this."
+
+    def warn(self, text: str) -> None:
+        """Note something that the user should know."""
+        if readable(text) not in self.warnings:
+            self.warnings.append(readable(text))
+
+    def leave_out(self, what: str, why: str, count: int, seconds: float = 0.0) -> None:
+        """Add to the count of things left out for one reason."""
+        if count:
+            before = self._left_out.get((what, why), (0, 0.0))
+            self._left_out[what, why] = (before[0] + int(count), before[1] + float(seconds))
+
+    def exclusions(self) -> list[Exclusion]:
+        """Return the totals."""
+        return [Exclusion(*key, n, round(s, 3)) for key, (n, s) in self._left_out.items()]
+
+    def include(self, other: "Problems") -> None:
+        """Take over what another part of the reading found."""
+        self.add(*other.found)
+        self.warnings.extend(other.warnings)
+        for key, amount in other._left_out.items():
+            self.leave_out(*key, *amount)
 
     @contextmanager
     def gather(self) -> Iterator[None]:

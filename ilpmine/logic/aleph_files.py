@@ -66,7 +66,7 @@ def read_examples(problem: Problem, path: Path, is_positive: bool) -> list[Examp
 
 def parse_examples(problem: Problem, text: str, name: str) -> tuple[list[str], Sequence[str]]:
     """Return the canonical text and the line of each fact in a text."""
-    listed = problem.ask("read_examples", string_text(text.removeprefix("\ufeff")), quote(name))
+    listed = problem.ask("read_examples", string_text(text), quote(name))
     texts, lines = map(split_list, listed.split("\n", 1))
     return texts, lines
 

@@ -119,7 +119,7 @@ class Problem:
 
     def _load(self, source: Source) -> None:
         stream = f"ilpmine_source_{next(_serials)}"
-        gateway.ask(f"open_source({string_text(source.text.removeprefix(chr(0xFEFF)))},{stream})")
+        gateway.ask(f"open_source({string_text(source.text)},{stream})")
         try:
             arguments = stream, quote(source.name), str(source.trusted).lower()
             while (status := self.value("load", *arguments)) != "done":

@@ -77,7 +77,7 @@ def _collisions(problem: Problem, texts: Mapping[str, str]) -> list[str]:
 def _heads(problem: Problem, file: str, text: str) -> dict[tuple[str, int], int]:
     """The predicates that a text defines, each with its first line."""
     heads: dict[tuple[str, int], int] = {}
-    for pair in problem.value("read_terms", string_text(text.removeprefix("\ufeff")), quote(file)):
+    for pair in problem.value("read_terms", string_text(text), quote(file)):
         line, head = pair.args
         while isinstance(head, Compound) and head.name in (":-", "=>", ",") and len(head.args) == 2:
             head = head.args[0]

@@ -9,7 +9,7 @@ from ilpmine.core.errors import InputError
 from ilpmine.core.progress import warn
 from ilpmine.core.types import Floats, Ints
 from ilpmine.io.problems import counted, listed
-from ilpmine.io.signals.signal import read_intervals
+from ilpmine.io.tables.intervals import read_intervals
 from ilpmine.io.tables.table import TableSource
 from ilpmine.situations.labels import LABEL_HEADERS, one_spelling
 

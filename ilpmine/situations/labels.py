@@ -15,14 +15,9 @@ from ilpmine.core.parallel import run_parallel
 from ilpmine.core.progress import Collector, listening, warn
 from ilpmine.io.problems import counted, listed, quoted, suggestion
 from ilpmine.io.signals.marks import signal_name
-from ilpmine.io.signals.signal import (
-    Signal,
-    SignalSource,
-    read_intervals,
-    read_signal,
-    signal_files,
-)
+from ilpmine.io.signals.signal import Signal, SignalSource, read_signal, signal_files
 from ilpmine.io.tables.files import bare_name, find_table
+from ilpmine.io.tables.intervals import read_intervals
 from ilpmine.io.tables.table import TableSource, read_table
 
 FolderSource = SignalSource | Mapping[str, SignalSource]

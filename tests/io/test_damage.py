@@ -12,8 +12,9 @@ import pytest
 
 import ilpmine
 from ilpmine.core.errors import InputError
-from ilpmine.io.signals.signal import read_intervals, read_signal
+from ilpmine.io.signals.signal import read_signal
 from ilpmine.io.study.draft import draft_settings
+from ilpmine.io.tables.intervals import read_intervals
 from tests.io.savers import WAYS, save
 from tests.io.writers import SUBTASKS, circle, write
 

@@ -60,10 +60,10 @@ def test_each_way_of_saving_text_gives_the_same_cells(tmp_path, text):
         ("hésitation répétée", "utf-8"),
         ("パンを焼く", "utf-8-sig"),
         ("パンを焼く", "utf-16"),
-        ("パンを焼く", "cp932"),
+        ("パンを焼いてからバターを塗る。次にコーヒーを入れる", "cp932"),
         ("バターを塗る", "euc_jp"),
         ("crème brûlée", "cp1252"),
-        ("Käse rühren", "cp1252"),
+        *((name, "cp1252") for name in ("Käse rühren", "Käse", "crème", "Gerät", "Straße")),
     ],
 )
 def test_encodings(tmp_path, name, encoding):

@@ -66,7 +66,7 @@ def test_the_shell_needs_trust(text, tmp_path):
 
 
 def test_real_files_habits_load():
-    text = """\ufeff:- style_check(-discontiguous), set_prolog_flag(single_var_warnings, off).\r
+    text = """:- style_check(-discontiguous), set_prolog_flag(single_var_warnings, off).\r
     :- dynamic seen/1, empty/2.
     :- use_module(library(lists)).
     :- op(700, xfx, likes).

@@ -12,15 +12,10 @@ from ilpmine.core.errors import InputError
 from ilpmine.core.progress import stage, warn
 from ilpmine.core.types import Floats
 from ilpmine.io.problems import Problems, counted, listed, quoted, suggestion
-from ilpmine.io.signals.signal import (
-    Signal,
-    SignalSource,
-    read_intervals,
-    read_signal,
-    signal_files,
-)
+from ilpmine.io.signals.signal import Signal, SignalSource, read_signal, signal_files
 from ilpmine.io.tables.files import bare_name, find_table
 from ilpmine.io.tables.headers import key_of
+from ilpmine.io.tables.intervals import read_intervals
 from ilpmine.io.tables.table import TableSource
 
 SignalsSource = Path | str | Mapping[str, SignalSource]

@@ -19,9 +19,10 @@ from filelock import FileLock, Timeout
 
 from ilpmine.core.errors import InputError
 from ilpmine.io.signals.marks import HEADERS, read_marks, signal_name, time_scale
-from ilpmine.io.signals.signal import END_NAMES, START_NAMES, Signal, time_label
+from ilpmine.io.signals.signal import Signal, time_label
 from ilpmine.io.store.output import output_file
 from ilpmine.io.tables.files import find_table, read_text
+from ilpmine.io.tables.intervals import END_NAMES, START_NAMES
 from ilpmine.io.tables.table import read_table
 
 Frame = tuple[float, float]

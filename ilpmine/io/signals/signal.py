@@ -1,6 +1,5 @@
-"""Signal files (a time column and numeric columns) and the tables of intervals over them."""
+"""Signal files (a time column and numeric columns)."""
 
-from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 from pathlib import Path
@@ -15,7 +14,7 @@ from ilpmine.core.types import Floats
 from ilpmine.io.problems import Problems, counted, listed, quoted
 from ilpmine.io.tables.durations import parse_duration
 from ilpmine.io.tables.files import bare_name, table_files
-from ilpmine.io.tables.table import Table, TableSource, read_table
+from ilpmine.io.tables.table import Table, read_table
 from ilpmine.io.tables.times import Times
 
 SignalSource: TypeAlias = Path | str | pd.DataFrame | pd.Series | np.ndarray
@@ -24,8 +23,6 @@ TIME_NAMES = (
     *("time", "timestamp", "datetime", "t", "global time", "elapsed time", "elapsed", "seconds"),
     *("date", "zeit", "temps", "時間", "時刻", "日時"),
 )
-START_NAMES = ("start", "start time", "begin", "begin time", "onset", "開始")
-END_NAMES = ("end", "end time", "stop", "stop time", "finish", "終了")
 
 _MOST_ROWS_BEHIND = 0.02
 _SERIAL_DATES = (32_874, 54_789)  # 1990 to 2050, as Excel counts days.
@@ -84,14 +81,13 @@ def read_signal(source: SignalSource | Signal, name: str | None = None) -> Signa
         raise InputError(f"{table.name}: there are no rows of data under the header. Add some.")
     used, times = _time_column(table, is_file=isinstance(source, Path | str))
     columns = _value_columns(table, used)
-    unit_s = table.time_unit_s(used[0]) if used and times.kind == "number" else None
     return Signal(
         name=name or "signal",
         time=_in_order(table, used[0], times.values) if used else times.values,
         values=np.column_stack(list(columns.values())),
         columns=list(columns),
         is_datetime=times.kind == "datetime",
-        time_unit_s=unit_s or 1.0,
+        time_unit_s=times.unit_s or 1.0,
     )
 
 
@@ -216,70 +212,3 @@ def signal_files(folder: Path | str) -> dict[str, Path]:
     if not found:
         raise InputError(f"{folder}: there are no signals. Put each in a file signals/NAME.csv.")
     return found
-
-
-def read_intervals(
-    source: TableSource,
-    text_columns: Sequence[str] = (),
-    *,
-    optional: Sequence[str] = (),
-    aliases: Mapping[str, Sequence[str]] | None = None,
-    allow_empty_times: bool = False,
-    allow_reversed: bool = False,
-    name: str = "the table",
-) -> pd.DataFrame:
-    """Read a table of intervals, such as marks, labels or an activity log, in the file's order.
-
-    Args:
-        source: A file or a DataFrame with `start` and `end`.
-        text_columns: Columns that must be there and filled in.
-        optional: Columns that are `""` where empty or absent.
-        aliases: Other headers to accept for a text column.
-        allow_empty_times: Whether a row may lack both times, which become NaN.
-        allow_reversed: Whether to keep rows that end before they start, for the caller to report.
-        name: What to call a DataFrame in messages.
-
-    Returns:
-        The text columns, `start` and `end` on the scale of `Signal.time`, and `row`, the row's
-        number in the file. `attrs` has `source` (for messages), `is_datetime`, and `time_unit_s`
-        (None unless the header states a unit).
-    """
-    names = {c: (c, *(aliases or {}).get(c, ())) for c in (*text_columns, *optional)}
-    expected = [*START_NAMES, *END_NAMES, *(each for group in names.values() for each in group)]
-    table = read_table(source, expected, name=name)
-    problems = Problems()
-    columns: dict[str, object] = {}
-    for column, accepted in names.items():
-        with problems.gather():
-            required = column in text_columns
-            found = table.require(*accepted) if required else table.find(*accepted)
-            text = table.text(found, required=required) if found else [""] * len(table)
-            columns[column] = pd.array(text, dtype="str")
-    with problems.gather():
-        start, end = _interval_times(table, allow_empty_times, allow_reversed)
-    problems.raise_any()
-    frame = pd.DataFrame({**columns, "start": start.values, "end": end.values, "row": table.rows})
-    frame.attrs = {
-        "source": table.name,
-        "is_datetime": start.kind == "datetime",
-        "time_unit_s": table.time_unit_s(table.require(*START_NAMES)),
-    }
-    return frame
-
-
-def _interval_times(table: Table, allow_empty: bool, allow_reversed: bool) -> tuple[Times, Times]:
-    problems, read = Problems(), []
-    for accepted in (START_NAMES, END_NAMES):
-        with problems.gather():
-            header = table.require(*accepted)
-            read.append((header, table.times(header, required=not allow_empty)))
-    problems.raise_any()
-    (start_header, start), (end_header, end) = read
-    for header, this, other in ((start_header, start, end), (end_header, end, start)):
-        lone = np.isnan(this.values) & ~np.isnan(other.values)
-        table.refuse(lone, header, "Give both start and end, or neither.")
-    if (start.kind == "datetime") != (end.kind == "datetime"):
-        table.refuse(~np.isnan(end.values), end_header, "is not written like the start. Match it.")
-    if not allow_reversed:
-        table.refuse(end.values < start.values, end_header, "is before the start. Correct it.")
-    return start, end

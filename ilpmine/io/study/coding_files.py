@@ -5,11 +5,12 @@ from pathlib import Path
 
 import numpy as np
 
-from ilpmine.io.signals.signal import END_NAMES, START_NAMES
+from ilpmine.io.problems import Problems
 from ilpmine.io.study.events import CodingFile, Event
 from ilpmine.io.study.formats import boris, elan, elan_export
 from ilpmine.io.study.subtasks import NAMES
 from ilpmine.io.tables.files import TABLE_SUFFIXES, format_suffix
+from ilpmine.io.tables.intervals import END_NAMES, START_NAMES, read_spans
 from ilpmine.io.tables.table import Spelling, Table, read_table
 
 CODING_SUFFIXES = (".eaf", *TABLE_SUFFIXES)
@@ -57,13 +58,12 @@ def read_coding_file(
 
 
 def _read_event_table(path: Path, table: Table, unit_s: float) -> CodingFile:
-    start_header, end_header = table.require(*_TIME), table.find(*END_NAMES)
-    start = end = table.seconds(start_header, unit_s).values
-    if end_header:
-        end = table.seconds(end_header, unit_s).values
-        table.refuse(np.isnan(start) & ~np.isnan(end), start_header, "Give the event's start.")
-        table.refuse(end < start, end_header, "is before the start. Correct it.")
-        end = np.where(np.isnan(end), start, end)
+    start_header, problems = table.require(*_TIME), Problems()
+    spans = read_spans(
+        table, (start_header, table.find(*END_NAMES) or start_header), problems, "end"
+    )
+    problems.raise_any()
+    start, end = (times.seconds(unit_s) for times in spans)
     text = {}
     for column, names in _TEXT.items():
         found = table.find(*names)

@@ -10,10 +10,9 @@ import numpy as np
 import pandas as pd
 
 from ilpmine.core.errors import InputError
-from ilpmine.io.problems import counted, listed, quoted, suggestion
+from ilpmine.io.problems import Problems, counted, listed, quoted, suggestion
 from ilpmine.io.study.coding_files import CODING_SUFFIXES, read_coding_file
 from ilpmine.io.study.events import CodingFile, Event
-from ilpmine.io.study.findings import Findings
 from ilpmine.io.study.patterns import FoundFile, find_files
 from ilpmine.io.study.sessions import match_sessions
 from ilpmine.io.study.settings import CodingSettings, StudySettings
@@ -47,7 +46,7 @@ class Codings:
     parts: list[Coding]
     settings: CodingSettings
 
-    def subtasks(self, participants: dict[str, str], findings: Findings) -> pd.DataFrame:
+    def subtasks(self, participants: dict[str, str], problems: Problems) -> pd.DataFrame:
         """Return the subtasks on the video's clock, each session's from the first rater with any.
 
         `participants` has every session that has a trace, with its participant if that is known.
@@ -64,10 +63,10 @@ class Codings:
                 taken[session] = times
                 participant = participants.get(session) or part.participant
                 if not participant:
-                    findings.warn(UNKNOWN_PARTICIPANTS)
+                    problems.warn(UNKNOWN_PARTICIPANTS)
                 rows += [(participant or session, session, *_subtask(event)) for event in events]
             elif events and times != taken[session]:
-                findings.warn(
+                problems.warn(
                     "The raters' subtasks differ. Each session takes those of its first rater, "
                     "or of the one named as consensus, and every rater's errors are placed in them."
                 )
@@ -78,7 +77,7 @@ class Codings:
         )
 
     def applied(
-        self, segments: pd.DataFrame, offsets: dict[str, float], findings: Findings
+        self, segments: pd.DataFrame, offsets: dict[str, float], problems: Problems
     ) -> pd.DataFrame:
         """Return the segments on the tracker's clock, with a column of labels for each rater."""
         segments = segments.reset_index(drop=True)
@@ -88,8 +87,8 @@ class Codings:
                 segments[column] = (segments[column] - shift).round(9)
         sessions = match_sessions(segments, {part.session for part in self.parts})
         if strangers := sorted({part.session for part in self.parts} - set(sessions)):
-            findings.leave_out("codings", "the session has no subtasks", len(strangers))
-            findings.warn(
+            problems.leave_out("codings", "the session has no subtasks", len(strangers))
+            problems.warn(
                 f"The codings of {listed(strangers)} match no session with subtasks, so they are "
                 f"not used. The sessions are {listed(segments['session'].unique())}."
             )
@@ -101,11 +100,11 @@ class Codings:
                     marks.add(rater, session, part.file.path, errors, offsets.get(session, 0.0))
         section, kinds = self.settings, sorted(set().union(*marks.kinds) - {""})
         if len(kinds) > 1 and not (section.errors or section.raters):
-            findings.warn(
+            problems.warn(
                 f"Every event counts as an error: {listed(kinds)}. To choose among them, set "
                 "errors under [codings] in study.toml."
             )
-        return marks.as_columns(findings)
+        return marks.as_columns(problems)
 
     def _errors(self, part: Coding) -> dict[str, list[Event]]:
         """Return the error events of each rater who coded errors in this part."""
@@ -161,8 +160,8 @@ class _Marks:
                 labels[rows[home]] = 1.0
                 self.kinds[rows[home]].add(event.label)
 
-    def as_columns(self, findings: Findings) -> pd.DataFrame:
-        self._note_homeless(findings)
+    def as_columns(self, problems: Problems) -> pd.DataFrame:
+        self._note_homeless(problems)
         segments = self.segments.assign(**{RATER + r: v for r, v in sorted(self.labels.items())})
         kinds = ["; ".join(sorted(filter(None, found))) for found in self.kinds]
         if any(kinds) and "error_type" not in segments:
@@ -170,24 +169,24 @@ class _Marks:
         for rater in sorted(self.labels):
             if uncoded := [s for s in self.rows if (rater, s) not in self.sources]:
                 who = "" if rater == _ONLY_RATER else f" by {quoted(rater)}"
-                findings.warn(
+                problems.warn(
                     f"Not coded{who}, and so not taken as free of errors: {listed(uncoded)}."
                 )
         return segments
 
-    def _note_homeless(self, findings: Findings) -> None:
+    def _note_homeless(self, problems: Problems) -> None:
         if not self.homeless:
             return
-        findings.leave_out("events", "the error falls in no subtask", len(self.homeless))
+        problems.leave_out("events", "the error falls in no subtask", len(self.homeless))
         text = (
             f"{self.homeless[0].place}: this error falls in no subtask ({len(self.homeless)} of "
             f"{counted(self.n_events, 'error event')} do). Check the session's offset and the time "
             "unit under [codings] in study.toml."
         )
         if len(self.homeless) > max(self.n_events / 2, 2):
-            findings.add(text)
+            problems.add(text)
         else:
-            findings.warn(text)
+            problems.warn(text)
 
 
 def _home(starts: np.ndarray, ends: np.ndarray, start: float, end: float) -> int | None:
@@ -224,25 +223,25 @@ def selected(events: list[Event], names: Sequence[str]) -> list[Event]:
     return [event for event in events if (event.tier, event.label) in wanted]
 
 
-def read_codings(folder: Path, settings: StudySettings, findings: Findings) -> Codings | None:
+def read_codings(folder: Path, settings: StudySettings, problems: Problems) -> Codings | None:
     """Read the files that `[codings]` names. Return None if none, or if any is unreadable."""
-    section, problems = settings.codings, Findings()
+    section, own = settings.codings, Problems()
     unit_s = SECONDS_IN[section.time_unit or settings.time_unit or "s"]
     if not section.files and (section.subtasks or section.errors or section.raters):
-        problems.add('study.toml: [codings] lacks files, such as "codings/{session}.eaf". Add it.')
+        own.add('study.toml: [codings] lacks files, such as "codings/{session}.eaf". Add it.')
     parts: list[Coding] = []
-    for found in _coding_files(folder, section.files, problems):
-        with problems.gather():
+    for found in _coding_files(folder, section.files, own):
+        with own.gather():
             file = read_coding_file(found.path, settings.spelling(), unit_s)
-            problems.warnings += file.warnings
+            own.warnings += file.warnings
             parts += _by_session_and_rater(file, found)
-    if section.files and not problems.found:
-        problems.add(*_selection_problems(parts, section))
-    findings.include(problems)
-    return Codings(parts, section) if section.files and not problems.found else None
+    if section.files and not own.found:
+        own.add(*_selection_problems(parts, section))
+    problems.include(own)
+    return Codings(parts, section) if section.files and not own.found else None
 
 
-def _coding_files(folder: Path, patterns: Collection[str], problems: Findings) -> list[FoundFile]:
+def _coding_files(folder: Path, patterns: Collection[str], problems: Problems) -> list[FoundFile]:
     files: dict[Path, FoundFile] = {}
     for pattern in patterns:
         with problems.gather():

@@ -12,7 +12,7 @@ import numpy as np
 from ilpmine.core.errors import InputError
 from ilpmine.core.resample import typical_rate
 from ilpmine.io.problems import counted, listed
-from ilpmine.io.signals.signal import END_NAMES, START_NAMES, TIME_NAMES
+from ilpmine.io.signals.signal import TIME_NAMES
 from ilpmine.io.store.output import MANIFEST
 from ilpmine.io.study.coding_files import CODING_SUFFIXES, read_coding_file
 from ilpmine.io.study.events import CodingFile
@@ -28,6 +28,7 @@ from ilpmine.io.tables.clock import likely_unit
 from ilpmine.io.tables.durations import SECONDS_IN
 from ilpmine.io.tables.files import TABLE_SUFFIXES, bare_name, entries, format_suffix
 from ilpmine.io.tables.headers import key_of
+from ilpmine.io.tables.intervals import END_NAMES, START_NAMES
 from ilpmine.io.tables.table import Table, read_table
 
 _DEFAULTS = StudySettings()
@@ -176,7 +177,7 @@ def _draft_subtasks(folder: Path, found: _Inventory, section: _Section) -> None:
     found.only_participants = set(ids[0]) - set(ids[-1]) if ids else set()
     found.sessions |= {"_".join(pair) for pair in zip(*ids, strict=True)}
     with suppress(InputError, KeyError):
-        start, end = (table.seconds(guessed[column], None).values for column in ("start", "end"))
+        start, end = (table.times(guessed[column]).seconds() for column in ("start", "end"))
         found.longest_subtask_s = float(np.fmax.reduce(end - start))
 
 
@@ -209,7 +210,7 @@ def _draft_traces(folder: Path, found: _Inventory, subtasks: _Section, section: 
     table = read_table(found.logs[0], [*TIME_NAMES, "x", "y"])
     header = _time_header(table) or "time"
     section.set("time", header)
-    time = table.seconds(header, None).values
+    time = table.times(header).seconds()
     time = time[~np.isnan(time)]
     rate = typical_rate(time)
     if len(time) > 1 and (unit := likely_unit(rate)):

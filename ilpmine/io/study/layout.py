@@ -6,9 +6,8 @@ from pathlib import Path
 import pandas as pd
 
 from ilpmine.core.errors import InputError
-from ilpmine.io.problems import quoted
+from ilpmine.io.problems import Problems, quoted
 from ilpmine.io.study import codings
-from ilpmine.io.study.findings import Findings
 from ilpmine.io.study.formats import uxf
 from ilpmine.io.study.offsets import read_offsets
 from ilpmine.io.study.patterns import FoundFile, find_files
@@ -33,28 +32,28 @@ class Layout:
     video_offsets: dict[str, float] = field(default_factory=dict)
 
 
-def read_layout(folder: Path, settings: StudySettings, findings: Findings) -> Layout:
+def read_layout(folder: Path, settings: StudySettings, problems: Problems) -> Layout:
     """Read the subtasks and codings, and find the traces."""
     pattern = settings.traces.files or TRACES
     layout = Layout({}, str(folder / (settings.traces.files or f"{TRACES}.csv")))
-    with findings.gather():
+    with problems.gather():
         logs = find_files(folder, pattern, TABLE_SUFFIXES)
         trials = [] if logs or settings.traces.files else uxf.trial_tables(folder)
         if trials:
-            _add_uxf(layout, trials, settings, findings)
+            _add_uxf(layout, trials, settings, problems)
         else:
-            _add_logs(layout, logs, findings)
-    coded = codings.read_codings(folder, settings, findings)
-    with findings.gather():
+            _add_logs(layout, logs, problems)
+    coded = codings.read_codings(folder, settings, problems)
+    with problems.gather():
         if settings.codings.subtasks:
             layout.segments = None
-            layout.segments = coded.subtasks(layout.participants, findings) if coded else None
+            layout.segments = coded.subtasks(layout.participants, problems) if coded else None
         else:
-            _add_subtasks(layout, folder, settings, findings)
+            _add_subtasks(layout, folder, settings, problems)
     if layout.segments is not None:
-        name_sessions(layout.segments, layout.traces, findings)
-        with findings.gather():
-            _add_labels(layout, coded, folder, settings, findings)
+        name_sessions(layout.segments, layout.traces, problems)
+        with problems.gather():
+            _add_labels(layout, coded, folder, settings, problems)
     return layout
 
 
@@ -63,7 +62,7 @@ def _add_labels(
     coded: codings.Codings | None,
     folder: Path,
     settings: StudySettings,
-    findings: Findings,
+    problems: Problems,
 ) -> None:
     segments = layout.segments
     assert segments is not None
@@ -72,15 +71,15 @@ def _add_labels(
     sessions = {part.session for part in coded.parts} if coded else set()
     layout.video_offsets = read_offsets(folder, settings, segments, sessions)
     if coded and settings.codings.offsets is None:
-        findings.warn(
+        problems.warn(
             "No offsets are given, so the codings are taken to be on the tracker's clock. If they "
             "come from video, set offsets under [codings] in study.toml; 0 says the clocks agree."
         )
     if coded:
-        layout.segments = coded.applied(segments, layout.video_offsets, findings)
+        layout.segments = coded.applied(segments, layout.video_offsets, problems)
 
 
-def _add_logs(layout: Layout, logs: list[FoundFile], findings: Findings) -> None:
+def _add_logs(layout: Layout, logs: list[FoundFile], problems: Problems) -> None:
     if not logs:
         raise InputError(
             f"{layout.trace_pattern}: there are no such traces. Put each session's tracker log "
@@ -94,18 +93,18 @@ def _add_logs(layout: Layout, logs: list[FoundFile], findings: Findings) -> None
             )
         first = layout.traces.setdefault(log.key(), log.path)
         if first is not log.path and isinstance(first, Path):
-            findings.add(same_name_problem(first, log.path))
+            problems.add(same_name_problem(first, log.path))
         layout.participants[log.key()] = log.participant
 
 
 def _add_uxf(
-    layout: Layout, trials: list[Path], settings: StudySettings, findings: Findings
+    layout: Layout, trials: list[Path], settings: StudySettings, problems: Problems
 ) -> None:
     parts = []
     seen: dict[str, Path] = {}
     for path in trials:
-        with findings.gather():
-            segments, logs = uxf.read_uxf_session(path, settings, findings)
+        with problems.gather():
+            segments, logs = uxf.read_uxf_session(path, settings, problems)
             session = segments["session"].iloc[0]
             if session in seen:
                 raise InputError(
@@ -126,18 +125,18 @@ def _concatenated(parts: list[pd.DataFrame]) -> pd.DataFrame:
 
 
 def _add_subtasks(
-    layout: Layout, folder: Path, settings: StudySettings, findings: Findings
+    layout: Layout, folder: Path, settings: StudySettings, problems: Problems
 ) -> None:
     section = settings.subtasks
     if section.from_trace:
-        layout.segments = _segments_in_traces(layout, settings, findings)
+        layout.segments = _segments_in_traces(layout, settings, problems)
     elif section.file and "{" in section.file:
         found = find_files(folder, section.file, TABLE_SUFFIXES)
         if not found:
             raise InputError(f"{folder / section.file}: there are no such files. Check study.toml.")
-        layout.segments = _concatenated([_session_table(f, settings, findings) for f in found])
+        layout.segments = _concatenated([_session_table(f, settings, problems) for f in found])
     elif path := (folder / section.file if section.file else find_table(folder, "subtasks")):
-        layout.segments = read_subtasks(open_subtasks(path, settings), settings, findings)
+        layout.segments = read_subtasks(open_subtasks(path, settings), settings, problems)
     elif layout.trace_pattern != _UXF_FOLDER:
         raise InputError(
             f"{folder / 'subtasks.csv'}: there is no such file. Add it, with participant, session, "
@@ -145,33 +144,35 @@ def _add_subtasks(
         )
 
 
-def _session_table(found: FoundFile, settings: StudySettings, findings: Findings) -> pd.DataFrame:
+def _session_table(found: FoundFile, settings: StudySettings, problems: Problems) -> pd.DataFrame:
     table = open_subtasks(found.path, settings)
     given = {"session": found.key()}
     if found.participant or not table.find(settings.subtasks.participant or "participant"):
-        given["participant"] = found.participant or _own_participant(found.key(), findings)
-    return read_subtasks(table, settings, findings, given)
+        given["participant"] = found.participant or _own_participant(found.key(), problems)
+    return read_subtasks(table, settings, problems, given)
 
 
 def _segments_in_traces(
-    layout: Layout, settings: StudySettings, findings: Findings
+    layout: Layout, settings: StudySettings, problems: Problems
 ) -> pd.DataFrame | None:
     parts = []
     for session, source in layout.traces.items():
         if not isinstance(source, Path):
             raise InputError("study.toml: from_trace does not apply to UXF folders. Remove it.")
-        with findings.gather():
+        with problems.gather():
             table = open_log(source, settings)
             table.keep(table.rows != table.cut_row)
-            time = table.seconds(time_column(table, settings), settings.unit_s(settings.traces))
-            participant = layout.participants[session] or _own_participant(session, findings)
+            time = table.times(time_column(table, settings)).seconds(
+                settings.unit_s(settings.traces)
+            )
+            participant = layout.participants[session] or _own_participant(session, problems)
             ids = {"participant": participant, "session": session}
-            parts.append(subtasks_from_trace(table, time.values, ids, settings))
+            parts.append(subtasks_from_trace(table, time, ids, settings))
     if parts and not any(map(len, parts)):
         raise InputError("The column that from_trace names is empty. Correct it in study.toml.")
     return _concatenated(parts) if parts else None
 
 
-def _own_participant(session: str, findings: Findings) -> str:
-    findings.warn(codings.UNKNOWN_PARTICIPANTS)
+def _own_participant(session: str, problems: Problems) -> str:
+    problems.warn(codings.UNKNOWN_PARTICIPANTS)
     return session

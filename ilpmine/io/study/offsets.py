@@ -40,5 +40,5 @@ def _read_table(path: Path, settings: StudySettings) -> dict[str, float]:
     id_column = table.require(*ids)
     names = table.text(id_column, required=True)
     table.refuse(pd.Series(names).duplicated().to_numpy(), id_column, "has two offsets. Keep one.")
-    seconds = table.seconds(table.require("offset"), 1.0, required=True).values
+    seconds = table.times("offset", required=True).seconds()
     return dict(zip(names, seconds.tolist(), strict=True))

@@ -3,8 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from ilpmine.io.problems import listed, quoted
-from ilpmine.io.study.findings import Findings
+from ilpmine.io.problems import Problems, listed, quoted
 from ilpmine.io.study.subtasks import RATER
 
 RULES = ("majority", "any", "all")
@@ -26,14 +25,14 @@ def consensus(ratings: pd.DataFrame, rule: str) -> pd.Series:
 
 
 def join_ratings(
-    segments: pd.DataFrame, rule: str, findings: Findings
+    segments: pd.DataFrame, rule: str, problems: Problems
 ) -> tuple[pd.DataFrame, pd.DataFrame | None]:
     """Return the segments with `micro_error` settled, and the ratings if there are several."""
     columns = [column for column in segments.columns if column.startswith(RATER)]
     ratings = segments[columns].rename(columns=lambda column: column.removeprefix(RATER))
     segments = segments.drop(columns=columns)
     if rule not in RULES and rule not in ratings:
-        findings.add(
+        problems.add(
             f"study.toml: [codings] consensus is {quoted(rule)}. "
             f"Use one of {listed([*RULES, *ratings.columns])}."
         )
@@ -41,7 +40,7 @@ def join_ratings(
     disputed = np.zeros(len(segments), dtype=bool)
     if columns:
         if "micro_error" in segments:
-            findings.warn("The raters' codings take the place of the column micro_error.")
+            problems.warn("The raters' codings take the place of the column micro_error.")
             segments = segments.rename(columns={"micro_error": "input_micro_error"})
         segments["micro_error"] = consensus(ratings, rule)
         disputed = ((ratings.mean(axis=1) == 0.5) & (rule == "majority")).to_numpy()
@@ -50,9 +49,9 @@ def join_ratings(
     uncoded = segments["micro_error"].isna().to_numpy() & ~disputed
     seconds = (segments["end"] - segments["start"]).fillna(0)
     for which, why in ((uncoded, "not coded"), (disputed, "the raters are evenly split")):
-        findings.leave_out("segments", why, int(which.sum()), seconds[which].sum())
+        problems.leave_out("segments", why, int(which.sum()), seconds[which].sum())
     if disputed.any():
-        findings.warn(
+        problems.warn(
             f"The raters are evenly split on {disputed.sum()} of the segments, which are left out. "
             'Settle them, or set consensus under [codings] to "any", "all" or a rater\'s name.'
         )

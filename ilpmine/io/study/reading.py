@@ -9,8 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ilpmine.core.errors import InputError
-from ilpmine.io.problems import readable
-from ilpmine.io.study.findings import Findings
+from ilpmine.io.problems import Problems, readable
 from ilpmine.io.study.layout import Layout, read_layout
 from ilpmine.io.study.offsets import read_offsets
 from ilpmine.io.study.raters import join_ratings
@@ -103,14 +102,14 @@ def survey_study(
         settings = read_settings(folder)
     except InputError as error:
         return Survey(Study(folder.name, _no_segments(), {}), error.problems)
-    findings = Findings()
-    layout = read_layout(folder, settings, findings)
+    problems = Problems()
+    layout = read_layout(folder, settings, problems)
     background, path = None, None
-    with findings.gather():
+    with problems.gather():
         path = find_file(folder, BACKGROUND_FILE)
         background = read_text(path) if path else None
     name = settings.name or readable(folder.resolve().name)
-    survey = _survey(name, layout, settings, findings, require_labels, jobs)
+    survey = _survey(name, layout, settings, problems, require_labels, jobs)
     study = replace(survey.study, background=background, background_path=path)
     return replace(survey, study=study)
 
@@ -127,15 +126,15 @@ def survey_frames(
         isinstance(trace, pd.DataFrame) for trace in traces.values()
     ):
         raise InputError("Give the traces as a dictionary from each session to its DataFrame.")
-    chosen, findings = parse_settings(settings), Findings()
+    chosen, problems = parse_settings(settings), Problems()
     layout = Layout({str(name): frame for name, frame in traces.items()}, "traces['{session}']")
     if chosen.codings.files or chosen.subtasks.from_trace:
-        findings.add("settings: [codings] files and from_trace need a folder, not DataFrames.")
-    with findings.gather():
-        layout.segments = read_subtasks(open_subtasks(subtasks, chosen), chosen, findings)
-        name_sessions(layout.segments, layout.traces, findings)
+        problems.add("settings: [codings] files and from_trace need a folder, not DataFrames.")
+    with problems.gather():
+        layout.segments = read_subtasks(open_subtasks(subtasks, chosen), chosen, problems)
+        name_sessions(layout.segments, layout.traces, problems)
         layout.video_offsets = read_offsets(Path(), chosen, layout.segments, coded=())
-    survey = _survey(chosen.name or "study", layout, chosen, findings, require_labels, None)
+    survey = _survey(chosen.name or "study", layout, chosen, problems, require_labels, None)
     return replace(survey, study=replace(survey.study, background=background))
 
 
@@ -143,23 +142,23 @@ def _survey(
     name: str,
     layout: Layout,
     settings: StudySettings,
-    findings: Findings,
+    problems: Problems,
     require_labels: bool,
     jobs: int | None,
 ) -> Survey:
     segments, ratings = layout.segments, None
-    labels_are_sound = not findings.found
+    labels_are_sound = not problems.found
     if segments is not None:
-        segments = check_intervals(segments, findings)
-        segments, ratings = join_ratings(segments, settings.codings.consensus, findings)
+        segments = check_intervals(segments, problems)
+        segments, ratings = join_ratings(segments, settings.codings.consensus, problems)
     # With no trace at all, one problem has said so, and each session need not repeat it.
-    wanted = segments if layout.traces or not findings.found else None
-    readings = read_sessions(wanted, layout.traces, layout.trace_pattern, settings, findings, jobs)
+    wanted = segments if layout.traces or not problems.found else None
+    readings = read_sessions(wanted, layout.traces, layout.trace_pattern, settings, problems, jobs)
     if segments is not None:
-        fit_segments(segments, readings, settings, findings)
+        fit_segments(segments, readings, settings, problems)
         if labels_are_sound:
             source = segments[PLACE].iloc[0].rpartition(", ")[0]
-            findings.add(*_label_problems(segments, source, require_labels))
+            problems.add(*_label_problems(segments, source, require_labels))
     unit = next((r.length_unit for r in readings.values() if r.length_unit), settings.length_unit)
     ignored = [column for reading in readings.values() for column in reading.ignored_columns]
     study = Study(
@@ -167,8 +166,8 @@ def _survey(
         segments=_no_segments() if segments is None else _tidy(segments),
         traces={session: r.trace for session, r in readings.items() if r.trace},
         settings=settings.model_copy(update={"length_unit": unit}),
-        exclusions=findings.exclusions(),
-        warnings=findings.warnings,
+        exclusions=problems.exclusions(),
+        warnings=problems.warnings,
         ratings=ratings,
         video_offsets=layout.video_offsets,
         time_unit_s=settings.unit_s(settings.traces),
@@ -176,7 +175,7 @@ def _survey(
         ignored_columns=list(dict.fromkeys(ignored)),
         is_datetime={reading.is_datetime for reading in readings.values()} == {True},
     )
-    return Survey(study, list(dict.fromkeys(findings.found)))
+    return Survey(study, list(dict.fromkeys(problems.found)))
 
 
 def _label_problems(segments: pd.DataFrame, source: str, required: bool) -> list[str]:

@@ -7,6 +7,7 @@ import pandas as pd
 
 from ilpmine.core.resample import Resampled, resample
 from ilpmine.core.types import Floats
+from ilpmine.io.problems import Exclusion
 from ilpmine.io.study.settings import SignalSettings, StudySettings
 
 
@@ -31,16 +32,6 @@ class Trace:
         """Put one of this trace's signals on a regular clock, as the study's settings say."""
         rate = rate or settings.rate
         return resample(self.time, values, rate, settings.max_gap, settings.missing_rows)
-
-
-@dataclass(frozen=True)
-class Exclusion:
-    """Something left out: `count` of `what` (rows, samples, segments or events), and why."""
-
-    what: str
-    why: str
-    count: int
-    seconds: float = 0.0
 
 
 @dataclass(frozen=True)

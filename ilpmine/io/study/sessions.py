@@ -10,8 +10,7 @@ import pandas as pd
 
 from ilpmine.core.parallel import run_parallel
 from ilpmine.io import limits
-from ilpmine.io.problems import NAMED_OF_A_KIND, counted, listed, quoted, suggestion
-from ilpmine.io.study.findings import Findings
+from ilpmine.io.problems import NAMED_OF_A_KIND, Problems, counted, listed, quoted, suggestion
 from ilpmine.io.study.records import SessionSummary
 from ilpmine.io.study.settings import StudySettings
 from ilpmine.io.study.subtasks import PLACE
@@ -25,7 +24,7 @@ _OTHER_UNIT_RATIO = 300
 _ODD_SCALE_RATIO = 30
 
 
-def name_sessions(segments: pd.DataFrame, traces: Collection[str], findings: Findings) -> None:
+def name_sessions(segments: pd.DataFrame, traces: Collection[str], problems: Problems) -> None:
     """Make sessions that are numbered within each participant unique, as `P01_2`."""
     owners = segments[segments["participant"] != ""].groupby("session")["participant"].nunique()
     shared = [session for session in owners.index[owners > 1] if session]
@@ -37,7 +36,7 @@ def name_sessions(segments: pd.DataFrame, traces: Collection[str], findings: Fin
     for session in shared:
         rows = segments[segments["session"] == session]
         rarest = rows[rows["participant"] == rows["participant"].value_counts().index[-1]]
-        findings.add(
+        problems.add(
             f"{rarest[PLACE].iloc[0]}: session {quoted(session)} belongs to the participants "
             f"{listed(rows['participant'].unique())}. Correct the id, or give each a session."
         )
@@ -64,7 +63,7 @@ def read_sessions(
     sources: Mapping[str, TraceSource],
     where: str,
     settings: StudySettings,
-    findings: Findings,
+    problems: Problems,
     jobs: int | None,
 ) -> dict[str, SessionReading]:
     """Read the traces that the segments need, or all of them if the segments are unreadable."""
@@ -75,7 +74,7 @@ def read_sessions(
         by_participant = "{participant}" in (settings.traces.files or "")
         matched = match_sessions(segments, sources, by_participant)
         names = {session: name for name, session in matched.items()}
-        _note_unmatched(segments, names, sources, where, findings)
+        _note_unmatched(segments, names, sources, where, problems)
         start, end = segments["start"].to_numpy(), segments["end"].to_numpy()
         work = [
             SessionJob(str(session), sources[names[str(session)]], settings, start[rows], end[rows])
@@ -83,25 +82,25 @@ def read_sessions(
             if session in names
         ]
     readings = run_parallel(read_session, work, jobs, "Reading sessions", local=True)
-    _include_findings(readings, findings)
+    _include_problems(readings, problems)
     read = {job.session: r for job, r in zip(work, readings, strict=True) if r.trace}
-    _check_alike(read, settings, findings)
+    _check_alike(read, settings, problems)
     return read
 
 
-def _include_findings(readings: list[SessionReading], findings: Findings) -> None:
-    """Take over the sessions' findings, saying once what is wrong with many files alike."""
+def _include_problems(readings: list[SessionReading], problems: Problems) -> None:
+    """Take over the sessions' problems, saying once what is wrong with many files alike."""
     alike: dict[str, list[str]] = {}
     for reading in readings:
-        for problem in reading.findings.found:
+        for problem in reading.problems.found:
             place, _, cause = problem.partition(": ")
             kind = problem if ", row " in place else re.sub(r"[\d.,]+", "", cause)
             alike.setdefault(kind, []).append(problem)
-        reading.findings.found = []
-        findings.include(reading.findings)
-    for problems in alike.values():
-        more = f" The same goes for {counted(len(problems) - 1, 'more file')}."
-        findings.add(*(problems if len(problems) < 4 else [problems[0] + more]))
+        reading.problems.found = []
+        problems.include(reading.problems)
+    for same in alike.values():
+        more = f" The same goes for {counted(len(same) - 1, 'more file')}."
+        problems.add(*(same if len(same) < 4 else [same[0] + more]))
 
 
 def _note_unmatched(
@@ -109,19 +108,19 @@ def _note_unmatched(
     names: dict[str, str],
     sources: Collection[str],
     where: str,
-    findings: Findings,
+    problems: Problems,
 ) -> None:
     spare = sorted(set(sources) - set(names.values()))
     lacking = segments[~segments["session"].isin([*names, ""])].drop_duplicates("session")
-    findings.add_rows(
+    problems.add_rows(
         f"{place}: session {quoted(session)} has no trace. Add "
         f"{where.replace('{session}', session)}, or remove its rows."
         + (_near_miss(session, spare) if number < NAMED_OF_A_KIND else "")
         for number, (place, session) in enumerate(lacking[[PLACE, "session"]].to_numpy())
     )
     if spare:
-        findings.leave_out("traces", "no subtask belongs to the session", len(spare))
-        findings.warn(f"No subtask belongs to the traces {listed(spare)}, so they are not used.")
+        problems.leave_out("traces", "no subtask belongs to the session", len(spare))
+        problems.warn(f"No subtask belongs to the traces {listed(spare)}, so they are not used.")
 
 
 def _near_miss(session: str, spare: list[str]) -> str:
@@ -132,7 +131,7 @@ def _near_miss(session: str, spare: list[str]) -> str:
 
 
 def _check_alike(
-    readings: dict[str, SessionReading], settings: StudySettings, findings: Findings
+    readings: dict[str, SessionReading], settings: StudySettings, problems: Problems
 ) -> None:
     """All sessions must track the same points, in as many dimensions and in one length unit."""
     unit = next((r.length_unit for r in readings.values() if r.length_unit in METRES_IN), None)
@@ -147,21 +146,21 @@ def _check_alike(
         shapes[source] = ", ".join(f"{k} in {v.shape[1]} axes" for k, v in positions.items())
         spreads[source] = max(map(_spread, reading.trace.positions.values()))
         if not spreads[source] and _is_frozen(np.hstack(list(positions.values()))):
-            findings.warn(
+            problems.warn(
                 f"{source}: the position never changes, which is read as standing still. "
                 "If the tracker was not running, remove the session."
             )
         n_samples += reading.summary.duration_s * (settings.signal.rate or reading.summary.rate_hz)
     usual = Counter(shapes.values()).most_common(1)
-    findings.add_rows(
+    problems.add_rows(
         f"{source}: this tracks {shape}, but most sessions track {usual[0][0]}. "
         "Give all the same columns, or name those they share under [traces] in study.toml."
         for source, shape in shapes.items()
         if shape != usual[0][0]
     )
-    _check_scales({source: size for source, size in spreads.items() if size > 0}, findings)
+    _check_scales({source: size for source, size in spreads.items() if size > 0}, problems)
     if n_samples > limits.MAX_STUDY_SAMPLES:
-        findings.add(
+        problems.add(
             f"The sessions make {n_samples:,.0f} samples, past the limit of "
             f"{limits.MAX_STUDY_SAMPLES:,}. Set a lower rate under [signal] in study.toml."
         )
@@ -179,7 +178,7 @@ def _spread(position: np.ndarray) -> float:
     return float((sample[-1 - tail] - sample[tail]).max()) if len(sample) else 0.0
 
 
-def _check_scales(spreads: dict[str, float], findings: Findings) -> None:
+def _check_scales(spreads: dict[str, float], problems: Problems) -> None:
     usual = sorted(spreads.values())[len(spreads) // 2] if spreads else 0.0
     for source, spread in spreads.items():
         ratio = max(spread / usual, usual / spread)
@@ -189,16 +188,16 @@ def _check_scales(spreads: dict[str, float], findings: Findings) -> None:
             "headers, as in x_mm. If nothing was tracked, remove the session."
         )
         if ratio > _OTHER_UNIT_RATIO:
-            findings.add(text)
+            problems.add(text)
         elif ratio > _ODD_SCALE_RATIO:
-            findings.warn(text)
+            problems.warn(text)
 
 
 def fit_segments(
     segments: pd.DataFrame,
     readings: dict[str, SessionReading],
     settings: StudySettings,
-    findings: Findings,
+    problems: Problems,
 ) -> None:
     """Refuse segments outside their trace, and unlabel those with too little tracking."""
     tracked, samples = np.ones(len(segments)), np.full(len(segments), np.nan)
@@ -213,19 +212,19 @@ def fit_segments(
                 outside += _outside(segments.iloc[rows], beyond, first, last, reading.summary)
             tracked[rows] = np.where(beyond, 1, reading.tracked)
             samples[rows] = (end[rows] - start[rows]) * reading.summary.rate_hz
-    findings.add_rows(outside)
+    problems.add_rows(outside)
     short = (samples > 0) & (samples < 2)
     if short.sum() > len(segments) / 2:
-        findings.add(
+        problems.add(
             f"{segments[PLACE][short].iloc[0]}: this and most other subtasks are shorter than two "
             "samples, so their times have another unit. Set time_unit under [subtasks] in "
             'study.toml ("day" for Excel\'s day fractions).'
         )
         return
-    _leave_out(segments, short, "shorter than two samples", findings)
+    _leave_out(segments, short, "shorter than two samples", problems)
     share = settings.signal.min_tracked
     untracked = ~short & (end > start) & ((tracked < share - 1e-9) | (tracked <= 0))
-    _leave_out(segments, untracked, f"tracked for less than {share:.0%} of the time", findings)
+    _leave_out(segments, untracked, f"tracked for less than {share:.0%} of the time", problems)
 
 
 def _outside(
@@ -245,12 +244,12 @@ def _outside(
     ]
 
 
-def _leave_out(segments: pd.DataFrame, which: np.ndarray, why: str, findings: Findings) -> None:
+def _leave_out(segments: pd.DataFrame, which: np.ndarray, why: str, problems: Problems) -> None:
     """Such a segment is no example, since no rule could fire in it, but it stays a neighbour."""
     if which.any():
         rows = segments[which]
-        findings.leave_out("segments", why, len(rows), (rows["end"] - rows["start"]).sum())
-        findings.warn(
+        problems.leave_out("segments", why, len(rows), (rows["end"] - rows["start"]).sum())
+        problems.warn(
             f"{rows[PLACE].iloc[0]}: this subtask is {why}, so it is not used as an example "
             f"({len(rows)} in all, {int(rows['micro_error'].sum())} of them with an error)."
         )

@@ -1,6 +1,6 @@
 """The table of subtasks: who did what when, and whether it held a micro-error."""
 
-from dataclasses import dataclass
+from collections.abc import Collection
 from pathlib import Path
 
 import numpy as np
@@ -8,11 +8,10 @@ import pandas as pd
 
 from ilpmine.core.errors import InputError
 from ilpmine.core.types import Floats
-from ilpmine.io.problems import listed, quoted
-from ilpmine.io.signals.signal import END_NAMES, START_NAMES
-from ilpmine.io.study.findings import Findings
+from ilpmine.io.problems import Problems, listed, quoted
 from ilpmine.io.study.settings import StudySettings
 from ilpmine.io.tables.cells import MISSING
+from ilpmine.io.tables.intervals import END_NAMES, START_NAMES, read_spans
 from ilpmine.io.tables.table import Table, read_table
 
 NAMES = {
@@ -34,41 +33,6 @@ RATER = "\0rater "
 """The prefix of the columns that hold each rater's labels, until they are joined."""
 
 
-@dataclass(frozen=True)
-class _Reader:
-    """Reads the table's columns one by one, noting problems and going on."""
-
-    table: Table
-    settings: StudySettings
-    findings: Findings
-
-    def header(self, column: str, *, required: bool) -> str | None:
-        stated = getattr(self.settings.subtasks, column)
-        if not (stated or required):
-            return self.table.find(*NAMES[column])
-        remedy = f'Add it, or name it in study.toml: [subtasks] {column} = "...".'
-        return self.table.require(*((stated,) if stated else NAMES[column]), remedy=remedy)
-
-    def seconds(self, header: str) -> Floats:
-        unit_s = self.settings.unit_s(self.settings.subtasks)
-        with self.findings.gather():
-            values = self.table.seconds(header, unit_s).values
-            with self.findings.gather():
-                self.table.refuse_missing(values, header)
-            return values
-        return np.full(len(self.table), np.nan)
-
-    def ids(self, header: str) -> np.ndarray:
-        with self.findings.gather():
-            self.table.text(header, required=True)
-        return self.table.text(header)
-
-    def labels(self, header: str) -> Floats:
-        with self.findings.gather():
-            return read_labels(self.table, header, self.settings.subtasks.error_values)
-        return np.full(len(self.table), np.nan)
-
-
 def open_subtasks(source: Path | pd.DataFrame, settings: StudySettings) -> Table:
     """Open the table of subtasks."""
     stated = [getattr(settings.subtasks, column) for column in NAMES]
@@ -80,36 +44,48 @@ def open_subtasks(source: Path | pd.DataFrame, settings: StudySettings) -> Table
 
 
 def read_subtasks(
-    table: Table, settings: StudySettings, findings: Findings, given: dict[str, str] | None = None
+    table: Table, settings: StudySettings, problems: Problems, given: dict[str, str] | None = None
 ) -> pd.DataFrame:
     """Return one row a segment, with times in seconds. Bad cells are noted and left empty.
 
     `given` holds the value of columns that the file's place tells, such as its participant.
     """
-    reader, given = _Reader(table, settings, findings), given or {}
-    missing, headers = Findings(), {}
-    for column in (column for column in NAMES if column not in given):
-        with missing.gather():
-            required = column in ("participant", "subtask", "start", "end")
-            headers[column] = reader.header(column, required=required)
-    for rater in settings.subtasks.raters:
-        with missing.gather():
-            headers[RATER + rater] = table.require(rater, remedy="Correct raters in study.toml.")
-    missing.raise_any()
-    columns: dict[str, object] = dict(given)
+    columns: dict[str, object] = dict(given or {})
+    headers = _headers(table, settings, columns)
+    spans = read_spans(table, (headers["start"], headers["end"]), problems, allow_reversed=True)
+    start, end = (times.seconds(settings.unit_s(settings.subtasks)) for times in spans)
+    columns |= {"start": start, "end": end}
     for column, header in headers.items():
-        if header and column in ("start", "end"):
-            columns[column] = reader.seconds(header)
-        elif header and column.startswith(("micro_error", RATER)):
-            columns[column] = reader.labels(header)
-        elif header:
-            columns[column] = reader.ids(header) if column in FIRST_COLUMNS else table.text(header)
+        with problems.gather():
+            if column.startswith(("micro_error", RATER)):
+                columns[column] = np.nan
+                columns[column] = read_labels(table, header, settings.subtasks.error_values)
+            elif column not in columns:
+                columns[column] = table.text(header)
+                table.text(header, required=column in FIRST_COLUMNS)
     columns.setdefault("session", columns["participant"])
     columns |= _other_columns(table, set(headers.values()))
     return pd.DataFrame({**columns, PLACE: table.places()})
 
 
-def _other_columns(table: Table, used: set[str | None]) -> dict[str, object]:
+def _headers(table: Table, settings: StudySettings, given: Collection[str]) -> dict[str, str]:
+    """Return the header of each column that the table has, and refuse it if it lacks any."""
+    missing, headers = Problems(), {}
+    for column in (column for column in NAMES if column not in given):
+        stated = getattr(settings.subtasks, column)
+        names = (stated,) if stated else NAMES[column]
+        remedy = f'Add it, or name it in study.toml: [subtasks] {column} = "...".'
+        with missing.gather():
+            if stated or column in ("participant", "subtask", "start", "end") or table.find(*names):
+                headers[column] = table.require(*names, remedy=remedy)
+    for rater in settings.subtasks.raters:
+        with missing.gather():
+            headers[RATER + rater] = table.require(rater, remedy="Correct raters in study.toml.")
+    missing.raise_any()
+    return headers
+
+
+def _other_columns(table: Table, used: set[str]) -> dict[str, object]:
     others: dict[str, object] = {}
     for index, header in enumerate(table.columns):
         if header and header not in used and "\0" not in header:
@@ -153,18 +129,18 @@ def subtasks_from_trace(
     return segments[segments["subtask"] != ""]
 
 
-def check_intervals(segments: pd.DataFrame, findings: Findings) -> pd.DataFrame:
+def check_intervals(segments: pd.DataFrame, problems: Problems) -> pd.DataFrame:
     """Sort by session and start, and note intervals that are empty, repeated or overlapping."""
     segments = segments.sort_values(["session", "start", "end"], kind="stable", ignore_index=True)
     empty = segments[segments["end"] <= segments["start"]]
-    findings.add_rows(
+    problems.add_rows(
         f"{row[PLACE]}: {quoted(row['subtask'])} ends at {row['end']:.10g} s, which is not after "
         f"its start at {row['start']:.10g} s. Correct the times."
         for row in empty.to_dict("records")
     )
     repeated = segments.duplicated(["session", "start", "end"]) & segments["start"].notna()
     repeated &= segments["end"].notna()
-    findings.add_rows(
+    problems.add_rows(
         f"{segments[PLACE][index]}: the same session and times as {segments[PLACE][index - 1]}. "
         "Remove one of them; several raters go in columns of their own."
         for index in segments.index[repeated]
@@ -172,21 +148,21 @@ def check_intervals(segments: pd.DataFrame, findings: Findings) -> pd.DataFrame:
     earlier_end = segments.groupby("session")["end"].shift()
     overlaps = segments[(segments["start"] < earlier_end - 0.05) & ~repeated]
     if len(overlaps):
-        findings.warn(
+        problems.warn(
             f"{overlaps[PLACE].iloc[0]}: this subtask starts before the last one ends "
             f"({len(overlaps)} in all). Movement in an overlap counts for both."
         )
-    _warn_of_spellings(segments, findings)
+    _warn_of_spellings(segments, problems)
     return segments
 
 
-def _warn_of_spellings(segments: pd.DataFrame, findings: Findings) -> None:
+def _warn_of_spellings(segments: pd.DataFrame, problems: Problems) -> None:
     for column in ("participant", "subtask"):
         spellings: dict[str, list[str]] = {}
         for name in segments[column].unique():
             spellings.setdefault("".join(name.casefold().split()), []).append(name)
         for alike in (names for names in spellings.values() if len(names) > 1):
-            findings.warn(
+            problems.warn(
                 f"The {column}s {listed(alike)} differ only in letter case or spacing, and are "
                 "kept apart. If they are the same, spell them alike."
             )

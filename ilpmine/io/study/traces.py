@@ -13,7 +13,6 @@ from ilpmine.core.resample import default_max_gap, typical_rate
 from ilpmine.core.types import Floats
 from ilpmine.io.problems import Problems, quoted
 from ilpmine.io.signals.signal import TIME_NAMES
-from ilpmine.io.study.findings import Findings
 from ilpmine.io.study.positions import position_columns
 from ilpmine.io.study.records import SessionSummary, Trace
 from ilpmine.io.study.settings import StudySettings
@@ -48,7 +47,7 @@ class SessionReading:
     `tracked` is the share of each of the job's segments in which some point was tracked.
     """
 
-    findings: Findings
+    problems: Problems
     trace: Trace | None = None
     summary: SessionSummary | None = None
     tracked: Floats = field(default_factory=lambda: np.empty(0))
@@ -72,8 +71,8 @@ class _Log:
 
 def read_session(job: SessionJob) -> SessionReading:
     """Read and clean one session. Problems are returned, so that other sessions go on."""
-    reading = SessionReading(Findings())
-    with reading.findings.gather():
+    reading = SessionReading(Problems())
+    with reading.problems.gather():
         _read_into(reading, job)
     return reading
 
@@ -92,13 +91,13 @@ def time_column(table: Table, settings: StudySettings) -> str:
 
 
 def _read_into(reading: SessionReading, job: SessionJob) -> None:
-    logs = _logs(job, reading.findings)
-    parts = [_cleaned(group, job.settings, reading.findings) for group in logs]
+    logs = _logs(job, reading.problems)
+    parts = [_cleaned(group, job.settings, reading.problems) for group in logs]
     trace = parts[0] if len(parts) == 1 else _merged(parts)
     first = logs[0][0]
     source = first.table.name if len(logs[0]) == 1 else str(Path(first.table.name).parent)
     if all(np.isnan(position[:, 0]).all() for position in trace.positions.values()):
-        reading.findings.warn(f"{source}: tracking is lost throughout, so nothing of it is used.")
+        reading.problems.warn(f"{source}: tracking is lost throughout, so nothing of it is used.")
     rate = typical_rate(trace.time)
     reading.tracked, gaps, lost_s, still_s = _coverage(trace, rate, job)
     duration = round(float(trace.time[-1] - trace.time[0]), 3)
@@ -110,52 +109,51 @@ def _read_into(reading: SessionReading, job: SessionJob) -> None:
     reading.ignored_columns = [c for c in first.table.columns if c and c not in first.columns]
 
 
-def _logs(job: SessionJob, findings: Findings) -> list[list[_Log]]:
+def _logs(job: SessionJob, problems: Problems) -> list[list[_Log]]:
     if not isinstance(job.source, dict):
         table = open_log(job.source, job.settings, f"the trace of {job.session}")
-        return [[_samples(table, job.settings, findings)]]
+        return [[_samples(table, job.settings, problems)]]
     # Here `track` has chosen the files, and each holds one point.
     traces = job.settings.traces.model_copy(update={"track": []})
     settings = job.settings.model_copy(update={"traces": traces})
     groups = []
     for point, paths in job.source.items():
-        logs = [_samples(open_log(path, settings), settings, findings) for path in paths]
+        logs = [_samples(open_log(path, settings), settings, problems) for path in paths]
         for log in logs:
             log.positions = {point: next(iter(log.positions.values()))}
         groups.append(sorted(logs, key=lambda log: np.fmin.reduce(log.time[:3], initial=np.inf)))
     return groups
 
 
-def _samples(table: Table, settings: StudySettings, findings: Findings) -> _Log:
+def _samples(table: Table, settings: StudySettings, problems: Problems) -> _Log:
     if table.cut_row:
-        findings.leave_out("rows", "the file ends within the row", 1)
+        problems.leave_out("rows", "the file ends within the row", 1)
         table.keep(table.rows != table.cut_row)
-    problems, numbers = Problems(), {}
+    faults, numbers = Problems(), {}
     points: dict[str, list[str]] = {}
     sensors: dict[str, str] = {}
-    with problems.gather():
+    with faults.gather():
         header = time_column(table, settings)
-        time, kind = table.seconds(header, settings.unit_s(settings.traces))
-    with problems.gather():
+        times = table.times(header)
+    with faults.gather():
         points = position_columns(table, settings.traces)
     for name in settings.signal.sensors:
-        with problems.gather():
+        with faults.gather():
             sensors[name] = table.require(name, remedy="Correct sensors under [signal].")
     axes = [column for columns in points.values() for column in columns]
     for column in [*axes, *sensors.values()]:
-        with problems.gather():
+        with faults.gather():
             values = table.numbers(column)
             numbers[column] = np.where(np.abs(values) > _NO_POSITION, np.nan, values)
     if both := set(sensors) & set(points):
-        problems.add(
-            f"study.toml: the sensor {quoted(min(both))} is named like a point. Rename it."
-        )
-    problems.raise_any()
+        faults.add(f"study.toml: the sensor {quoted(min(both))} is named like a point. Rename it.")
+    faults.raise_any()
     _require_both_axes(table, points, numbers)
     unit = _in_one_unit({axis: numbers[axis] for axis in axes}, settings.length_unit)
     positions = {point: _stacked([numbers[c] for c in axes]) for point, axes in points.items()}
     named = {name: numbers[column] for name, column in sensors.items()}
-    return _Log(table, time, positions, named, [header, *numbers], unit, kind == "datetime")
+    time = times.seconds(settings.unit_s(settings.traces))
+    return _Log(table, time, positions, named, [header, *numbers], unit, times.kind == "datetime")
 
 
 def _require_both_axes(
@@ -185,7 +183,7 @@ def _stacked(axes: list[Floats]) -> Floats:
     return np.column_stack(axes[:2] if flat else axes)
 
 
-def _cleaned(logs: list[_Log], settings: StudySettings, findings: Findings) -> Trace:
+def _cleaned(logs: list[_Log], settings: StudySettings, problems: Problems) -> Trace:
     """Join consecutive files, and take out the faults of clock and tracking."""
     name = logs[0].table.name
     if len({position.shape[1] for log in logs for position in log.positions.values()}) > 1:
@@ -193,7 +191,7 @@ def _cleaned(logs: list[_Log], settings: StudySettings, findings: Findings) -> T
             f"{name}: some positions have a z and some do not. Give all the same axes."
         )
     written = np.concatenate([log.time for log in logs])
-    rows = clock.usable_rows(written, lambda row: _place(logs, row), findings)
+    rows = clock.usable_rows(written, lambda row: _place(logs, row), problems)
     if len(rows) < 2:
         raise InputError(
             f"{name}: there are not two samples with different times. Export it again."
@@ -207,7 +205,7 @@ def _cleaned(logs: list[_Log], settings: StudySettings, findings: Findings) -> T
     positions = {}
     for point in logs[0].positions:
         position = _joined([log.positions[point] for log in logs], rows)
-        positions[point] = mark_lost(time, position, rate, max_gap, settings.traces, findings)
+        positions[point] = mark_lost(time, position, rate, max_gap, settings.traces, problems)
     sensors = {key: _joined([log.sensors[key] for log in logs], rows) for key in logs[0].sensors}
     return Trace(time, positions, sensors)
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from ilpmine.core.types import Bools, Floats
 from ilpmine.core.windows import Windows
-from ilpmine.io.study.findings import Findings
+from ilpmine.io.problems import Problems
 from ilpmine.io.study.settings import TraceSettings
 
 _FAST_STEP_QUANTILE = 0.95
@@ -19,7 +19,7 @@ def mark_lost(
     rate_hz: float,
     max_gap_s: float,
     settings: TraceSettings,
-    findings: Findings,
+    problems: Problems,
 ) -> Floats:
     """Return the position with NaN wherever tracking was lost, and count each kind of loss."""
     position = position.copy()
@@ -28,7 +28,7 @@ def mark_lost(
         count = int(rows.sum())
         if count:
             position[rows] = np.nan
-            findings.leave_out("samples", why, count, count / rate_hz)
+            problems.leave_out("samples", why, count, count / rate_hz)
 
     lose(np.isnan(position @ np.ones(position.shape[1])), "lost tracking: no position")
     if settings.zeros != "position":

@@ -24,6 +24,7 @@ NO_WORDS = frozenset(_NO.split())
 _INFINITE = frozenset({"inf", "-inf", "+inf", "infinity", "-infinity", "∞", "-∞"})
 _FLAGS = dict.fromkeys(_YES.split(), 1.0) | dict.fromkeys(NO_WORDS, 0.0)
 
+_INVISIBLE = "\ufeff\u200b"  # Spaces of no width, which come with pasted text.
 _PLAIN = r"^[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?$"
 _GROUPED = {mark: rf"^[-+]?[1-9]\d{{0,2}}([{mark}]\d{{3}})+" for mark in ",."}
 _SPACED = r"^[-+]?\d{1,3}([ '’]\d{3})+([.,]\d+)?$"
@@ -56,7 +57,7 @@ def as_strings(column: pa.Array) -> pa.Array:
 
 def plain_text(word: str) -> str:
     """Return text without the invisible differences that would split one name in two."""
-    return unicodedata.normalize("NFC", word).replace("\xa0", " ").strip().strip("\ufeff\u200b")
+    return unicodedata.normalize("NFC", word).replace("\xa0", " ").strip().strip(_INVISIBLE)
 
 
 def as_text(column: pa.Array) -> NDArray[np.object_]:
@@ -72,7 +73,7 @@ def folded(column: pa.Array) -> pa.Array:
     if not pc.all(pc.string_is_ascii(text), min_count=0).as_py():
         text = pc.replace_substring(pc.utf8_normalize(text, "NFKC"), "−", "-")
     # Spreadsheets mark a number kept as text with a leading apostrophe.
-    return pc.utf8_lower(pc.utf8_trim(text, "'\" \ufeff\u200b"))
+    return pc.utf8_lower(pc.utf8_trim(text, "'\" " + _INVISIBLE))
 
 
 def matches(text: pa.Array, pattern: str) -> Bools:

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from ilpmine.core.errors import InputError
 from ilpmine.core.types import Bools, Floats
 from ilpmine.io import limits
-from ilpmine.io.study.findings import Findings
+from ilpmine.io.problems import Problems
 from ilpmine.io.tables.durations import SECONDS_IN
 
 Locate = Callable[[int], str]
@@ -22,20 +22,20 @@ _FASTEST_HZ = 4000.0
 _FINER_UNITS = {"ms": "milliseconds", "us": "microseconds", "ns": "nanoseconds"}
 
 
-def usable_rows(time: Floats, locate: Locate, findings: Findings) -> NDArray[np.intp]:
+def usable_rows(time: Floats, locate: Locate, problems: Problems) -> NDArray[np.intp]:
     """Return the rows to keep, in order of strictly increasing time. The rest are counted."""
     rows = np.flatnonzero(~np.isnan(time))
-    findings.leave_out("rows", "no timestamp", len(time) - len(rows))
+    problems.leave_out("rows", "no timestamp", len(time) - len(rows))
     if len(rows) > 2 and (np.diff(time[rows]) <= 0).all() and time[rows[0]] > time[rows[-1]]:
         rows = rows[::-1]
     stray = _strays(time[rows])
-    findings.leave_out("rows", "stray timestamp, far from its neighbours", int(stray.sum()))
-    rows = _in_order(time, rows[~stray], locate, findings)
+    problems.leave_out("rows", "stray timestamp, far from its neighbours", int(stray.sum()))
+    rows = _in_order(time, rows[~stray], locate, problems)
     last_of_its_time = np.diff(time[rows], append=np.inf) > 0
     repeats = len(rows) - int(last_of_its_time.sum())
-    findings.leave_out("rows", "repeated timestamp; the last row is kept", repeats)
+    problems.leave_out("rows", "repeated timestamp; the last row is kept", repeats)
     if repeats > len(rows) / 2:
-        findings.warn(
+        problems.warn(
             f"{locate(int(rows[0]))}: most rows repeat a timestamp, and only the last of each is "
             "used. Export times with more decimals, and each tracked point in columns of its own."
         )
@@ -62,7 +62,7 @@ def _strays(time: Floats) -> Bools:
 
 
 def _in_order(
-    time: Floats, rows: NDArray[np.intp], locate: Locate, findings: Findings
+    time: Floats, rows: NDArray[np.intp], locate: Locate, problems: Problems
 ) -> NDArray[np.intp]:
     kept = time[rows]
     latest = np.maximum.accumulate(kept)
@@ -78,7 +78,7 @@ def _in_order(
             "sessions there, use a clock that runs on, or sort the rows if they were shuffled."
         )
     # Sorting would weave together two stretches of a clock that was put back a little.
-    findings.leave_out("rows", "timestamp earlier than a row before it", len(late))
+    problems.leave_out("rows", "timestamp earlier than a row before it", len(late))
     return np.delete(rows, late)
 
 

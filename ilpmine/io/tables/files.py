@@ -1,13 +1,12 @@
 """Finding users' files and getting their bytes or text."""
 
 import gzip
-import math
 import re
 import unicodedata
 import zlib
 from pathlib import Path
 
-from charset_normalizer import from_bytes
+import chardet
 
 from ilpmine.core.errors import InputError
 from ilpmine.io import limits
@@ -18,9 +17,17 @@ PARQUET_SUFFIXES = (".parquet", ".pq")
 TABLE_SUFFIXES = (".csv", ".tsv", ".tab", ".txt", *WORKBOOK_SUFFIXES, *PARQUET_SUFFIXES)
 
 # Tables hold too little prose to tell all the world's code pages apart.
-_ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_32", "cp932", "euc_jp", "cp1252"]
-_SAMPLES = 32
-_SAMPLE_BYTES = 12
+_ENCODINGS = (
+    "ascii",
+    "utf-8",
+    "utf-8-sig",
+    "utf-16",
+    "utf-16-le",
+    "utf-32",
+    "cp1252",
+    "cp932",
+    "euc-jp",
+)
 
 
 def format_suffix(path: Path) -> str:
@@ -102,19 +109,21 @@ def read_bytes(path: Path) -> bytes:
 def read_text(path: Path, encoding: str | None = None) -> str:
     """Return a file's text, in the given encoding or else the one that fits it."""
     data = read_bytes(path)
-    # On long samples, a name rich in accents looks like noise and UTF-8 loses to a code page.
-    matches = from_bytes(
-        data,
-        steps=min(max(len(data) // (_SAMPLE_BYTES + 1), 1), _SAMPLES),
-        chunk_size=_SAMPLE_BYTES,
-        threshold=math.inf,
-        cp_isolation=[encoding] if encoding else _ENCODINGS,
+    encoding = encoding or encoding_of(data)
+    try:
+        return data.decode(encoding).removeprefix("\ufeff")
+    except UnicodeError:
+        raise InputError(
+            f"{path}: this is not {encoding} text. Save it as UTF-8, or state its encoding."
+        ) from None
+
+
+def encoding_of(data: bytes) -> str:
+    """Return the encoding that fits a file's content, less the tail that a crash leaves."""
+    found = chardet.detect(
+        data.rstrip(b"\0\x1a"), max_bytes=len(data) + 1, include_encodings=_ENCODINGS
     )
-    # Text that is valid UTF-8 is hardly ever anything else, but for UTF-16 with its zero bytes.
-    match = min(matches, key=lambda each: each.encoding != "utf_8" or b"\0" in data, default=None)
-    if match is None:
-        raise InputError(f"{path}: this is not text in a known encoding. Save it as UTF-8.")
-    return str(match)
+    return found["encoding"] or "utf-8"
 
 
 def require_size(path: Path, n_bytes: int) -> None:

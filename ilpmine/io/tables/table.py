@@ -52,7 +52,7 @@ class Table:
 
     def __init__(self, name: str, grid: grids.Grid, spelling: Spelling) -> None:
         self.name = readable(name)
-        self.columns = [header.strip("\ufeff\"' \t\xa0\u3000") for header in grid.header]
+        self.columns = [cells.plain_text(header).strip("\"' ") for header in grid.header]
         self.preamble = grid.preamble
         self.cut_row = grid.cut_row
         self._decimal = spelling.decimal or grid.decimal
@@ -130,21 +130,8 @@ class Table:
         with self._located(column):
             times = as_times(self._column(column), self._decimal, self._missing)
         self._checked(times.values, column, required)
-        return times
-
-    def seconds(self, column: str | int, unit_s: float | None, *, required: bool = False) -> Times:
-        """Return times in seconds. Numbers are in the header's unit, else in `unit_s`."""
-        times = self.times(column, required=required)
-        scale = self.time_unit_s(column) or unit_s or 1.0
-        if times.kind != "number" or scale == 1.0:
-            return times
-        # Dividing by 1000 gives the very float that "1.234" does; multiplying by 0.001 does not.
-        scaled = times.values / round(1 / scale) if scale < 1 else np.round(times.values * scale, 6)
-        return Times(scaled, "number")
-
-    def time_unit_s(self, column: str | int) -> float | None:
-        """Return the seconds in the time unit that a header states, if it states one."""
-        return SECONDS_IN.get(parse_header(self.columns[self._index(column)]).unit or "")
+        unit_s = SECONDS_IN.get(parse_header(self.columns[self._index(column)]).unit or "")
+        return times._replace(unit_s=unit_s) if times.kind == "number" else times
 
     def is_numeric(self, column: str | int) -> bool:
         """Tell whether a fair share of a column's filled cells are numbers."""

@@ -23,10 +23,19 @@ _NOT_A_TIME = (
 
 
 class Times(NamedTuple):
-    """A time column. Numbers keep their own unit; the other kinds are in seconds."""
+    """A time column. Numbers keep their own unit, `unit_s` if known; the rest are seconds."""
 
     values: Floats
     kind: Literal["number", "clock", "datetime"]
+    unit_s: float | None = None
+
+    def seconds(self, default_unit_s: float | None = None) -> Floats:
+        """Return the times in seconds. Numbers of no known unit are in the default one."""
+        scale = self.unit_s or default_unit_s or 1.0
+        if self.kind != "number" or scale == 1.0:
+            return self.values
+        # Dividing by 1000 gives the very float that "1.234" does; multiplying by 0.001 does not.
+        return self.values / round(1 / scale) if scale < 1 else np.round(self.values * scale, 6)
 
 
 def as_times(column: pa.Array, decimal: str | None = None, missing: Collection[str] = ()) -> Times:

@@ -6,8 +6,7 @@ from pathlib import Path, PureWindowsPath
 import pandas as pd
 
 from ilpmine.core.errors import InputError
-from ilpmine.io.problems import quoted
-from ilpmine.io.study.findings import Findings
+from ilpmine.io.problems import Problems, quoted
 from ilpmine.io.study.patterns import find_files
 from ilpmine.io.study.positions import choose_points
 from ilpmine.io.study.settings import StudySettings
@@ -33,7 +32,7 @@ def tracked_objects(table: Table) -> dict[str, str]:
 
 
 def read_uxf_session(
-    path: Path, settings: StudySettings, findings: Findings
+    path: Path, settings: StudySettings, problems: Problems
 ) -> tuple[pd.DataFrame, dict[str, list[Path]]]:
     """Return a session's trials as segments, and each tracked point's logs."""
     table = open_subtasks(path, settings)
@@ -41,7 +40,7 @@ def read_uxf_session(
     section = settings.subtasks.model_copy(update={"subtask": named or "trial_num"})
     _, session = session_ids(table, settings)
     settings = settings.model_copy(update={"subtasks": section})
-    segments = read_subtasks(table, settings, findings, {"session": session})
+    segments = read_subtasks(table, settings, problems, {"session": session})
     if not named:
         segments["subtask"] = "trial " + segments["subtask"]
     objects = tracked_objects(table)
@@ -69,19 +68,19 @@ def _logs(session_folder: Path, table: Table, column: str) -> list[Path]:
     here = table_files(session_folder)
     if (session_folder / "trackers").is_dir():
         here |= table_files(session_folder / "trackers")
-    problems, paths = Findings(), []
+    lacking, paths = Problems(), []
     for row, written in zip(table.rows, table.text(column), strict=True):
         name = PureWindowsPath(written).name
         if bare_name(Path(name)) in here:
             paths.append(here[bare_name(Path(name))])
         elif name:
-            problems.add(
+            lacking.add(
                 f"{table.name}, row {row}: the log {quoted(name)} is not in "
                 f"{session_folder / 'trackers'}. Copy it there, or remove the row."
             )
-    if not paths and not problems.found:
-        problems.add(
+    if not paths and not lacking.found:
+        lacking.add(
             f"{table.name}: the column {quoted(column)} names no log. Track another object."
         )
-    problems.raise_any()
+    lacking.raise_any()
     return list(dict.fromkeys(paths))

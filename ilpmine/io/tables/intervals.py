@@ -1,0 +1,114 @@
+"""The one reader of intervals: marks, labels, logs of activity, subtasks and coded events."""
+
+from collections.abc import Mapping, Sequence
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from ilpmine.io.problems import Problems
+from ilpmine.io.tables.table import Table, TableSource, read_table
+from ilpmine.io.tables.times import Times
+
+START_NAMES = ("start", "start time", "begin", "begin time", "onset", "開始")
+END_NAMES = ("end", "end time", "stop", "stop time", "finish", "終了")
+
+MayLack = Literal["nothing", "both", "end"]
+
+
+def read_spans(
+    table: Table,
+    headers: tuple[str, str],
+    problems: Problems,
+    may_lack: MayLack = "nothing",
+    allow_reversed: bool = False,
+) -> tuple[Times, Times]:
+    """Return each row's start and end. Faults are noted in `problems`, and what is unread is NaN.
+
+    Args:
+        table: One row an interval.
+        headers: Of the start and of the end.
+        problems: Gathers the faulty cells.
+        may_lack: Whether a row may leave out `both` times, or also only its `end`, which makes it
+            a point in time.
+        allow_reversed: Whether to keep rows that end before they start, for the caller to report.
+    """
+    read = {}
+    for header in headers:
+        with problems.gather():
+            read[header] = table.times(header)
+            if may_lack == "nothing":
+                table.refuse_missing(read[header].values, header)
+    start, end = (read.get(h, Times(np.full(len(table), np.nan), "number")) for h in headers)
+    if may_lack == "end":
+        end = end._replace(values=np.where(np.isnan(end.values), start.values, end.values))
+    if len(read) < len(set(headers)):
+        return start, end
+    has_start, has_end = ~np.isnan(start.values), ~np.isnan(end.values)
+    with problems.gather():
+        if may_lack != "nothing":
+            table.refuse(has_end & ~has_start, headers[0], "Give both start and end, or neither.")
+            table.refuse(has_start & ~has_end, headers[1], "Give both start and end, or neither.")
+        if (start.kind == "datetime") != (end.kind == "datetime"):
+            written = ~np.isnan(read[headers[1]].values)
+            table.refuse(written, headers[1], "is not written like the start. Match it.")
+        if not allow_reversed:
+            is_reversed = end.seconds(start.unit_s) < start.seconds(end.unit_s)
+            table.refuse(is_reversed, headers[1], "is before the start. Correct it.")
+    return start, end
+
+
+def read_intervals(
+    source: TableSource,
+    text_columns: Sequence[str] = (),
+    *,
+    optional: Sequence[str] = (),
+    aliases: Mapping[str, Sequence[str]] | None = None,
+    allow_empty_times: bool = False,
+    allow_reversed: bool = False,
+    name: str = "the table",
+) -> pd.DataFrame:
+    """Read a table of intervals, such as marks, labels or an activity log, in the file's order.
+
+    Args:
+        source: A file or a DataFrame with `start` and `end`.
+        text_columns: Columns that must be there and filled in.
+        optional: Columns that are `""` where empty or absent.
+        aliases: Other headers to accept for a text column.
+        allow_empty_times: Whether a row may lack both times, which become NaN.
+        allow_reversed: Whether to keep rows that end before they start, for the caller to report.
+        name: What to call a DataFrame in messages.
+
+    Returns:
+        The text columns, `start` and `end` on the scale of `Signal.time`, and `row`, the row's
+        number in the file. `attrs` has `source` (for messages), `is_datetime`, and `time_unit_s`
+        (None unless the header states a unit).
+    """
+    names = {c: (c, *(aliases or {}).get(c, ())) for c in (*text_columns, *optional)}
+    expected = [*START_NAMES, *END_NAMES, *(each for group in names.values() for each in group)]
+    table = read_table(source, expected, name=name)
+    problems = Problems()
+    columns: dict[str, object] = {}
+    for column, accepted in names.items():
+        with problems.gather():
+            required = column in text_columns
+            found = table.require(*accepted) if required else table.find(*accepted)
+            text = table.text(found, required=required) if found else [""] * len(table)
+            columns[column] = pd.array(text, dtype="str")
+    headers = {}
+    for ends in (START_NAMES, END_NAMES):
+        with problems.gather():
+            headers[ends] = table.require(*ends)
+    if len(headers) == 2:
+        may_lack: MayLack = "both" if allow_empty_times else "nothing"
+        pair = headers[START_NAMES], headers[END_NAMES]
+        start, end = read_spans(table, pair, problems, may_lack, allow_reversed)
+    problems.raise_any()
+    ends_at = end.values * (end.unit_s / start.unit_s if end.unit_s and start.unit_s else 1)
+    frame = pd.DataFrame({**columns, "start": start.values, "end": ends_at, "row": table.rows})
+    frame.attrs = {
+        "source": table.name,
+        "is_datetime": start.kind == "datetime",
+        "time_unit_s": start.unit_s,
+    }
+    return frame
