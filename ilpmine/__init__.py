@@ -17,7 +17,7 @@ _HOMES = {
     "demo": "api.mining",
     "load_result": "api.mining",
     "learn_theory": "api.learning",
-    "RuleLearner": "api.learning",
+    "RuleLearner": "api.estimator",
     "find_changes": "api.changes",
 }
 __all__ = list(_HOMES)

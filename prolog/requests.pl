@@ -81,15 +81,6 @@ named(Term, Text) :-
     maplist(=('$VAR'('_')), Variables),
     format(string(Text), "~W", [Copy, [quoted(true), numbervars(true), max_depth(12)]]).
 
-%!  parse(+Module, +Text, -Term) is det.
-%   Read one term, with each variable as '$variable'(Name).
-parse(Module, Text, Term) :-
-    term_string(Term, Text, [module(Module), variable_names(Names)]),
-    name_variables(Names, Term).
-
-name_variables(Names, Term) :-
-    maplist(name_variable, Names),
-    term_variables(Term, Anonymous),
-    maplist(=('$variable'('_')), Anonymous).
-
-name_variable(Name = '$variable'(Name)).
+%!  parse(+Text, -Term) is det.
+parse(Text, Term) :-
+    term_string(Term, Text, [module(ilpmine)]).

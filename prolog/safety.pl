@@ -104,8 +104,7 @@ goal_error(Module, Literal, Error) :-
     ;   format(string(Place), "In ~w", [Text])
     ),
     (   ends_with_depth(Module, Literal, Error)
-    ->  error_text(Error, Why),
-        format(string(Message), "~w: ~w", [Place, Why]),
+    ->  format(string(Message), "~w: the recursion never ends.", [Place]),
         throw(needs_depth(Message))
     ;   refuse_at(Place, Error)
     ).

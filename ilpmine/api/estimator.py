@@ -79,7 +79,7 @@ class RuleLearner(ClassifierMixin, BaseEstimator):
                 for row, (text, label) in enumerate(zip(_texts(problem, X), labels, strict=True))
             ]
             splits = make_splits(examples)
-            self.theory_ = learn_and_test(problem, splits, settings, "background", limit_s)
+            self.theory_ = learn_and_test(settings, problem, splits, "background", limit_s)
         self.classes_ = classes
         return self
 

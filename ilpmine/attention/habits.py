@@ -18,8 +18,8 @@ from ilpmine.core.windows import Windows
 from ilpmine.evidence.permutation import ALPHA
 from ilpmine.learn.complete.bias import bias_source
 from ilpmine.learn.complete.search import RuleSpace, complete_search
-from ilpmine.learn.proof import prove
-from ilpmine.logic.problem import Problem, Source, load_problem
+from ilpmine.learn.proof import prove_each
+from ilpmine.logic.problem import Problem, Source, example_texts, load_problem
 from ilpmine.rules.facts import (
     Facts,
     ShapeTable,
@@ -182,7 +182,8 @@ def _habit(
     problem: Problem, space: RuleSpace, rule: int, atoms: list[str], shares: Floats, p_value: float
 ) -> Habit:
     clause, seen = space.clause(rule), ~np.isnan(shares)
-    holds = prove(problem, clause, atoms, space.covered(rule))
+    heads = example_texts(clause.head, atoms)
+    (holds,) = prove_each(problem, [clause], heads, [space.covered(rule)])
     inside, outside = shares[holds & seen], shares[~holds & seen]
     text = sentence(problem, clause)
     return Habit(

@@ -1,1 +1,1 @@
-"""The rule learner. It is driven by mode declarations and knows no signals."""
+"""Two independent rule searches on shared tables and proof. They know modes, not signals."""

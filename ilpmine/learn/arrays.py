@@ -1,24 +1,6 @@
-"""Small array tools that both strategies use."""
+"""Small array tools that both engines use."""
 
 import numpy as np
-
-
-class Growing:
-    """An array that is appended to in amortised constant time. `data` has spare room at its end."""
-
-    def __init__(self, dtype: type, row_shape: tuple[int, ...] = ()) -> None:
-        self.data: np.ndarray = np.zeros((64, *row_shape), dtype=dtype)
-        self.size = 0
-
-    def append(self, values: np.ndarray) -> int:
-        """Add rows, and return the position of the first."""
-        start, self.size = self.size, self.size + len(values)
-        if self.size > len(self.data):
-            larger = np.zeros((2 * self.size, *self.data.shape[1:]), dtype=self.data.dtype)
-            larger[:start] = self.data[:start]
-            self.data = larger
-        self.data[start : self.size] = values
-        return start
 
 
 def offsets(counts: np.ndarray) -> np.ndarray:

@@ -6,15 +6,7 @@ import numpy as np
 
 from ilpmine.core.errors import InternalError
 from ilpmine.logic.clauses import Clause
-from ilpmine.logic.problem import Problem, example_texts
-from ilpmine.logic.terms import Term
-
-
-def prove(
-    problem: Problem, clause: Clause, examples: Sequence[Term], expected: np.ndarray
-) -> np.ndarray:
-    """Return a mask of the examples that Prolog proves, which must be those at `expected`."""
-    return prove_each(problem, [clause], example_texts(clause.head, examples), [expected])[0]
+from ilpmine.logic.problem import Problem
 
 
 def prove_each(
@@ -23,7 +15,7 @@ def prove_each(
     heads: Sequence[str],
     expected: Iterable[np.ndarray],
 ) -> np.ndarray:
-    """Like `prove`, with a row for each clause, for examples that are given as Prolog text."""
+    """Mark the examples that Prolog proves with each clause: they must be those at `expected`."""
     proved = problem.covers_each(clauses, heads)
     for clause, row, found in zip(clauses, proved, expected, strict=True):
         if not np.array_equal(np.flatnonzero(row), found):

@@ -7,8 +7,8 @@ from itertools import count, islice
 
 import numpy as np
 
-from ilpmine.learn.arrays import Growing, first_of_each, offsets, run_starts
-from ilpmine.learn.calls import COUNT, KEY, START, FingerprintIndex, fingerprints_of
+from ilpmine.learn.arrays import first_of_each, offsets, run_starts
+from ilpmine.learn.fingerprints import COUNT, KEY, START, FingerprintIndex, fingerprints_of
 from ilpmine.logic.modes import Mode, slot_list
 from ilpmine.logic.problem import Problem
 from ilpmine.logic.terms import split_list
@@ -37,7 +37,7 @@ class TermIds:
 
 
 @dataclass(frozen=True)
-class Table:
+class CallTable:
     """One way to call a literal: values for the `bound` slots give rows of the `free` ones."""
 
     number: int
@@ -54,9 +54,9 @@ class LiteralTables:
         self.problem = problem
         self.terms = TermIds()
         self.index = FingerprintIndex()
-        self.cells = Growing(np.int32)
-        self.tables: list[Table] = []
-        self._by_call: dict[tuple[str, tuple[int, ...]], Table] = {}
+        self.cells = np.zeros(64, dtype=np.int32)  # With spare room at its end.
+        self._n_cells = 0
+        self._by_call: dict[tuple[str, tuple[int, ...]], CallTable] = {}
         self._kinds: dict[str, str] = {}
         self._facts: dict[str, np.ndarray] = {}
 
@@ -66,20 +66,19 @@ class LiteralTables:
             self._kinds[mode.goal] = self.problem.ask("literal_kind", mode.goal)
         return self._kinds[mode.goal]
 
-    def table(self, mode: Mode, bound: Sequence[int]) -> Table:
+    def table(self, mode: Mode, bound: Sequence[int]) -> CallTable:
         """Return the table for calls of a mode's literal with these slots bound."""
         call = (mode.goal, tuple(bound))
         if call not in self._by_call:
             free = tuple(k for k in range(len(mode.slots)) if k not in bound)
             is_complete = self.kind(mode) == "facts" and bool(mode.slots)
-            table = Table(len(self.tables), mode, tuple(bound), free, is_complete)
-            self.tables.append(table)
+            table = CallTable(len(self._by_call), mode, tuple(bound), free, is_complete)
             self._by_call[call] = table
             if is_complete:
                 self._index_facts(table)
         return self._by_call[call]
 
-    def answers(self, table: Table, keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def answers(self, table: CallTable, keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Return the answers to these calls: which key each belongs to, and its free values."""
         self.fill(table, keys)
         found = self.index.find(fingerprints_of(table.number, keys))
@@ -87,9 +86,9 @@ class LiteralTables:
         owners = np.repeat(np.arange(len(keys)), found[:, COUNT])
         shifts = found[:, START] - width * offsets(found[:, COUNT])[:-1]
         firsts = shifts[owners] + width * np.arange(len(owners))
-        return owners, self.cells.data[firsts[:, None] + np.arange(width)]
+        return owners, self.cells[firsts[:, None] + np.arange(width)]
 
-    def fill(self, table: Table, keys: np.ndarray) -> None:
+    def fill(self, table: CallTable, keys: np.ndarray) -> None:
         """Ask Prolog those of these calls that it has not answered yet."""
         if table.is_complete:
             return
@@ -98,18 +97,16 @@ class LiteralTables:
         new = new[first_of_each(fingerprints[new])]
         for start in range(0, len(new), _BATCH_CALLS):
             batch = new[start : start + _BATCH_CALLS]
-            self._store(table, fingerprints[batch], *self._ask(table, keys[batch]))
-
-    def _ask(self, table: Table, keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        slots = slot_list(table.bound), slot_list(table.free)
-        return self.ask_rows("answers", table.mode.goal, *slots, self.terms.rows_text(keys))
+            asked = slot_list(table.bound), slot_list(table.free), self.terms.rows_text(keys[batch])
+            answered = self.ask_rows("answers", table.mode.goal, *asked)
+            self._store(table, fingerprints[batch], *answered)
 
     def ask_rows(self, predicate: str, *arguments: str) -> tuple[np.ndarray, np.ndarray]:
         """Make a request that replies with the number of rows of each call, and all their cells."""
         counts, cells = self.problem.ask(predicate, *arguments).split("\n", 1)
         return np.fromstring(counts[1:-1], np.int64, sep=","), self.terms.encode(split_list(cells))
 
-    def _index_facts(self, table: Table) -> None:
+    def _index_facts(self, table: CallTable) -> None:
         mode = table.mode
         if mode.goal not in self._facts:
             cells = self.problem.ask("sweep", mode.goal, slot_list(range(len(mode.slots))))
@@ -126,7 +123,10 @@ class LiteralTables:
         )
 
     def _store(
-        self, table: Table, fingerprints: np.ndarray, counts: np.ndarray, cells: np.ndarray
+        self, table: CallTable, fingerprints: np.ndarray, counts: np.ndarray, cells: np.ndarray
     ) -> None:
-        first = self.cells.append(cells.ravel())
+        first, self._n_cells = self._n_cells, self._n_cells + cells.size
+        if self._n_cells > len(self.cells):
+            self.cells = np.pad(self.cells[:first], (0, 2 * self._n_cells - first))
+        self.cells[first : self._n_cells] = cells.ravel()
         self.index.add(fingerprints, first + len(table.free) * offsets(counts)[:-1], counts)

@@ -3,7 +3,6 @@
 from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import count
 
 from ilpmine.core.errors import InputError
 from ilpmine.logic import gateway
@@ -63,7 +62,7 @@ class Clause:
     def parse(cls, text: str) -> "Clause":
         """Read a clause from its text."""
         try:
-            term = _name_anonymous(read_term(gateway.ask(f"parse(ilpmine,{string_text(text)})")))
+            term = read_term(gateway.ask(f"parse({string_text(text)})"))
         except InputError as error:
             gateway.start().started.result()  # A missing Prolog is not the text's fault.
             raise InputError(f"Cannot read the clause {text!r}. {error}") from None
@@ -113,15 +112,3 @@ class Clause:
 
     def __str__(self) -> str:
         return self.text
-
-
-def _name_anonymous(term: Term, numbers: "count[int] | None" = None) -> Term:
-    numbers = numbers or count()
-    match term:
-        case Var("_"):
-            return Var(f"_ {next(numbers)}")
-        case Compound(name, args):
-            return Compound(name, tuple(_name_anonymous(arg, numbers) for arg in args))
-        case tuple():
-            return tuple(_name_anonymous(item, numbers) for item in term)
-    return term

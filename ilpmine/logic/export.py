@@ -17,7 +17,7 @@ def aleph_text(problem: Problem, settings: Mapping[str, Term], program: str = "f
     """The `.b` file: settings, modes, determinations, the bias, and a line that loads `program`."""
     head = problem.head
     target = f"{quote(head.name)}/{head.arity}"
-    used = dict.fromkeys(f"{quote(m.name)}/{m.arity}" for m in problem.modes if not m.is_head)
+    used = dict.fromkeys(f"{quote(m.name)}/{m.arity}" for m in problem.body_modes)
     sections = [
         [f"set({name}, {term_text(value)})" for name, value in settings.items()],
         [mode.text for mode in problem.modes],

@@ -45,12 +45,8 @@ def _cell_source(column: Column) -> np.ndarray:
     if isinstance(column, np.ndarray) and column.dtype.kind in "iuf":
         return column
     values = column.tolist() if isinstance(column, np.ndarray) else column
-    texts = [quote(value) if isinstance(value, str) else _text(value) for value in values]
-    return np.array(texts, dtype=object)
-
-
-def _text(value: Any) -> str:
-    return term_text(value.item() if isinstance(value, np.generic) else value)
+    plain = (value.item() if isinstance(value, np.generic) else value for value in values)
+    return np.array([quote(v) if isinstance(v, str) else term_text(v) for v in plain], dtype=object)
 
 
 def _texts(cells: np.ndarray) -> list[str]:

@@ -31,7 +31,7 @@ class EndlessRecursion(InputError):
 
 
 @dataclass
-class _Request:
+class _Question:
     serial: int
     goal: str
     reply: Future[str] = field(default_factory=Future)
@@ -45,9 +45,9 @@ class _Request:
 class _Engine:
     def __init__(self) -> None:
         self._process = os.getpid()
-        self._requests: queue.SimpleQueue[_Request] = queue.SimpleQueue()
+        self._requests: queue.SimpleQueue[_Question] = queue.SimpleQueue()
         self._serials = itertools.count()
-        self._stuck: _Request | None = None
+        self._stuck: _Question | None = None
         started: Future[None] = Future()
         threading.Thread(target=self._serve, args=(started,), name="prolog", daemon=True).start()
         self.started = started
@@ -77,7 +77,7 @@ class _Engine:
                 "stop. Start a new process (with multiprocessing, use the 'spawn' method)."
             )
         self.started.result()
-        request = _Request(next(self._serials), goal)
+        request = _Question(next(self._serials), goal)
         try:
             self._requests.put(request)
             return self._wait(request, time_limit_s)
@@ -85,7 +85,7 @@ class _Engine:
             if not request.reply.done() and not request.reply.cancel():
                 self._interrupt(request)
 
-    def _wait(self, request: _Request, time_limit_s: float) -> str:
+    def _wait(self, request: _Question, time_limit_s: float) -> str:
         began = time.monotonic()
         while not request.is_done_within(_POLL_S):
             if not request.reply.running():
@@ -94,7 +94,7 @@ class _Engine:
                 raise TimeoutError
         return request.reply.result()
 
-    def _interrupt(self, request: _Request) -> None:
+    def _interrupt(self, request: _Question) -> None:
         self._stuck = request
         give_up = time.monotonic() + _PATIENCE_S
         while not request.reply.done() and time.monotonic() < give_up:
@@ -129,7 +129,7 @@ def _start_prolog() -> None:
             raise InternalError(f"Prolog could not start: {goal[:60]}")
 
 
-def _run(request: _Request) -> str:
+def _run(request: _Question) -> str:
     # pyswip's own `query` would have the goal's text, which can be megabytes, parsed twice.
     from pyswip import core
 

@@ -72,6 +72,11 @@ class Problem:
         return read_term(self.ask(predicate, *arguments))
 
     @property
+    def body_modes(self) -> list[Mode]:
+        """The modes that a rule's body may use, in order of declaration."""
+        return [mode for mode in self.modes if not mode.is_head]
+
+    @property
     def head(self) -> Mode:
         """The one head mode."""
         heads = [mode for mode in self.modes if mode.is_head]
@@ -98,7 +103,7 @@ class Problem:
         return [dict(pairs) for pairs in self.value("solutions", string_text(goal))]
 
     def covers(self, clause: Clause, examples: Sequence[Term]) -> np.ndarray:
-        """Prove a clause for each example: a whole head, or the argument of a unary one."""
+        """Prove a clause for each example, which is the argument of its unary head."""
         return self.covers_each([clause], example_texts(clause.head, examples))[0]
 
     def covers_each(self, clauses: Sequence[Clause], heads: Sequence[str]) -> np.ndarray:
@@ -184,15 +189,6 @@ def _drop_modes(modes: list[Mode], without: Collection[str]) -> list[Mode]:
 
 
 def example_texts(head: Compound, examples: Sequence[Term]) -> list[str]:
-    """Write each example as a whole head."""
-    opening = quote(head.name) + "("
-    return [
-        f"{opening}{quote(example)})"
-        if isinstance(example, str)
-        else term_text(example if _is_head(example, head) else Compound(head.name, (example,)))
-        for example in examples
-    ]
-
-
-def _is_head(example: Term, head: Compound) -> bool:
-    return isinstance(example, Compound) and example.name == head.name
+    """Write each example, the argument of a unary head, as a whole head."""
+    name = quote(head.name)
+    return [f"{name}({quote(x) if isinstance(x, str) else term_text(x)})" for x in examples]

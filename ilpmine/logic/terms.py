@@ -136,7 +136,7 @@ def split_list(text: str) -> list[str]:
 
 
 def read_term(text: str) -> Term:
-    """Read a term that Prolog wrote without operators. `'$variable'(Name)` becomes a `Var`."""
+    """Read a term that Prolog wrote without operators."""
     return _read(["", *reversed(_TOKEN.findall(text))])
 
 
@@ -156,8 +156,6 @@ def _read(tokens: list[str]) -> Term:
         return Verbatim(f"{token}({tokens.pop()}")
     args = _read_items(tokens)
     tokens.pop()
-    if value == "$variable" and isinstance(args[0], str):
-        return Var(args[0])
     return Compound(value if isinstance(value, str) else token, args)
 
 

@@ -7,10 +7,10 @@ import pytest
 from ilpmine.core.errors import InputError, InternalError
 from ilpmine.learn.complete.bias import aleph_settings, bias_source
 from ilpmine.learn.complete.search import complete_search
-from ilpmine.learn.proof import prove
+from ilpmine.learn.proof import prove_each
 from ilpmine.logic.clauses import Clause
 from ilpmine.logic.export import program_text
-from ilpmine.logic.problem import Source, load_problem
+from ilpmine.logic.problem import Source, example_texts, load_problem
 
 MODES = """
 :- modeh(1, micro_error(+segment)).
@@ -69,6 +69,10 @@ def mining_problem(background="", max_steps=None, modes=MODES, **options):
     if background:
         sources.append(Source("background.pl", background))
     return load_problem(sources, **options)
+
+
+def prove(problem, clause, examples, expected):
+    prove_each(problem, [clause], example_texts(clause.head, examples), [expected])
 
 
 def coverages(space):

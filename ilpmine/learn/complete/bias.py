@@ -1,6 +1,5 @@
 """The complete search's bias: its limits from `background/bias.pl`, and each mode's part."""
 
-import re
 from dataclasses import dataclass
 
 from ilpmine.core.errors import InputError
@@ -45,7 +44,7 @@ def bias_source(max_steps: int | None = None) -> Source:
     """Return the bundled bias, with another limit on steps if one is given."""
     text = (resource_dir("background") / _FILE).read_text(encoding="utf-8")
     if max_steps is not None:
-        text = re.sub(r"(?m)^max_steps\(\d+\)", f"max_steps({max_steps})", text)
+        text += f"\n:- discontiguous(max_steps/1), abolish(max_steps/1).\nmax_steps({max_steps}).\n"
     return Source(_FILE, text, trusted=True)
 
 
@@ -55,8 +54,8 @@ def read_bias(problem: Problem) -> Bias:
     example_type = _example_type(problem.head)
     steps, with_chain, alone = _read_limits(problem)
     moves: dict[object, Move] = {}
-    for mode in sorted(problem.modes, key=lambda mode: mode.name):
-        for move in [] if mode.is_head else _moves(mode, example_type):
+    for mode in sorted(problem.body_modes, key=lambda mode: mode.name):
+        for move in _moves(mode, example_type):
             moves.setdefault((move.literal, move.source, move.targets), move)
 
     def select(from_point: bool, to_point: bool) -> list[Move]:

@@ -9,8 +9,8 @@ from ilpmine.core.errors import InputError
 from ilpmine.learn.arrays import distinct, offsets, run_starts
 from ilpmine.learn.complete.bias import Bias, Move
 from ilpmine.learn.complete.graph import Edges, ExampleGraph
-from ilpmine.learn.complete.joins import Join, Support, Tally
-from ilpmine.learn.complete.space import NO_LITERAL, Catalogue
+from ilpmine.learn.complete.joins import Join, Support
+from ilpmine.learn.complete.rule_space import NO_LITERAL, Catalogue
 
 DEFAULT_MAX_CANDIDATES = 20_000_000
 _PAIRS_PER_CANDIDATE = 25
@@ -146,7 +146,7 @@ class Refiner:
         join = Join(rules.indptr[:-1], rules.indptr[1:], rules.example, node, edges)
         self._n_bindings += join.size
         self._budget.check(bindings=self._n_bindings)
-        tally = Tally.joined(list(join.tally(self._support)))
+        tally = join.tally(self._support, self._budget.check)
         if edges is self.conditions:
             tally = tally.take(literals[tally.choice] != NO_LITERAL)
         self._n_rules += len(tally)

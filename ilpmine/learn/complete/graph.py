@@ -9,8 +9,8 @@ import numpy as np
 
 from ilpmine.core.errors import InputError
 from ilpmine.learn.arrays import distinct, first_of_each, offsets
-from ilpmine.learn.calls import fingerprints_of
 from ilpmine.learn.complete.bias import Bias, Move
+from ilpmine.learn.fingerprints import fingerprints_of
 from ilpmine.learn.tables import LiteralTables
 from ilpmine.logic.modes import CONSTANT, INPUT
 from ilpmine.logic.terms import Term, split_list, term_text

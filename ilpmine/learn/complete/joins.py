@@ -4,17 +4,18 @@ A rule's bindings are a run of rows, sorted by example. `tally` scores each exte
 building it, and `gather` builds the chosen ones.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 from numba import njit
 
 from ilpmine.learn.arrays import offsets
-from ilpmine.learn.calls import fingerprints_of
 from ilpmine.learn.complete.graph import Edges
+from ilpmine.learn.fingerprints import fingerprints_of
 
 _CHUNK_ROWS = 20_000_000  # Joined rows in one compiled call, so that Ctrl-C is prompt.
 _EXAMPLES, _ROWS, _PRINT, _LAST, _GROUPS = range(5)
@@ -50,12 +51,15 @@ class Tally:
         """Return some of the extensions."""
         return Tally(*(column[selection] for column in vars(self).values()))
 
-    @staticmethod
-    def joined(parts: list["Tally"]) -> "Tally":
-        """Put tallies end to end."""
-        if len(parts) == 1:
-            return parts[0]
-        return Tally(*map(np.concatenate, zip(*(vars(p).values() for p in parts), strict=True)))
+
+class _Operands(NamedTuple):
+    """Rule r has the rows `starts[r]:stops[r]`, and each row the edges of its `node`."""
+
+    starts: np.ndarray
+    stops: np.ndarray
+    node: np.ndarray
+    indptr: np.ndarray
+    choices: np.ndarray
 
 
 class Join:
@@ -69,7 +73,7 @@ class Join:
         node: np.ndarray,
         edges: Edges,
     ) -> None:
-        self._tables = (starts, stops, node, edges.indptr, edges.choice)
+        self._operands = _Operands(starts, stops, node, edges.indptr, edges.choice)
         self._example = example
         self._n_choices = len(edges.constants)
         joined = offsets(edges.counts.take(node))
@@ -78,24 +82,19 @@ class Join:
         cuts = [int(self._work.searchsorted(k)) for k in range(_CHUNK_ROWS, self.size, _CHUNK_ROWS)]
         self._chunks = list(pairwise([0, *cuts, len(starts)]))
 
-    def tally(self, support: Support) -> Iterator[Tally]:
-        """Yield the extensions that have enough support, a part at a time."""
+    def tally(self, support: Support, check_size: Callable[[int], None]) -> Tally:
+        """Return the extensions that have enough support. `check_size` sees their number grow."""
         state = np.zeros((self._n_choices, _GROUPS + 1 + support.min_groups), dtype=np.int64)
-        for first, last in self._chunks:
-            work = self._work[last] - self._work[first]
-            room = min((last - first) * self._n_choices, work // support.min_examples)
-            found, fingerprints = np.empty((room, 3), np.int32), np.empty(room, np.int64)
-            inputs: tuple = (
-                *self._tables,
-                self._example,
-                first,
-                last,
-                support.groups,
-                support.prints,
-            )
-            size = _tally(*inputs, support.min_examples, state, found, fingerprints)  # type: ignore
-            parent, choice, n_rows = found[:size].T.copy()
-            yield Tally(parent, choice, n_rows, fingerprints[:size].copy())
+        examples = self._example, support.groups, support.prints
+        parts = []
+        for chunk in self._chunks:
+            work = self._work[chunk[1]] - self._work[chunk[0]]
+            room = min((chunk[1] - chunk[0]) * self._n_choices, work // support.min_examples)
+            found = np.empty((room, 3), np.int32), np.empty(room, np.int64)
+            size = _tally(self._operands, chunk, examples, support.min_examples, state, *found)
+            parts.append((*found[0][:size].T.copy(), found[1][:size].copy()))
+            check_size(sum(len(part[0]) for part in parts))
+        return Tally(*map(np.concatenate, zip(*parts, strict=True)))
 
     def gather(
         self, chosen: Tally, places: np.ndarray, values: np.ndarray, with_edges: bool
@@ -110,30 +109,25 @@ class Join:
         for bounds in self._chunks:
             part = slice(*chosen.parent.searchsorted(np.array(bounds, dtype=np.int32)))
             picks = chosen.parent[part], chosen.choice[part], places[part]
-            _gather(*self._tables, values, *picks, cursors, rows, edges)
+            _gather(self._operands, values, picks, cursors, rows, edges)
         return rows, edges
 
 
 @njit(cache=True, nogil=True)
 def _tally(
-    starts: np.ndarray,
-    stops: np.ndarray,
-    node: np.ndarray,
-    indptr: np.ndarray,
-    choices: np.ndarray,
-    examples: np.ndarray,
-    first: int,
-    last: int,
-    groups: np.ndarray,
-    prints: np.ndarray,
+    operands: _Operands,
+    chunk: tuple[int, int],
+    about_examples: tuple[np.ndarray, np.ndarray, np.ndarray],
     min_examples: int,
     state: np.ndarray,
     found: np.ndarray,
     fingerprints: np.ndarray,
 ) -> int:
+    starts, stops, node, indptr, choices = operands
+    examples, groups, prints = about_examples
     min_groups = state.shape[1] - _GROUPS - 1
     size = 0
-    for parent in range(first, last):
+    for parent in range(*chunk):
         for row in range(starts[parent], stops[parent]):
             example = examples[row]
             group, example_print = groups[example], prints[example]
@@ -166,19 +160,15 @@ def _tally(
 
 @njit(cache=True, nogil=True)
 def _gather(
-    starts: np.ndarray,
-    stops: np.ndarray,
-    node: np.ndarray,
-    indptr: np.ndarray,
-    choices: np.ndarray,
+    operands: _Operands,
     values: np.ndarray,
-    parents: np.ndarray,
-    chosen: np.ndarray,
-    places: np.ndarray,
+    picks: tuple[np.ndarray, np.ndarray, np.ndarray],
     cursors: np.ndarray,
     rows: np.ndarray,
     edges: np.ndarray,
 ) -> None:
+    starts, stops, node, indptr, choices = operands
+    parents, chosen, places = picks
     first = 0
     while first < len(parents):
         parent, last = parents[first], first

@@ -10,12 +10,10 @@ from ilpmine.learn.complete.bias import read_bias
 from ilpmine.learn.complete.chains import DEFAULT_MAX_CANDIDATES, Budget, Refiner
 from ilpmine.learn.complete.graph import ExampleGraph
 from ilpmine.learn.complete.joins import Join, Support, Tally
-from ilpmine.learn.complete.space import NO_LITERAL, RuleSpace
+from ilpmine.learn.complete.rule_space import NO_LITERAL, RuleSpace
 from ilpmine.learn.tables import LiteralTables
 from ilpmine.logic.problem import Problem
 from ilpmine.logic.terms import Term
-
-__all__ = ["RuleSpace", "complete_search"]
 
 _JOINED_PER_PAIR = 3  # A last join this much over the limit on pairs is refused untried.
 
@@ -61,7 +59,7 @@ def complete_search(
     # Rules with a last condition far outnumber the rest, so only the survivors are ever built.
     join = Join(stems.starts, stems.stops, stems.example, stems.example, refiner.conditions)
     budget.check(pairs=join.size // _JOINED_PER_PAIR)
-    chosen, lengths = _shortest_of_each(_candidates(join, support, budget), stems, refiner)
+    chosen, lengths = _shortest_of_each(join.tally(support, budget.check), stems, refiner)
     budget.check(pairs=int(chosen.n_rows.sum(dtype=np.int64)))
     order = np.argsort(lengths, kind="stable")
     indptr = offsets(chosen.n_rows[order])
@@ -96,14 +94,6 @@ def _collect_stems(refiner: Refiner) -> _Stems:
     indptr = offsets(np.concatenate([np.diff(rules.indptr) for rules in shapes]))
     example = np.concatenate([rules.example for rules in shapes])
     return _Stems(literals[order], is_open[order], indptr[order], indptr[order + 1], example)
-
-
-def _candidates(join: Join, support: Support, budget: Budget) -> Tally:
-    parts = []
-    for part in join.tally(support):
-        parts.append(part)
-        budget.check(candidates=sum(map(len, parts)))
-    return Tally.joined(parts)
 
 
 def _shortest_of_each(tally: Tally, stems: _Stems, refiner: Refiner) -> tuple[Tally, np.ndarray]:

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from ilpmine.learn.arrays import offsets
+from ilpmine.learn.covering import backtracking
+from ilpmine.learn.covering.backtracking import N_COSTLY, N_MISSES, N_PARTS, Scratch, Store
 from ilpmine.learn.covering.language import NO_VALUE, Language
-from ilpmine.learn.covering.parts import N_COSTLY, N_MISSES, N_PARTS, OPERANDS, Scratch, Store
 from ilpmine.learn.covering.refinement import (
     EFFORT,
     EFFORT_PER_NODE,
@@ -22,7 +23,7 @@ from ilpmine.learn.covering.refinement import (
 )
 from ilpmine.learn.covering.saturation import Bottom
 from ilpmine.learn.covering.scores import Criteria, criteria_for
-from ilpmine.learn.covering.settings import MAX_CLAUSE_LENGTH, Settings
+from ilpmine.learn.covering.settings import MAX_CLAUSE_LENGTH, LearnSettings
 from ilpmine.learn.tables import LiteralTables
 from ilpmine.logic.modes import CONSTANT, INPUT, OUTPUT
 
@@ -71,7 +72,7 @@ class Round:
     only_literal: int | None = None
 
 
-class Coverage:
+class ClauseCounter:
     """Counts what clauses cover among fixed examples. It never sees which are held out."""
 
     def __init__(self, tables: LiteralTables, language: Language, head_values: np.ndarray) -> None:
@@ -100,21 +101,20 @@ class Coverage:
         return self._head_covers[head]
 
     def compile(self, bottom: Bottom) -> None:
-        """Refine no clauses at all, which compiles the search or loads it from numba's cache."""
+        """Refine no clauses at all, so that no time limit is spent on compiling the search."""
         nothing = np.zeros((2, self._n_words), dtype=np.int64)
-        round_ = Round(nothing, criteria_for(Settings(), 1, 0), (0.0, 0), max_effort=1)
+        round_ = Round(nothing, criteria_for(LearnSettings(), 1, 0), (0.0, 0), max_effort=1)
         self.refine(bottom, np.zeros((0, 0), dtype=np.int32), nothing, round_)
 
     def of(self, bottom: Bottom, body: tuple[int, ...]) -> np.ndarray:
         """Mark all the examples that one clause covers."""
         covers = self.head_cover(bottom)[None]
         classes = np.vstack([covers, np.zeros_like(covers)])
-        anything = criteria_for(Settings(), 1, 0), (-math.inf, 0)
+        anything = criteria_for(LearnSettings(), 1, 0), (-math.inf, 0)
         for depth, literal in enumerate(body):
             round_ = Round(classes, *anything, max_effort=1, only_literal=literal)
-            covers = self.refine(bottom, np.array([body[:depth]], np.int32), covers, round_)[
-                0
-            ].covers
+            parent = np.array([body[:depth]], np.int32)
+            covers = self.refine(bottom, parent, covers, round_)[0].covers
         bits = np.unpackbits(covers[0].view(np.uint8), bitorder="little")
         return bits[: len(self._head_values)].astype(bool)
 
@@ -180,7 +180,7 @@ class Coverage:
             table = tables.table(mode, [k for k in range(len(mode.slots)) if k not in free])
             store.table_of[call], store.is_complete[call] = table.number, table.is_complete
             tables.fill(table, misses[misses[:, 0] == call, 1 : 1 + len(table.bound)])
-        self._store = store._replace(entries=tables.index.entries, cells=tables.cells.data)
+        self._store = store._replace(entries=tables.index.entries, cells=tables.cells)
         return True
 
 
@@ -200,7 +200,7 @@ def _new_scratch(bottom: Bottom) -> Scratch:
     n_literals, width = bottom.literals.shape
     lengths = n_literals, MAX_CLAUSE_LENGTH, bottom.n_variables, bottom.n_variables
     lone_keys, body, values, marks = (np.zeros(length, dtype=np.int64) for length in lengths)
-    program = np.empty((MAX_CLAUSE_LENGTH, OPERANDS + width), dtype=np.int64)
+    program = np.empty((MAX_CLAUSE_LENGTH, backtracking.OPERANDS + width), dtype=np.int64)
     return Scratch(bottom.literals, lone_keys, body, program, values, marks)
 
 
@@ -220,7 +220,7 @@ def _new_store(
     n_parts = min(_MAX_PARTS, _BITSET_BYTES // (16 * n_words))
     return Store(
         entries=tables.index.entries,
-        cells=tables.cells.data,
+        cells=tables.cells,
         slot_kinds=slot_kinds,
         n_slots=n_slots,
         first_call=first_call,

@@ -7,12 +7,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from ilpmine.core.progress import Advance, warn
-from ilpmine.learn.covering.coverage import MAX_PROOF_STEPS, Coverage, to_bits
+from ilpmine.learn.covering.coverage import MAX_PROOF_STEPS, ClauseCounter, to_bits
 from ilpmine.learn.covering.language import NO_VALUE, head_values, read_language
 from ilpmine.learn.covering.saturation import MAX_BOTTOM_LITERALS, Bottom, Saturator
 from ilpmine.learn.covering.scores import criteria_for, score
-from ilpmine.learn.covering.search import Found, Hooks, Search
-from ilpmine.learn.covering.settings import Settings
+from ilpmine.learn.covering.search import Hooks, Improvement, Search
+from ilpmine.learn.covering.settings import LearnSettings
 from ilpmine.learn.tables import LiteralTables
 from ilpmine.logic.clauses import Clause
 from ilpmine.logic.problem import Problem
@@ -33,7 +33,7 @@ class Learner:
     """Learns from any subset of fixed examples. Runs share all that does not depend on labels."""
 
     def __init__(
-        self, problem: Problem, examples: Sequence[str], settings: Settings, name: str
+        self, problem: Problem, examples: Sequence[str], settings: LearnSettings, name: str
     ) -> None:
         self._problem, self._settings = problem, settings
         problem.set_depth(settings.depth)
@@ -47,16 +47,12 @@ class Learner:
             ]
         )
         self._saturator = Saturator(tables, language, settings.i)
-        self._head_alone = Saturator(tables, language, 0).saturate(0, self._values[0])
         self._bottoms: dict[int, list[Bottom]] = {}
         self._bottom_cells = 0
         self._was_cut_short = False
-        self.coverage = Coverage(tables, language, self._values)
+        self.coverage = ClauseCounter(tables, language, self._values)
+        self.coverage.compile(Saturator(tables, language, 0).saturate(0, self._values[0]))
         self._search = Search(self.coverage, Hooks(problem), settings)
-
-    def compile(self) -> None:
-        """Have the compiled search ready, so that a first run's time limit is not spent on it."""
-        self.coverage.compile(self._head_alone)
 
     def bottoms(self, example: int) -> list[Bottom]:
         """Return an example's bottom clause under each head mode that it fits."""
@@ -76,7 +72,7 @@ class Learner:
         """Learn a theory from the marked examples. `advance` is told of each settled seed."""
         strategy = self._settings.strategy
         seeds, in_play = positives.copy(), positives.copy()
-        learned: list[tuple[Found, Clause, np.ndarray]] = []
+        learned: list[tuple[Improvement, Clause, np.ndarray]] = []
         timed_out = False
         while seeds.any() and not timed_out:
             n_seeds = np.count_nonzero(seeds)
@@ -112,7 +108,7 @@ class Learner:
 
     def _best_before(
         self, deadline: float, seeds: np.ndarray, positives: np.ndarray, negatives: np.ndarray
-    ) -> tuple[Found | None, bool]:
+    ) -> tuple[Improvement | None, bool]:
         best = None
         self._problem.deadline = deadline
         try:
@@ -126,7 +122,7 @@ class Learner:
 
     def _improvements(
         self, seeds: np.ndarray, positives: np.ndarray, negatives: np.ndarray
-    ) -> Iterator[Found]:
+    ) -> Iterator[Improvement]:
         """Search a few seeds against one rising bar, and strike off those that are settled."""
         counts = int(np.count_nonzero(positives)), int(np.count_nonzero(negatives))
         criteria = criteria_for(self._settings, *counts)
@@ -149,9 +145,9 @@ class Learner:
 
 
 def _distinct_best_first(
-    learned: list[tuple[Found, Clause, np.ndarray]], training: np.ndarray
-) -> list[tuple[Found, Clause, np.ndarray]]:
-    by_coverage: dict[bytes, tuple[Found, Clause, np.ndarray]] = {}
+    learned: list[tuple[Improvement, Clause, np.ndarray]], training: np.ndarray
+) -> list[tuple[Improvement, Clause, np.ndarray]]:
+    by_coverage: dict[bytes, tuple[Improvement, Clause, np.ndarray]] = {}
     for item in sorted(learned, key=lambda x: (-x[0].merit[0], len(x[0].body), x[1].text)):
         by_coverage.setdefault(item[2][training].tobytes(), item)
     return list(by_coverage.values())

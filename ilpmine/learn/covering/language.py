@@ -40,7 +40,7 @@ def read_language(tables: LiteralTables, example: str, name: str) -> Language:
     if not heads:
         raise InputError(f"{name}: no modeh declares {shown}, which the examples use. Add one.")
     determined = _determined(problem, target)
-    bodies = [m for m in problem.modes if not m.is_head and (m.name, m.arity) in determined]
+    bodies = [m for m in problem.body_modes if (m.name, m.arity) in determined]
     for mode in bodies:
         _require_supported(mode, target)
     for missing in {m.name: m for m in bodies if tables.kind(m) == "undefined"}.values():

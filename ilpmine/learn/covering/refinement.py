@@ -1,11 +1,14 @@
 """Add one literal of a bottom clause to each of many clauses, and count what they cover."""
 
-from typing import NamedTuple
+import inspect
+import zlib
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from ilpmine.learn.calls import KEY, mix, njit_bare, probe
-from ilpmine.learn.covering.parts import (
+from ilpmine.learn import fingerprints
+from ilpmine.learn.covering import backtracking, scores
+from ilpmine.learn.covering.backtracking import (
     DECIDED,
     FAILS,
     HOLDS,
@@ -26,6 +29,7 @@ from ilpmine.learn.covering.parts import (
     run_part,
 )
 from ilpmine.learn.covering.scores import Criteria, beats, score
+from ilpmine.learn.fingerprints import KEY, mix, njit_bare, probe
 
 PARENT, LITERAL, POSITIVES, NEGATIVES, IS_CANDIDATE = range(5)  # The fields of a child.
 NEXT, N_CHILDREN, EFFORT, N_ECHOES = range(4)  # The fields of a level's progress.
@@ -59,8 +63,21 @@ class Level(NamedTuple):
     child_scores: np.ndarray
 
 
-@njit_bare(cache=True, nogil=True)
-def refine(store: Store, scratch: Scratch, level: Level, criteria: Criteria) -> bool:
+def _cached_for(stamp: int) -> Any:
+    """numba notices edits of this file alone, but keeps a closure's values in its cache key."""
+
+    def refine(store: Store, scratch: Scratch, level: Level, criteria: Criteria) -> bool:
+        return stamp >= 0 and _refine(store, scratch, level, criteria)
+
+    return njit_bare(cache=True, nogil=True)(refine)
+
+
+_INLINED = "".join(map(inspect.getsource, (backtracking, fingerprints, scores)))
+refine = _cached_for(zlib.crc32(_INLINED.encode()))
+
+
+@kernel
+def _refine(store: Store, scratch: Scratch, level: Level, criteria: Criteria) -> bool:
     """Make the children that might yet beat the best clause. Return False to be called again."""
     depth, n_literals = level.bodies.shape[1], level.last_literal - level.first_literal
     pause = store.counters[STEPS] + _PAUSE_STEPS

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from numba import njit
 
-from ilpmine.learn.covering.settings import EVALUATION_FUNCTIONS, Settings
+from ilpmine.learn.covering.settings import EVALUATION_FUNCTIONS, LearnSettings
 
 _COVERAGE, _COMPRESSION, _ACCURACY, _LAPLACE, _MESTIMATE, _WRACC = range(len(EVALUATION_FUNCTIONS))
 
@@ -23,7 +23,7 @@ class Criteria(NamedTuple):
     minscore: float
 
 
-def criteria_for(settings: Settings, n_positives: int, n_negatives: int) -> Criteria:
+def criteria_for(settings: LearnSettings, n_positives: int, n_negatives: int) -> Criteria:
     """Return the criteria for a search among this many examples."""
     total = n_positives + n_negatives
     minpos = max(settings.minpos, settings.minposfrac * n_positives, 1)

@@ -7,18 +7,18 @@ from functools import lru_cache
 
 import numpy as np
 
-from ilpmine.learn.covering.coverage import Clauses, Coverage, Round
+from ilpmine.learn.covering.coverage import ClauseCounter, Clauses, Round
 from ilpmine.learn.covering.refinement import EFFORT_PER_NODE
 from ilpmine.learn.covering.saturation import Bottom
 from ilpmine.learn.covering.scores import Criteria, beats, score
-from ilpmine.learn.covering.settings import Settings
+from ilpmine.learn.covering.settings import LearnSettings
 from ilpmine.logic.problem import Problem
 
 Merit = tuple[float, int]  # The score, then positives less negatives.
 
 
 @dataclass(frozen=True)
-class Found:
+class Improvement:
     """An acceptable clause: positions in a bottom clause."""
 
     bottom: Bottom
@@ -44,12 +44,12 @@ class Hooks:
 class Search:
     """Searches bottom clauses a length at a time, refining the most promising clauses first."""
 
-    def __init__(self, coverage: Coverage, hooks: Hooks, settings: Settings) -> None:
+    def __init__(self, coverage: ClauseCounter, hooks: Hooks, settings: LearnSettings) -> None:
         self._coverage, self._hooks, self._settings = coverage, hooks, settings
 
     def improvements(
         self, bottom: Bottom, classes: np.ndarray, criteria: Criteria, bar: Merit
-    ) -> Iterator[Found]:
+    ) -> Iterator[Improvement]:
         """Yield ever better acceptable clauses, from the bar up. Of equals the shortest wins."""
         clauses = self._head_alone(bottom, classes, criteria, bar)
         effort = self._settings.nodes * EFFORT_PER_NODE
@@ -89,7 +89,7 @@ class Search:
         columns = positives, negatives, score(criteria, positives, negatives, 1), is_candidate
         return Clauses(bodies, covers[None], *(np.array([value]) for value in columns))
 
-    def _best_of(self, bottom: Bottom, clauses: Clauses) -> Found | None:
+    def _best_of(self, bottom: Bottom, clauses: Clauses) -> Improvement | None:
         if not clauses.is_candidate.any():
             return None
         rows = np.flatnonzero(clauses.is_candidate)
@@ -99,7 +99,7 @@ class Search:
         gains = clauses.positives[rows] - clauses.negatives[rows]
         first = np.lexsort((-gains, -clauses.scores[rows]))[0]
         merit = float(clauses.scores[rows[first]]), int(gains[first])
-        return Found(bottom, tuple(clauses.bodies[rows[first]].tolist()), merit)
+        return Improvement(bottom, tuple(clauses.bodies[rows[first]].tolist()), merit)
 
 
 def _promising(clauses: Clauses, criteria: Criteria, bar: Merit) -> np.ndarray:

@@ -4,6 +4,7 @@ import difflib
 import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, fields, replace
+from functools import wraps
 from numbers import Real
 from pathlib import PurePath
 from typing import Any, TypeVar
@@ -25,7 +26,7 @@ Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
-class Settings:
+class LearnSettings:
     """Limits on clauses and on the search; `docs/learn.md` describes each."""
 
     strategy: str = "induce"
@@ -65,83 +66,32 @@ _REAL = {
 _CHOICES = {"strategy": STRATEGIES, "evalfn": (*EVALUATION_FUNCTIONS, "auto_m")}
 
 # These govern Aleph's printing, caching or effort, and say nothing of which clauses are acceptable.
-_WITHOUT_EFFECT = frozenset(
-    [
-        "cache_clauselength",
-        "caching",
-        "check_redundant",
-        "good",
-        "goodfile",
-        "gsamplesize",
-        "lazy_negs",
-        "lazy_on_contradiction",
-        "lazy_on_cost",
-        "optimise_clauses",
-        "portray_examples",
-        "portray_hypothesis",
-        "portray_literals",
-        "portray_search",
-        "print",
-        "record",
-        "recordfile",
-        "rulefile",
-        "skolemvars",
-        "store_bottom",
-        "threads",
-        "verbose",
-        "verbosity",
-        "version",
-    ]
-)
-# Features that are not offered, with the values that leave them switched off.
-_ONLY_AS: dict[str, tuple[str, ...]] = {
-    **dict.fromkeys(
-        [
-            "abduce",
-            "check_useless",
-            "condition",
-            "explore",
-            "interactive",
-            "nreduce_bottom",
-            "permute_bottom",
-            "refine",
-            "splitvars",
-            "subsample",
-        ],
-        ("false",),
-    ),
-    **dict.fromkeys(["language", "newvars", "openlist", "prooftime", "searchtime"], ("inf",)),
-    **dict.fromkeys(
-        [
-            "best",
-            "classes",
-            "clauses",
-            "dependent",
-            "max_abducibles",
-            "max_features",
-            "mingain",
-            "moves",
-            "rls_type",
-            "tree_type",
-            "tries",
-            "typeoverlap",
-            "walk",
-        ],
-        (),
-    ),
+_WITHOUT_EFFECT = """
+    cache_clauselength caching check_redundant good goodfile gsamplesize lazy_negs
+    lazy_on_contradiction lazy_on_cost optimise_clauses portray_examples portray_hypothesis
+    portray_literals portray_search print record recordfile rulefile skolemvars store_bottom
+    threads verbose verbosity version
+"""
+# Features that are not offered, and the values that leave them switched off.
+_SWITCHED_OFF = {
+    "abduce check_useless condition explore interactive nreduce_bottom": ("false",),
+    "permute_bottom refine splitvars subsample": ("false",),
+    "language newvars openlist prooftime searchtime": ("inf",),
+    "best classes clauses dependent max_abducibles max_features mingain moves rls_type": (),
+    "tree_type tries typeoverlap walk": (),
     "construct_bottom": ("saturation", "reduction"),
-    "lookahead": ("1",),
     "proof_strategy": ("restricted_sld",),
-    "resample": ("1",),
+    "lookahead resample": ("1",),
     "search": ("bf", "heuristic"),
     "updateback": ("true",),
 }
+_ONLY_AS = {name: values for names, values in _SWITCHED_OFF.items() for name in names.split()}
 _UNSUPPORTED = ("lazy_evaluate", "positive_only", "abducible", "model", "symmetric")
 
 
 def read_settings(
     declarations: Iterable[Declaration], overrides: Iterable[tuple[str, Term]] = ()
-) -> Settings:
+) -> LearnSettings:
     """Apply a problem's directives and then the user's overrides. Refuse what is not offered."""
     given: dict[str, tuple[Term, str | None]] = {}
     problems = []
@@ -156,7 +106,7 @@ def read_settings(
         elif name in _UNSUPPORTED:
             problems.append(f"{declaration.place}: {name}/1 is not supported. Remove it.")
     given |= {name: (value, None) for name, value in overrides if value is not None}
-    settings = Settings()
+    settings = LearnSettings()
     for name, (value, place) in given.items():
         try:
             settings = _apply(settings, name, value, place)
@@ -169,28 +119,30 @@ def read_settings(
     )
 
 
-def with_depth_if_needed(run: Callable[[Settings], Result], settings: Settings) -> Result:
-    """Run without a depth limit, unless the background turns out to rely on Aleph's default."""
-    try:
-        return run(settings)
-    except EndlessRecursion as error:
-        place = str(error).rpartition(": ")[0]
-        warn(f"{place}: the recursion never ends, so depth is set to {ALEPH_DEPTH}, as in Aleph.")
-        return run(replace(settings, depth=ALEPH_DEPTH))
+def with_depth_if_needed(run: Callable[..., Result]) -> Callable[..., Result]:
+    """Let a function of settings start again if the background relies on Aleph's depth."""
+
+    @wraps(run)
+    def run_again(settings: LearnSettings, *arguments: Any) -> Result:
+        try:
+            return run(settings, *arguments)
+        except EndlessRecursion as error:
+            warn(f"{error} So depth is set to {ALEPH_DEPTH}, as in Aleph.")
+            return run(replace(settings, depth=ALEPH_DEPTH), *arguments)
+
+    return run_again
 
 
-def _apply(settings: Settings, name: str, value: Term, place: str | None) -> Settings:
-    names = [field.name for field in fields(Settings)]
+def _apply(settings: LearnSettings, name: str, value: Term, place: str | None) -> LearnSettings:
+    names = [field.name for field in fields(LearnSettings)]
     if name in names:
         return replace(settings, **{name: _checked(name, value)})
     if name in _ONLY_AS:
-        if (
-            term_text(str(value).lower() if isinstance(value, bool) else value)
-            not in _ONLY_AS[name]
-        ):
+        shown = term_text(str(value).lower() if isinstance(value, bool) else value)
+        if shown not in _ONLY_AS[name]:
             remedy = f", or set it to {' or '.join(_ONLY_AS[name])}" if _ONLY_AS[name] else ""
             raise InputError(f"{name} = {term_text(value)} is not supported. Remove it{remedy}.")
-    elif name not in _WITHOUT_EFFECT:
+    elif name not in _WITHOUT_EFFECT.split():
         close = difflib.get_close_matches(name, names, n=1)
         guess = f" Did you mean {close[0]}?" if close else ""
         if place is None:

@@ -1,12 +1,12 @@
 """A learned theory and how well it does. Every count comes from Prolog's proof."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, astuple, dataclass
 from typing import Any
 
 import numpy as np
 
 from ilpmine.io.store.output import FORMAT_VERSION
-from ilpmine.learn.covering.settings import Settings
+from ilpmine.learn.covering.settings import LearnSettings
 from ilpmine.logic.clauses import Clause
 
 PROGRAM_TITLE = "% Rules learned by ilpmine."
@@ -22,15 +22,10 @@ class Counts:
     true_negatives: int
 
     @classmethod
-    def of(cls, covered: np.ndarray, labels: np.ndarray) -> "Counts":
+    def of(cls, covered: np.ndarray | np.bool_, labels: np.ndarray) -> "Counts":
         """Count predictions against labels."""
         cells = covered & labels, ~covered & labels, covered & ~labels, ~covered & ~labels
         return cls(*(int(cell.sum()) for cell in cells))
-
-    def __add__(self, other: "Counts") -> "Counts":
-        return Counts(
-            *(a + b for a, b in zip(vars(self).values(), vars(other).values(), strict=True))
-        )
 
     @property
     def total(self) -> int:
@@ -54,7 +49,7 @@ class Counts:
 
 
 @dataclass(frozen=True)
-class Rule:
+class LearnedRule:
     """A clause and the training examples it covers. No earlier rule has its `new_positives`."""
 
     clause: Clause
@@ -75,8 +70,8 @@ class Theory:
         timed_out: Whether the time limit ended any search early.
     """
 
-    settings: Settings
-    rules: list[Rule]
+    settings: LearnSettings
+    rules: list[LearnedRule]
     train: Counts
     uncovered: list[str]
     holdout: Counts | None
@@ -86,7 +81,9 @@ class Theory:
     @property
     def cross_validation(self) -> Counts | None:
         """The held-out counts of all folds together."""
-        return sum(self.folds[1:], self.folds[0]) if self.folds else None
+        return (
+            Counts(*map(sum, zip(*map(astuple, self.folds), strict=True))) if self.folds else None
+        )
 
     @property
     def train_accuracy(self) -> float:

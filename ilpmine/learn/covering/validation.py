@@ -8,41 +8,34 @@ import numpy as np
 
 from ilpmine.core.progress import stage, warn
 from ilpmine.learn.covering.induction import Induced, Learner
-from ilpmine.learn.covering.settings import Settings, with_depth_if_needed
+from ilpmine.learn.covering.settings import LearnSettings, with_depth_if_needed
 from ilpmine.learn.covering.splits import Split, Splits
-from ilpmine.learn.covering.theory import Counts, Rule, Theory
+from ilpmine.learn.covering.theory import Counts, LearnedRule, Theory
 from ilpmine.learn.proof import prove_each
 from ilpmine.logic.problem import Problem
 
 
+@with_depth_if_needed
 def learn_and_test(
-    problem: Problem, splits: Splits, settings: Settings, name: str, time_limit_s: float | None
+    settings: LearnSettings, problem: Problem, splits: Splits, name: str, time_limit_s: float | None
 ) -> Theory:
     """Run the main split and the folds. They share the time limit equally."""
-    return with_depth_if_needed(
-        lambda used: _learn_and_test(problem, splits, used, name, time_limit_s), settings
-    )
-
-
-def _learn_and_test(
-    problem: Problem, splits: Splits, settings: Settings, name: str, time_limit_s: float | None
-) -> Theory:
     with stage("Preparing the search (compiled on first use)"):
         learner = Learner(problem, splits.texts, settings, name)
-        learner.compile()
     labels, runs = splits.labels, [splits.main, *splits.folds]
     results = _induce_each(learner, runs, labels, time_limit_s or math.inf)
     holdout, *folds = (
-        Counts.of(_any_row(_proved(problem, result, splits, run.test)), labels[run.test])
+        Counts.of(_proved(problem, result, splits, run.test).any(axis=0), labels[run.test])
         for result, run in zip(results, runs, strict=True)
     )
     train = splits.main.train
     proved = _proved(problem, results[0], splits, train)
-    missed = np.flatnonzero(train)[labels[train] & ~_any_row(proved)]
+    covered = proved.any(axis=0)
+    missed = np.flatnonzero(train)[labels[train] & ~covered]
     return Theory(
         settings=settings,
         rules=_rules(results[0], proved, labels[train]),
-        train=Counts.of(_any_row(proved), labels[train]),
+        train=Counts.of(covered, labels[train]),
         uncovered=[splits.texts[example] for example in missed],
         holdout=holdout if holdout.total else None,
         folds=[fold for fold in folds if fold.total],
@@ -65,20 +58,12 @@ def _induce_each(
     return results
 
 
-def _any_row(matrix: np.ndarray) -> np.ndarray:
-    return np.asarray(matrix.any(axis=0))
-
-
 def _proved(problem: Problem, result: Induced, splits: Splits, among: np.ndarray) -> np.ndarray:
     found = map(np.flatnonzero, result.covers[:, among])
     return prove_each(problem, result.clauses, list(compress(splits.texts, among)), found)
 
 
-def _rules(result: Induced, proved: np.ndarray, labels: np.ndarray) -> list[Rule]:
-    so_far = np.logical_or.accumulate(proved & labels).sum(axis=1)
-    counts = (
-        (proved & labels).sum(axis=1),
-        (proved & ~labels).sum(axis=1),
-        np.diff(so_far, prepend=0),
-    )
-    return [Rule(*row) for row in zip(result.clauses, *(c.tolist() for c in counts), strict=True)]
+def _rules(result: Induced, proved: np.ndarray, labels: np.ndarray) -> list[LearnedRule]:
+    counts = [(proved & among).sum(axis=1).tolist() for among in (labels, ~labels)]
+    new = np.diff(np.logical_or.accumulate(proved & labels).sum(axis=1), prepend=0)
+    return list(map(LearnedRule, result.clauses, *counts, new.tolist()))

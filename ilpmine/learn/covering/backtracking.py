@@ -11,7 +11,7 @@ import numpy as np
 from numba import types
 from numba.extending import intrinsic
 
-from ilpmine.learn.calls import COUNT, KEY, START, mix, njit_bare, probe
+from ilpmine.learn.fingerprints import COUNT, KEY, START, mix, njit_bare, probe
 
 IS_INPUT, IS_OUTPUT, IS_CONSTANT = range(3)
 HOLDS, FAILS, UNDECIDED, TOO_COSTLY = range(4)
@@ -20,8 +20,7 @@ DECIDED, TRUE = range(2)
 _CALL, _N_BOUND, _N_FREE, _CURSOR, _LEFT, OPERANDS = range(6)  # The fields of a program's line.
 _ODD = 0x2545F4914F6CDD1D
 
-# For the pieces of `refinement.refine`. They are compiled into it, and numba renews its cache only
-# when that file changes: touch it after editing this one, `calls` or `scores`.
+# For the pieces of `refinement.refine`, which are compiled into it.
 kernel = njit_bare(forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True)
 
 

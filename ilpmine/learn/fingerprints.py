@@ -46,11 +46,13 @@ def _fingerprint_rows(table: int, keys: np.ndarray, fingerprints: np.ndarray) ->
 
 
 @njit(cache=True)
-def _locate(entries: np.ndarray, fingerprints: np.ndarray, claim: bool, rows: np.ndarray) -> None:
+def _rows(entries: np.ndarray, fingerprints: np.ndarray, claim: bool) -> np.ndarray:
+    rows = np.empty(len(fingerprints), dtype=np.int64)
     for number in range(len(fingerprints)):
         rows[number] = probe(entries, fingerprints[number])
         if claim:
             entries[rows[number], KEY] = fingerprints[number]
+    return rows
 
 
 def fingerprints_of(table: int, keys: np.ndarray) -> np.ndarray:
@@ -69,7 +71,7 @@ class FingerprintIndex:
 
     def find(self, fingerprints: np.ndarray) -> np.ndarray:
         """Return the entry of each fingerprint."""
-        return self.entries.take(self._rows(fingerprints, claim=False), axis=0)
+        return self.entries.take(_rows(self.entries, fingerprints, False), axis=0)
 
     def add(self, fingerprints: np.ndarray, starts: np.ndarray, counts: np.ndarray | int) -> None:
         """Add fingerprints that are distinct and new."""
@@ -77,12 +79,7 @@ class FingerprintIndex:
         if 2 * self._size > len(self.entries):
             known = self.entries[self.entries[:, KEY] != 0]
             self.entries = np.zeros((1 << (3 * self._size).bit_length(), 3), dtype=np.int64)
-            self.entries[self._rows(known[:, KEY], claim=True)] = known
-        rows = self._rows(fingerprints, claim=True)
+            self.entries[_rows(self.entries, known[:, KEY].copy(), True)] = known
+        rows = _rows(self.entries, fingerprints, True)
         self.entries[rows, START] = starts
         self.entries[rows, COUNT] = counts
-
-    def _rows(self, fingerprints: np.ndarray, claim: bool) -> np.ndarray:
-        rows = np.empty(len(fingerprints), dtype=np.int64)
-        _locate(self.entries, np.ascontiguousarray(fingerprints), claim, rows)
-        return rows
