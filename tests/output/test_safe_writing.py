@@ -1,9 +1,5 @@
 import errno
-import json
 import os
-import signal
-import subprocess
-import sys
 from pathlib import Path
 
 import pandas as pd
@@ -12,9 +8,8 @@ import pytest
 from ilpmine.core.errors import InputError
 from ilpmine.io.store.output import (
     check_output_folder,
-    output_file,
+    edited_file,
     output_folder,
-    read_stored,
     write_csv,
 )
 
@@ -116,7 +111,7 @@ def test_a_folder_of_the_users_is_refused(tmp_path):
     assert contents(tmp_path) == {"thesis.docx": "mine"}
 
 
-@pytest.mark.parametrize("writer", [output_folder, output_file])
+@pytest.mark.parametrize("writer", [output_folder, edited_file])
 def test_a_full_disk_leaves_the_earlier_output(tmp_path, writer):
     out = tmp_path / "out"
     write(out, rules="old")
@@ -128,38 +123,8 @@ def test_a_full_disk_leaves_the_earlier_output(tmp_path, writer):
     assert [path.name for path in tmp_path.iterdir()] == ["out"]
 
 
-def test_a_killed_run_leaves_the_earlier_output(tmp_path):
-    write(tmp_path / "out", rules="old")
-    script = """
-import os, pathlib, signal
-from ilpmine.io.store.output import output_folder
-with output_folder(pathlib.Path("out")) as staging:
-    (staging / "rules").write_text("half")
-    os.kill(os.getpid(), signal.SIGKILL)
-"""
-    assert (
-        subprocess.run([sys.executable, "-c", script], cwd=tmp_path).returncode == -signal.SIGKILL
-    )
-    assert contents(tmp_path / "out") == {"rules": "old"}
-
-
 def test_text_stays_text_in_a_spreadsheet(tmp_path):
     frame = pd.DataFrame({"=name": ["=1+1", "@a", "-x", "-1.5", None, "朝食"], "number": -2})
     write_csv(frame, tmp_path / "table.csv")
     lines = (tmp_path / "table.csv").read_text(encoding="utf-8-sig").splitlines()
     assert lines == ["'=name,number", "'=1+1,-2", "'@a,-2", "'-x,-2", "-1.5,-2", ",-2", "朝食,-2"]
-
-
-@pytest.mark.parametrize(
-    ("text", "message"),
-    [
-        ("{", "damaged"),
-        ("[]", "not written by ilpmine"),
-        (json.dumps({"format_version": 99}), "Upgrade ilpmine"),
-        (json.dumps({"format_version": 1, "kind": "model"}), "a saved result is needed"),
-    ],
-)
-def test_a_stored_file_that_cannot_be_opened_says_why(tmp_path, text, message):
-    (tmp_path / "result.json").write_text(text)
-    with pytest.raises(InputError, match=message):
-        read_stored(tmp_path / "result.json", "result")

@@ -1,167 +1,142 @@
 """Write outputs whole or not at all, and replace only what ilpmine itself wrote."""
 
-import hashlib
 import json
 import os
 import shutil
-import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ilpmine.core.errors import InputError
 from ilpmine.core.progress import warn
+from ilpmine.io.store.ownership import (
+    MANIFEST,
+    FileKind,
+    Manifest,
+    digest,
+    manifest_beside,
+    must_set_aside,
+    refuse_foreign_folder,
+)
 from ilpmine.io.store.records import plain, to_json, write_json  # noqa: F401
+from ilpmine.io.store.swap import STAGED, flush, kept_name, swap_in
+from ilpmine.io.store.workspace import sweep, workspace, writing
 
 if TYPE_CHECKING:
     import pandas as pd
 
 FORMAT_VERSION = 1
-MANIFEST = ".ilpmine-files.json"
 
-_Moves = list[tuple[Path, Path]]
 _FORMULA_START = r"^(?='*[=+\-@\t\r])(?![+-]?\d+(?:\.\d+)?$)"
 
 
-def check_output_folder(folder: Path, kind: str = "output") -> None:
-    """Refuse, before any work is done, a folder that this `kind` could not safely go into."""
-    folder = folder.expanduser()
-    nearest = next(path for path in (folder, *folder.absolute().parents) if os.path.lexists(path))
-    if not nearest.is_dir():
-        found = "a file" if nearest.exists() else "a link that leads nowhere"
-        raise InputError(f"{nearest} is {found}. Give a folder for the output.")
-    if not os.access(nearest, os.R_OK | os.W_OK | os.X_OK):
-        raise InputError(f"You may not write in {nearest}. Choose another place for the output.")
-    if (folder / MANIFEST).is_file():
-        earlier = read_stored(folder / MANIFEST).get("kind")
-        if earlier != kind:
-            raise InputError(
-                f"{folder} holds a saved {earlier}, which a {kind} would replace. "
-                "Give another folder, or delete that one first."
-            )
-    if folder.is_dir() and not (folder / MANIFEST).exists():
-        names = [entry.name for entry in folder.iterdir() if not entry.name.startswith(".")]
-        if names:
-            raise InputError(
-                f"{folder} holds files that ilpmine did not write, such as {min(names)}. "
-                "Give a new or empty folder, or one that holds an earlier result."
-            )
+def check_output_folder(folder: Path | str, kind: str = "output") -> None:
+    """Refuse, before any work is done, a folder that this `kind` could not safely go into.
+
+    What a killed run left there is repaired.
+    """
+    target = _writable(Path(folder).expanduser())
+    sweep(target.parent)
+    if target.exists():
+        with workspace(target, target):
+            refuse_foreign_folder(target, kind)
 
 
 @contextmanager
-def output_folder(folder: Path, kind: str = "output") -> Iterator[Path]:
+def output_folder(folder: Path | str, kind: str = "output") -> Iterator[Path]:
     """Yield an empty folder to fill. It becomes `folder` only if the block ends well.
 
     An earlier output of this `kind` is replaced. Files that the user added stay, and any that they
     edited or whose name is now needed stay under a name that ends in `.kept`.
     """
     check_output_folder(folder, kind)
-    target = folder.expanduser().resolve()
-    with _scratch(target, target if target.exists() else target.parent) as scratch:
-        staging = scratch / "new"
+    target = Path(folder).expanduser().resolve()
+    with ExitStack() as stack:
+        work = stack.enter_context(workspace(target, target if target.exists() else target.parent))
+        staging = work / STAGED
         staging.mkdir()
         yield staging
-        written = {name: _digest(staging / name) for name in _files(staging)}
-        manifest = {"format_version": FORMAT_VERSION, "kind": kind, "files": written}
-        write_json(manifest, staging / MANIFEST)
-        for name in [*written, MANIFEST]:
-            _flush(staging / name)
-        if target.exists():
-            _replace_contents(staging, target)
-        else:
+        manifest = _seal(staging, kind)
+        if not target.exists():
             staging.rename(target)
+            return
+        if work.parent != target:  # Another run made the folder in the meantime.
+            work = stack.enter_context(workspace(target, target))
+            staging.rename(work / STAGED)
+        refuse_foreign_folder(target, kind)
+        swap_in(work, manifest)
+
+
+def check_output_file(path: Path | str, kind: FileKind) -> None:
+    """Refuse, before any work is done, a path that this `kind` of file could not safely take."""
+    with writing(Path(path)):
+        target = Path(path).expanduser().resolve()
+        must_set_aside(target, kind)
+        _writable(target.parent)
 
 
 @contextmanager
-def output_file(path: Path) -> Iterator[Path]:
-    """Yield a path to write. It becomes `path` only if the block ends well."""
-    path = path.expanduser()
-    if path.is_dir():
-        raise InputError(f"{path} is a folder. Give a file name for the output.")
-    target = path.resolve()
-    with _scratch(target, target.parent) as scratch:
-        yield scratch / path.name
-        _flush(scratch / path.name)
-        if target.exists():
-            shutil.copymode(target, scratch / path.name)
-        (scratch / path.name).replace(target)
+def output_file(path: Path | str, kind: FileKind | None = None) -> Iterator[Path]:
+    """Yield a path to write. It becomes `path` only if the block ends well.
 
-
-@contextmanager
-def _scratch(target: Path, home: Path) -> Iterator[Path]:
-    """A temporary folder on the target's file system, where renaming is atomic."""
-    try:
-        home.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix=".ilpmine-partial-", dir=home) as name:
-            yield Path(name)
-    except OSError as error:
-        raise InputError(
-            f"Could not write {target}: {error.strerror or error}. Nothing there was changed. "
-            "Free some space, close programs that hold it open, or choose another place."
-        ) from error
-
-
-def _files(folder: Path) -> list[str]:
-    paths = (path for path in folder.rglob("*") if path.is_symlink() or not path.is_dir())
-    return sorted(path.relative_to(folder).as_posix() for path in paths)
-
-
-def _digest(path: Path) -> str:
-    with path.open("rb") as stream:
-        return hashlib.file_digest(stream, "sha256").hexdigest()
-
-
-def _flush(path: Path) -> None:
-    with path.open("rb+") as stream:
-        os.fsync(stream.fileno())
-
-
-def _replace_contents(staging: Path, target: Path) -> None:
-    """Move an output into a folder that exists, or undo every move.
-
-    The folder itself stays, with its permissions, a shell that stands in it, or a mount on it.
+    Only an unedited earlier output of this `kind` is replaced.
     """
-    # The earlier output waits under a visible name, so a kill between the moves loses nothing.
-    earlier = Path(tempfile.mkdtemp(prefix="earlier-", dir=target))
-    moves: _Moves = []
-    try:
-        leaving, kept = _make_room(staging, target, earlier)
-        arriving = [(staging / name, target / name) for name in _files(staging)]
-        for source, destination in leaving + kept + arriving:
-            destination.parent.mkdir(parents=True, exist_ok=True)
-            moves.append((source, destination))
-            source.rename(destination)
-    except BaseException:
-        for source, destination in reversed(moves):
-            if not os.path.lexists(source):
-                destination.rename(source)
-        shutil.rmtree(earlier)
-        raise
-    shutil.rmtree(earlier)
-    for folder in sorted({old.parent for old, _ in leaving} - {target}, reverse=True):
-        if not any(folder.iterdir()):
-            folder.rmdir()
-    for old, new in kept:
-        warn(f"Your {old.name} is kept as {new}, because the new output has a file of that name.")
+    if kind is None:
+        with edited_file(Path(path)) as staging:
+            yield staging
+        return
+    check_output_file(path, kind)
+    target = Path(path).expanduser().resolve()
+    with edited_file(Path(path)) as staging:
+        yield staging
+        set_aside = must_set_aside(target, kind)
+        new, earlier = digest(staging), digest(target) if target.exists() else None
+        if set_aside and new != earlier:
+            kept = shutil.copy2(target, kept_name(target))
+            warn(f"The earlier {target.name} is kept as {kept}, because it may have been edited.")
+        with edited_file(manifest_beside(target)) as record:
+            Manifest(kind.name, {target.name: new}, earlier).write(record)
 
 
-def _make_room(staging: Path, target: Path, earlier: Path) -> tuple[_Moves, _Moves]:
-    """Where our unchanged files go, and new names for the user's that are in the way."""
-    ours = read_stored(target / MANIFEST).get("files", {}) if (target / MANIFEST).exists() else {}
-    leaving, kept = [], []
-    for path in target.rglob("*"):
-        name = path.relative_to(target).as_posix()
-        is_file = path.is_file() and not path.is_symlink()
-        is_folder = path.is_dir() and not path.is_symlink()
-        if is_file and (name == MANIFEST or (name in ours and ours[name] == _digest(path))):
-            leaving.append((path, earlier / name))
-        elif (staging / name).exists() and not (is_folder and (staging / name).is_dir()):
-            free = path
-            while os.path.lexists(free):
-                free = free.with_name(f"{free.name}.kept")
-            kept.append((path, free))
-    return leaving, kept
+@contextmanager
+def edited_file(path: Path) -> Iterator[Path]:
+    """Yield a path to write, which replaces `path` if the block ends well, whoever wrote that.
+
+    It is for a file that the user asked to have changed; results go through `output_file`.
+    """
+    target = path.expanduser().resolve()
+    with workspace(target, target.parent) as work:
+        staging = work / STAGED / path.name
+        staging.parent.mkdir()
+        yield staging
+        flush(staging)
+        if target.exists():
+            shutil.copymode(target, staging)
+        staging.replace(target)
+
+
+def _writable(folder: Path) -> Path:
+    """Resolve a folder that exists or can be made, and that the user may write in."""
+    nearest = next(path for path in (folder, *folder.absolute().parents) if os.path.lexists(path))
+    if not nearest.is_dir():
+        found = "a file" if nearest.exists() else "a link that leads nowhere"
+        raise InputError(f"{nearest} is {found}. Give a folder for the output.")
+    if not os.access(nearest, os.R_OK | os.W_OK | os.X_OK):
+        raise InputError(f"You may not write in {nearest}. Choose another place for the output.")
+    return folder.resolve()
+
+
+def _seal(staging: Path, kind: str) -> Manifest:
+    """Add the manifest to a finished folder, and put it all on the disk."""
+    files = sorted(path for path in staging.rglob("*") if not path.is_dir())
+    manifest = Manifest(
+        kind, {path.relative_to(staging).as_posix(): digest(path) for path in files}
+    )
+    manifest.write(staging / MANIFEST)
+    for path in [*files, staging / MANIFEST]:
+        flush(path)
+    return manifest
 
 
 def write_csv(frame: "pd.DataFrame", path: Path) -> None:
