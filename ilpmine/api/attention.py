@@ -19,9 +19,8 @@ from ilpmine.attention.table import LabelledWindows
 from ilpmine.io.signals.marks import SignalsSource, read_marked
 from ilpmine.io.signals.signal import SignalSource, read_signal
 from ilpmine.io.store.output import check_output_folder
-from ilpmine.io.store.overwriting import refuse_foreign_page
 from ilpmine.io.tables.table import TableSource
-from ilpmine.report.attention.pages import check_suffix, write_drawing
+from ilpmine.report.attention.pages import check_drawing, write_drawing
 from ilpmine.report.attention.view import evaluation_view, model_view, suggestions_view
 
 if TYPE_CHECKING:
@@ -110,7 +109,7 @@ def evaluate(
     (.html) or figure (.png, .svg, .pdf) for the ROC curves and feature importance.
     """
     if plot is not None:
-        _check_plot(Path(plot))
+        check_drawing(Evaluation, Path(plot))
     table = LabelledWindows.cut(read_marked(signals, marks, viewer, view), _text(window))
     result = evaluate_table(table, _text(window), preset, folds, per_viewer, seed, jobs)
     if plot is not None:
@@ -131,7 +130,7 @@ def suggest(
     (.html) or figure (.png, .svg, .pdf) of the signal with its regions shaded and enlarged.
     """
     if plot is not None:
-        _check_plot(Path(plot))
+        check_drawing(Suggestions, Path(plot))
     trained = model if isinstance(model, AttentionModel) else load_model(model)
     found = suggest_regions(trained, read_signal(signal), threshold)
     if plot is not None:
@@ -157,12 +156,6 @@ def explain(
 def load_model(folder: Path | str) -> TrainedModel:
     """Open a model that `train` saved."""
     return TrainedModel.load(Path(folder))
-
-
-def _check_plot(path: Path) -> None:
-    check_suffix(path)
-    if path.suffix.lower() == ".html":
-        refuse_foreign_page(path, "a page that ilpmine drew")
 
 
 def _text(window: Duration) -> str:

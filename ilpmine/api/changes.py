@@ -13,8 +13,8 @@ from ilpmine.core.errors import InputError
 from ilpmine.core.resample import typical_rate
 from ilpmine.io.problems import listed, quoted
 from ilpmine.io.signals.signal import Signal, SignalSource, read_signal
-from ilpmine.io.store.output import output_file, write_csv
-from ilpmine.io.store.overwriting import refuse_foreign_file
+from ilpmine.io.store.output import check_output_file, output_file, write_csv
+from ilpmine.io.store.ownership import FileKind
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 
 METHODS = ("auto", *SCORE_METHODS, "situations")
 PLOT_SUFFIXES = (".png", ".svg", ".pdf")
+_PLOT = FileKind("figure of changes")
+_SCORES = FileKind("table of scores", ("time,score\n",))
 
 
 class Changes(FoundChanges):
@@ -70,8 +72,9 @@ def find_changes(
     """
     _check_options(method, margin, model, plot, scores)
     _check_outputs([signal, annotations, model], [plot, scores])
-    if scores is not None:
-        refuse_foreign_file(Path(scores), "a table of scores", "time,score\n")
+    for path, kind in ((plot, _PLOT), (scores, _SCORES)):
+        if path is not None:
+            check_output_file(path, kind)
     data = chosen_columns(read_signal(signal), columns)
     marks = {} if annotations is None else read_annotations(annotations, data)
     if method == "situations":
@@ -120,12 +123,12 @@ def _write(result: Changes, plot: Path | str | None, scores: Path | str | None) 
     if plot is not None:
         from ilpmine.report.kit.style import save_figure
 
-        with output_file(Path(plot)) as staging:
+        with output_file(plot, _PLOT) as staging:
             save_figure(result.figure(), staging)
     if scores is not None:
         signal = result.signal
         time = (
             pd.to_datetime(signal.time, unit="s").round("us") if signal.is_datetime else signal.time
         )
-        with output_file(Path(scores)) as staging:
+        with output_file(scores, _SCORES) as staging:
             write_csv(pd.DataFrame({"time": time, "score": result.score}), staging)

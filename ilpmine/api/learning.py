@@ -4,13 +4,14 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from ilpmine.core.errors import InputError
-from ilpmine.io.store.output import output_file
+from ilpmine.io.store.output import check_output_file, output_file
+from ilpmine.io.store.ownership import FileKind
 from ilpmine.io.tables.durations import parse_duration
-from ilpmine.io.tables.files import read_bytes
 from ilpmine.learn.covering.task import open_task
 from ilpmine.learn.covering.theory import PROGRAM_TITLE, Theory
 from ilpmine.logic.clauses import Clause
+
+_RULES = FileKind("file of rules", (PROGRAM_TITLE,))
 
 
 def learn_theory(
@@ -36,11 +37,11 @@ def learn_theory(
     """
     limit_s = None if time_limit is None else parse_duration(time_limit, "time limit")
     if out is not None:
-        _require_ours(Path(out))
+        check_output_file(out, _RULES)
     with open_task(Path(stem), settings or {}, trust) as task:
         theory = task.learn(folds, seed, limit_s)
     if out is not None:
-        with output_file(Path(out)) as staging:
+        with output_file(out, _RULES) as staging:
             staging.write_text(theory.to_prolog(), encoding="utf-8")
     return theory
 
@@ -51,8 +52,3 @@ def bottom_clause(
     """Return the bottom clause of a positive example, counted from 1."""
     with open_task(Path(stem), settings or {}, trust) as task:
         return task.bottom_clause(number)
-
-
-def _require_ours(out: Path) -> None:
-    if out.exists() and not read_bytes(out).startswith(PROGRAM_TITLE.encode()):
-        raise InputError(f"{out} exists, and holds no rules from ilpmine. Give another name.")

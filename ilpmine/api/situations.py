@@ -13,12 +13,13 @@ import pandas as pd
 from ilpmine.core.errors import InputError
 from ilpmine.io.signals.signal import Signal, SignalSource, read_signal
 from ilpmine.io.store.output import (
+    check_output_file,
     check_output_folder,
     output_file,
     output_folder,
     write_csv,
 )
-from ilpmine.io.store.overwriting import refuse_foreign_file, refuse_foreign_page
+from ilpmine.io.store.ownership import PAGE_MARKS, FileKind
 from ilpmine.io.store.records import RecordKind
 from ilpmine.io.tables.durations import parse_duration
 from ilpmine.io.tables.table import TableSource
@@ -27,12 +28,12 @@ from ilpmine.situations.activity_log import read_log
 from ilpmine.situations.discovery import Clustering, cluster_folder, own_clusters, situation_changes
 from ilpmine.situations.evaluation import SituationEvaluation
 from ilpmine.situations.feature_inputs import MediaSource, Sensors, plan_features
-from ilpmine.situations.features import FeatureSummary, feature_blocks, write_blocks
+from ilpmine.situations.features import FEATURES_FILE, FeatureSummary, feature_blocks, write_blocks
 from ilpmine.situations.forecasting import Forecast, forecast_log
 from ilpmine.situations.held_out import hold_out
 from ilpmine.situations.labelling import Labelling, label_folder
 from ilpmine.situations.labels import FolderSource, open_folder
-from ilpmine.situations.model import SituationModel, check_model_path
+from ilpmine.situations.model import MODEL_FILE, SituationModel
 from ilpmine.situations.stream import Duration
 from ilpmine.situations.training import (
     DEFAULT_STATES,
@@ -46,6 +47,8 @@ ModelSource = SituationModel | Path | str
 CLUSTERING = RecordKind("clustering", "cluster again", named=False)
 EVALUATION_KIND = "situation evaluation"
 MAX_JOURNAL_MB = 400
+_SEGMENTS = FileKind("table of segments", ("signal,start,end,label,score,doubtful",))
+_JOURNAL = FileKind("journal", PAGE_MARKS)
 
 
 def features(
@@ -78,7 +81,7 @@ def write_features(
     start: str | datetime | None = None,
 ) -> FeatureSummary:
     """Write what `features` returns to the CSV file `out`, holding only a minute at a time."""
-    refuse_foreign_file(Path(out), "a table of features", "time,video_y_m00", "time,audio_mel_01")
+    check_output_file(out, FEATURES_FILE)
     return write_blocks(feature_blocks(plan_features(media, sensors, offsets, start)), Path(out))
 
 
@@ -106,7 +109,7 @@ def train(
         jobs: Processes that read files; -1 is every core.
     """
     if out is not None:
-        check_model_path(Path(out))
+        check_output_file(out, MODEL_FILE)
     data = open_folder(folder, labels)
     model = train_on_folder(data, TrainingPlan.for_folder(data, map, window, states), jobs)
     if out is not None:
@@ -138,12 +141,10 @@ def label(
     """
     trained = _as_model(model)
     if out is not None:
-        refuse_foreign_file(
-            Path(out), "a table of segments", "signal,start,end,label,score,doubtful"
-        )
+        check_output_file(out, _SEGMENTS)
     labelling = label_folder(trained, open_folder(signals, ignore_labels=True), jobs, reject)
     if out is not None:
-        with output_file(Path(out)) as staging:
+        with output_file(out, _SEGMENTS) as staging:
             write_csv(labelling.segments, staging)
     return labelling
 
@@ -298,7 +299,7 @@ def journal(
     if not 0 < megabytes <= MAX_JOURNAL_MB:
         raise InputError(f"megabytes is {megabytes:g}. Give more than 0, up to {MAX_JOURNAL_MB}.")
     if out is not None:
-        refuse_foreign_page(Path(out), "a journal")
+        check_output_file(out, _JOURNAL)
     data = open_folder(folder, labels, require_labels=False)
     trained, shown = (None, None) if model is None else (_as_model(model), "the model's labels")
     if trained is None:
@@ -306,7 +307,7 @@ def journal(
         shown = "clusters found without labels" if trained and data.labels.empty else None
     page = journal_page(data, trained, shown, megabytes * 1e6, jobs)
     if out is not None:
-        with output_file(Path(out)) as staging:
+        with output_file(out, _JOURNAL) as staging:
             staging.write_text(page, encoding="utf-8")
     return page
 

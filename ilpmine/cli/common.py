@@ -54,7 +54,7 @@ def session(scheduler: str | None = None) -> Iterator[None]:
 def emit(as_json: bool, payload: Callable[[], Any], view: Callable[[], Any]) -> None:
     """Print `payload()` as JSON, or `view()` through rich. Only the one that is needed runs."""
     if as_json:
-        from ilpmine.io.store.output import to_json
+        from ilpmine.io.store.records import to_json
 
         typer.echo(to_json(payload()).encode())
     else:

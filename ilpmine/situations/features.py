@@ -14,10 +14,12 @@ from ilpmine.core.progress import stage, warn
 from ilpmine.core.types import Floats
 from ilpmine.io.signals.media import pictures, probe, sounds
 from ilpmine.io.store.output import output_file, write_csv
+from ilpmine.io.store.ownership import FileKind
 from ilpmine.situations import colour, sound
 from ilpmine.situations.feature_inputs import FeaturePlan
 from ilpmine.situations.stream import PAPER_RATE_HZ
 
+FEATURES_FILE = FileKind("table of features", ("time,video_y_m00", "time,audio_mel_01"))
 _ROWS_PER_BLOCK = 300
 _NEGLIGIBLE_S = 2.0
 
@@ -134,7 +136,7 @@ def _refuse_apart(name: str, frames: pd.DataFrame) -> None:
 def write_blocks(blocks: Iterator[pd.DataFrame], path: Path) -> FeatureSummary:
     """Write the blocks as one CSV file, whole or not at all."""
     rows, columns = 0, []
-    with output_file(path) as staging:
+    with output_file(path, FEATURES_FILE) as staging:
         for block in blocks:
             if not rows:
                 write_csv(block[:0], staging)

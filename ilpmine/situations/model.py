@@ -12,7 +12,7 @@ from ilpmine.core.errors import InputError
 from ilpmine.core.types import Floats, Ints
 from ilpmine.core.windows import Windows
 from ilpmine.io.store.output import output_file
-from ilpmine.io.store.overwriting import refuse_foreign_file
+from ilpmine.io.store.ownership import FileKind
 from ilpmine.io.store.records import RecordKind
 from ilpmine.situations.calibration import ScoreMap
 from ilpmine.situations.hmm import Hmm, score_windows
@@ -22,6 +22,7 @@ from ilpmine.situations.transitions import SituationMap
 
 # The fields of `SituationModel` and of its parts are the stored form: to change one, migrate.
 RECORD = RecordKind("situations model", "train the model again")
+MODEL_FILE = FileKind(RECORD.name, (f'"kind": "{RECORD.name}"',))
 
 
 @dataclass(frozen=True, eq=False)
@@ -110,8 +111,7 @@ class SituationModel:
 
     def save(self, path: Path | str) -> None:
         """Write the model as one JSON file. Any other file at `path` is refused, not replaced."""
-        check_model_path(Path(path))
-        with output_file(Path(path)) as staging:
+        with output_file(path, MODEL_FILE) as staging:
             RECORD.write(self, staging)
 
     @classmethod
@@ -137,8 +137,3 @@ class SituationModel:
         numbers = [*self.scaler.centre, *self.map.moves.ravel(), *self.map.stays]
         if not (count and np.all(np.array(sizes) > 0) and np.isfinite(numbers).all()):
             raise ValueError("it holds impossible values")
-
-
-def check_model_path(path: Path) -> None:
-    """Refuse a path that holds anything but an earlier model."""
-    refuse_foreign_file(path, f"a {RECORD.name}", f'"kind": "{RECORD.name}"')

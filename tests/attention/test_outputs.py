@@ -23,9 +23,9 @@ def test_a_page_replaces_only_a_page_of_ours(example, tmp_path):
         attention.suggest(STORED, signal, plot=page)
     assert "Where to look in room_01" in page.read_text(encoding="utf-8")
     page.write_text("<title>Notes</title>")
-    with pytest.raises(InputError, match="exists and is not a page"):
+    with pytest.raises(InputError, match="has been changed since"):
         attention.suggest(STORED, signal, plot=page)
-    with pytest.raises(InputError, match="exists and is not a page"):
+    with pytest.raises(InputError, match="is not a drawing of an attention evaluation"):
         attention.evaluate(example, "1h", plot=page)
     assert page.read_text() == "<title>Notes</title>"
 

@@ -134,7 +134,7 @@ def test_scores_replace_only_earlier_scores(tmp_path):
     find_changes(STEP, "symbols", scores=scores)
     assert len(pd.read_csv(scores)) == len(STEP)
     scores.write_text("time,grip\n0,1\n")
-    with pytest.raises(InputError, match="exists and is not a table of scores"):
+    with pytest.raises(InputError, match="has been changed since"):
         find_changes(STEP, "symbols", scores=scores)
     assert scores.read_text() == "time,grip\n0,1\n"
 

@@ -13,6 +13,7 @@ from ilpmine.io.store.records import RecordKind
 
 MANIFEST = ".ilpmine-files.json"
 _RECORD = RecordKind("list of an output's files", "choose another place for it", named=False)
+PAGE_MARKS = (" · ilpmine</title>",)
 _HEAD_BYTES = 1 << 16
 
 

@@ -13,7 +13,7 @@ from ilpmine.core.errors import InputError
 from ilpmine.core.resample import typical_rate
 from ilpmine.io.problems import counted, listed
 from ilpmine.io.signals.signal import TIME_NAMES
-from ilpmine.io.store.output import MANIFEST
+from ilpmine.io.store.ownership import MANIFEST
 from ilpmine.io.study.coding_files import CODING_SUFFIXES, read_coding_file
 from ilpmine.io.study.events import CodingFile
 from ilpmine.io.study.formats import uxf

@@ -5,10 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from ilpmine.io.store.output import FORMAT_VERSION
+from ilpmine.io.store.records import RecordKind
 from ilpmine.learn.covering.settings import LearnSettings
 from ilpmine.logic.clauses import Clause
 
+_RECORD = RecordKind("theory", "learn it again", named=False)
 PROGRAM_TITLE = "% Rules learned by ilpmine."
 
 
@@ -111,7 +112,7 @@ class Theory:
             for name, value in asdict(self.settings).items()
         }
         return {
-            "format_version": FORMAT_VERSION,
+            "format_version": _RECORD.version,
             "rules": [vars(rule) | {"clause": rule.clause.text} for rule in self.rules],
             "train_accuracy": self.train_accuracy,
             "test_accuracy": self.test_accuracy,

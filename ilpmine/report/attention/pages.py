@@ -6,7 +6,8 @@ from pathlib import Path
 from ilpmine.attention.evaluation import Evaluation
 from ilpmine.attention.suggestions import Suggestions
 from ilpmine.core.errors import InputError
-from ilpmine.io.store.output import output_file
+from ilpmine.io.store.output import check_output_file, output_file
+from ilpmine.io.store.ownership import PAGE_MARKS, FileKind
 from ilpmine.report.attention import view
 from ilpmine.report.attention.figures import (
     evaluation_charts,
@@ -23,16 +24,22 @@ _ENLARGED = 12
 _ROWS_ENLARGED = 5_000
 
 
-def check_suffix(path: Path) -> None:
+def check_drawing(drawn: type, path: Path) -> None:
     """Refuse, before any work is done, a file that cannot be drawn into."""
     if path.suffix.lower() not in SUFFIXES:
         raise InputError(f"{path}: cannot draw into this. End its name in {', '.join(SUFFIXES)}.")
+    check_output_file(path, _kind(drawn))
+
+
+def _kind(drawn: type) -> FileKind:
+    subject = "an attention evaluation" if issubclass(drawn, Evaluation) else "suggestions"
+    return FileKind(f"drawing of {subject}", PAGE_MARKS)
 
 
 def write_drawing(result: Evaluation | Suggestions, path: Path) -> None:
     """Write a result as a page or a figure, whole or not at all."""
-    check_suffix(path)
-    with output_file(path) as staging:
+    check_drawing(type(result), path)
+    with output_file(path, _kind(type(result))) as staging:
         if path.suffix.lower() == ".html":
             staging.write_text(page(result), encoding="utf-8")
         elif isinstance(result, Evaluation):

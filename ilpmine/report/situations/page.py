@@ -6,7 +6,8 @@ import math
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ilpmine.io.store.output import FORMAT_VERSION, write_csv, write_json
+from ilpmine.io.store.output import write_csv
+from ilpmine.io.store.records import RecordKind
 from ilpmine.report.kit.page import render_page
 from ilpmine.report.kit.style import GREY, figure_style, new_figure, save_figure, svg
 from ilpmine.report.situations.view import (
@@ -25,8 +26,8 @@ if TYPE_CHECKING:
 
 def write_evaluation(evaluation: SituationEvaluation, folder: Path) -> None:
     """Fill `folder` with the evaluation's files."""
-    head = {"format_version": FORMAT_VERSION, "kind": "situations evaluation"}
-    write_json(head | evaluation.to_json(), folder / "evaluation.json")
+    record = RecordKind("situations evaluation", "evaluate again")
+    record.write(evaluation.to_json(), folder / "evaluation.json")
     write_csv(evaluation.acceptance, folder / "acceptance.csv")
     write_csv(evaluation.participants, folder / "participants.csv")
     figure = None if math.isnan(evaluation.change_auc["simple"]) else roc_figure(evaluation)
