@@ -11,6 +11,7 @@ from pathlib import Path
 import pandas as pd
 
 from ilpmine.core.errors import InputError
+from ilpmine.io.signals.folder import FolderSource
 from ilpmine.io.signals.signal import Signal, SignalSource, read_signal
 from ilpmine.io.store.output import (
     check_output_file,
@@ -32,7 +33,7 @@ from ilpmine.situations.features import FEATURES_FILE, FeatureSummary, feature_b
 from ilpmine.situations.forecasting import Forecast, forecast_log
 from ilpmine.situations.held_out import hold_out
 from ilpmine.situations.labelling import Labelling, label_folder
-from ilpmine.situations.labels import FolderSource, open_folder
+from ilpmine.situations.labels import open_folder
 from ilpmine.situations.model import MODEL_FILE, SituationModel
 from ilpmine.situations.stream import Duration
 from ilpmine.situations.training import (

@@ -16,11 +16,7 @@ from ilpmine.situations.model import SituationModel
 from ilpmine.situations.one_shot import spread_model
 from ilpmine.situations.stream import Duration, FrameLayout, to_stream
 from ilpmine.situations.training import TrainingPlan
-from ilpmine.situations.training_windows import (
-    POOL_WINDOWS,
-    gather_pool,
-    sampled_examples,
-)
+from ilpmine.situations.training_windows import POOL_WINDOWS, gather_pool, sampled_examples
 
 
 @dataclass(frozen=True, eq=False)

@@ -24,10 +24,7 @@ from ilpmine.situations.labels import LabelledFolder
 from ilpmine.situations.model import SituationModel
 from ilpmine.situations.stream import Stream, to_stream
 from ilpmine.situations.training import TrainingPlan, train_model
-from ilpmine.situations.training_windows import (
-    TrainingWindows,
-    gather_labelled,
-)
+from ilpmine.situations.training_windows import TrainingWindows, gather_labelled
 from ilpmine.situations.transitions import SituationMap
 
 ALL_SENSORS = "all"

@@ -1,10 +1,9 @@
 """A folder of signals with its labels and map, checked, and read one file at a time."""
 
 import unicodedata
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import partial
-from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
@@ -12,22 +11,25 @@ import pandas as pd
 
 from ilpmine.core.errors import InputError
 from ilpmine.core.parallel import run_parallel
-from ilpmine.core.progress import Collector, listening, warn
-from ilpmine.io.problems import counted, listed, quoted, suggestion
-from ilpmine.io.signals.marks import signal_name
-from ilpmine.io.signals.signal import Signal, SignalSource, read_signal, signal_files
-from ilpmine.io.tables.files import bare_name, find_table
+from ilpmine.core.progress import listening, warn
+from ilpmine.io.problems import Problems, counted, listed, quoted, suggestion
+from ilpmine.io.signals.folder import (
+    UNNAMED_SIGNAL,
+    FolderSource,
+    SignalFolder,
+    open_signals,
+    signal_names,
+    time_scale,
+    unknown_signals,
+)
+from ilpmine.io.signals.signal import Signal, SignalSource, read_signal
 from ilpmine.io.tables.intervals import read_intervals
 from ilpmine.io.tables.table import TableSource, read_table
-
-FolderSource = SignalSource | Mapping[str, SignalSource]
 
 LABEL_HEADERS = ("situation", "activity", "location", "class")
 
 Outcome = TypeVar("Outcome")
-_PROBLEMS_NAMED = 10
 _ROUNDING_S = 1e-6
-_UNNAMED = "signal"
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,18 +70,18 @@ def _read_and_work(
     item: tuple[str, Any, pd.DataFrame],
 ) -> tuple[Outcome, list[str]]:
     name, source, labels = item
-    collector = Collector()
+    faults = Problems()
     try:
-        with listening(collector):
+        with listening(faults):
             signal = read_signal(source, name)
         if (signal.is_datetime, signal.time_unit_s) != clock[1:]:
             raise InputError(
                 f"The signals {name} and {clock[0]} write time differently. "
                 "Use date-times in all of them, or numbers in one unit."
             )
-        return work(signal, labels), collector.warnings
+        return work(signal, labels), faults.warnings
     except InputError as error:  # What was left out of the file is often the cause.
-        raise InputError(*error.problems, *collector.warnings) from None
+        raise InputError(*error.problems, *faults.warnings) from None
 
 
 def open_folder(
@@ -90,55 +92,27 @@ def open_folder(
     ignore_labels: bool = False,
 ) -> LabelledFolder:
     """Open a folder, a single signal, or signals by name. `labels` overrides `labels.csv`."""
-    name, sources = _named_sources(source)
-    is_folder = isinstance(source, Path | str) and Path(source).is_dir()
+    folder = open_signals(source, other_tables=["map"])
     if ignore_labels:
         labels, require_labels = None, False
-    elif labels is None and isinstance(source, Path | str) and is_folder:
-        labels = find_table(Path(source), "labels")
+    elif labels is None:
+        labels = folder.table("labels")
     if labels is None and require_labels:
         raise InputError(
             f"{source}: there is no labels.csv. "
             "Add one with the columns signal, participant, start, end and label."
-            if is_folder
-            else f"{name}: there are no labels. Give a table of start, end and label, with "
+            if folder.path
+            else f"{folder.name}: there are no labels. Give a table of start, end and label, with "
             "--labels FILE or, in Python, labels=."
         )
-    first_name = next(iter(sources))
-    first = sources[first_name] = read_signal(sources[first_name], first_name)
-    is_single = not is_folder and not isinstance(source, Mapping)
-    table = no_labels() if labels is None else _read_labels(labels, list(sources), first, is_single)
+    first_name = next(iter(folder.sources))
+    first = read_signal(folder.sources[first_name], first_name)
+    table = no_labels() if labels is None else _read_labels(labels, folder, first)
     if require_labels and table.empty:
         raise InputError(
             f"{table.attrs['source']}: there are no labels under the header. Add some."
         )
-    return LabelledFolder(name, sources, table, first)
-
-
-def _named_sources(source: FolderSource) -> tuple[str, dict[str, SignalSource | Signal]]:
-    if isinstance(source, Mapping):
-        if not source:
-            raise InputError("There are no signals. Give at least one.")
-        return "signals", {str(key): value for key, value in source.items()}
-    if isinstance(source, pd.DataFrame | pd.Series | np.ndarray):
-        return _UNNAMED, {_UNNAMED: source}
-    if not isinstance(source, Path | str):
-        raise InputError(
-            f"The signals are a {type(source).__name__}. Give a folder, a file, a DataFrame, or "
-            "a mapping from names to files or DataFrames."
-        )
-    path = Path(source)
-    if not path.exists():
-        raise InputError(f"{source}: there is no such file or folder. Check the path.")
-    if path.is_file():
-        return bare_name(path), {bare_name(path): path}
-    is_flat, files = not (path / "signals").is_dir(), signal_files(path)
-    signals = {
-        name: file for name, file in files.items() if not is_flat or name.casefold() != "map"
-    }
-    if not signals:
-        raise InputError(f"{source}: there are no signals. Put each in a file signals/NAME.csv.")
-    return path.resolve().name, dict(signals)
+    return LabelledFolder(folder.name, folder.sources | {first_name: first}, table, first)
 
 
 def no_labels() -> pd.DataFrame:
@@ -147,32 +121,27 @@ def no_labels() -> pd.DataFrame:
     return pd.DataFrame({name: pd.Series(dtype=kind) for name, kind in kinds.items()})
 
 
-def _read_labels(
-    source: TableSource, names: list[str], first: Signal, is_single: bool
-) -> pd.DataFrame:
+def _read_labels(source: TableSource, folder: SignalFolder, first: Signal) -> pd.DataFrame:
+    names = list(folder.sources)
     required = ["label", "signal"] if len(names) > 1 else ["label"]
     optional = ["participant"] if len(names) > 1 else ["participant", "signal"]
     aliases = {"label": LABEL_HEADERS, "participant": ("subject",), "signal": ("file", "recording")}
     labels = read_intervals(source, required, optional=optional, aliases=aliases, name="the labels")
     where = labels.attrs["source"]
-    if len(labels) and labels.attrs["is_datetime"] != first.is_datetime:
-        raise InputError(
-            f"{where}: its times and those of the signal {first.name} are not of one kind. "
-            "Use date-times in both, or numbers in both."
-        )
-    labels[["start", "end"]] *= labels.attrs["time_unit_s"] or first.time_unit_s
-    spelled = {name: signal_name(name, names) for name in labels["signal"].unique()}
-    if is_single and names == [_UNNAMED] and len(spelled) == 1:  # A DataFrame has no name to match.
-        spelled = dict.fromkeys(spelled, _UNNAMED)
-    labels["signal"] = labels["signal"].map(spelled | {"": names[0]}).astype(str)
-    if is_single and (own := labels["signal"] == names[0]).any():
+    labels[["start", "end"]] *= time_scale(labels, first) * first.time_unit_s
+    labels["signal"] = signal_names(labels["signal"].replace("", names[0]), names)
+    if folder.is_single and names == [UNNAMED_SIGNAL] and labels["signal"].nunique() == 1:
+        labels["signal"] = UNNAMED_SIGNAL  # A DataFrame has no name to match.
+    if folder.is_single and (own := labels["signal"] == names[0]).any():
         labels = labels[own].copy()
     labels["participant"] = _participants(labels, where)
     labels["label"] = one_spelling(labels["label"], where)
     labels = labels.drop_duplicates(["signal", "start", "end", "label"])
     labels = labels.sort_values(["signal", "start"]).reset_index(drop=True)
-    if problems := [*_unknown_signals(labels, names), *_overlaps(labels)]:
-        raise InputError(*(f"{where}, {problem}" for problem in problems[:_PROBLEMS_NAMED]))
+    problems = Problems()
+    problems.add_rows(unknown_signals(labels, names))
+    problems.add_rows(f"{where}, {problem}" for problem in _overlaps(labels))
+    problems.raise_any()
     return labels
 
 
@@ -184,15 +153,6 @@ def _participants(labels: pd.DataFrame, where: str) -> pd.Series:
         row = labels["row"][filled.isna()].iloc[0]
         raise InputError(f"{where}, row {row}, column participant: the cell is empty. Fill it in.")
     return filled.fillna(labels["signal"]).astype(str)
-
-
-def _unknown_signals(labels: pd.DataFrame, names: list[str]) -> list[str]:
-    unknown = labels[~labels["signal"].isin(names)].drop_duplicates("signal")
-    return [
-        f"row {row}, column signal: there is no signal {quoted(name)}.{suggestion(name, names)} "
-        "Correct the name or add the file."
-        for row, name in zip(unknown["row"], unknown["signal"], strict=True)
-    ]
 
 
 def _overlaps(labels: pd.DataFrame) -> list[str]:

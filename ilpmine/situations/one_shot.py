@@ -17,11 +17,7 @@ from ilpmine.situations.labels import LabelledFolder
 from ilpmine.situations.model import SituationModel
 from ilpmine.situations.stream import to_stream
 from ilpmine.situations.training import TrainingPlan, train_model
-from ilpmine.situations.training_windows import (
-    TrainingWindows,
-    gather_labelled,
-    labelled_examples,
-)
+from ilpmine.situations.training_windows import TrainingWindows, gather_labelled, labelled_examples
 
 _AGREEMENT = 0.75
 _ROUNDS = 2

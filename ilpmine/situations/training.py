@@ -18,10 +18,7 @@ from ilpmine.situations.labels import LabelledFolder, read_map
 from ilpmine.situations.model import Situation, SituationModel
 from ilpmine.situations.scaling import Scaler
 from ilpmine.situations.stream import Duration, FrameLayout
-from ilpmine.situations.training_windows import (
-    TrainingWindows,
-    gather_labelled,
-)
+from ilpmine.situations.training_windows import TrainingWindows, gather_labelled
 from ilpmine.situations.transitions import map_for
 
 DEFAULT_STATES = 4

@@ -163,8 +163,11 @@ def test_a_damaged_model_is_named(run_cli, example, tmp_path):
     ("rows", "message"),
     [
         ([], "there are no marks"),
-        (["room_1,2024-04-01 01:00,2024-04-01 03:00"], "row 2: there is no signal 'room_1'"),
-        (["room_01,10,20"], "the marks' times are numbers"),
+        (
+            ["room_1,2024-04-01 01:00,2024-04-01 03:00"],
+            "row 2, column signal: there is no signal 'room_1'",
+        ),
+        (["room_01,10,20"], "row 2: its times are numbers"),
         (["room_01,2023-04-01 01:00,2023-04-01 03:00"], "wholly outside"),
         (["room_01,,"], "no frame"),
         (["room_01,2024-04-01 01:00,2024-04-01 01:10"], "Use a shorter window"),

@@ -3,7 +3,8 @@ import pandas as pd
 import pytest
 
 from ilpmine.core.errors import InputError
-from ilpmine.io.signals.signal import read_signal, signal_files
+from ilpmine.io.signals.folder import signal_files
+from ilpmine.io.signals.signal import read_signal
 from ilpmine.io.tables.intervals import read_intervals
 from tests.io.writers import write
 

@@ -56,3 +56,20 @@ def test_padding_is_no_part_of_a_name(two_levels):
     signal, labels = two_levels()
     padded = labels.assign(label=["low\0", "high", "low", "high"])
     assert list(open_folder(signal, padded).labels["label"]) == ["low", "high"] * 2
+
+
+def test_a_unit_in_a_header_does_not_rescale_date_times(two_levels):
+    signal, labels = two_levels()
+    dated = signal.assign(time=pd.to_datetime(signal["time"], unit="s"))
+    times = {f"{end} (ms)": pd.to_datetime(labels[end], unit="s") for end in ("start", "end")}
+    folder = open_folder(dated, labels[["label"]].assign(**times))
+    assert list(folder.labels["start"]) == [0, 30, 60, 90]
+
+
+def test_a_flat_folder_does_not_take_its_tables_for_signals(two_levels, tmp_path):
+    signal, labels = two_levels()
+    moves = pd.DataFrame({"from": ["low"], "to": ["high"]})
+    for name, table in {"monday": signal, "Labels": labels, "map": moves}.items():
+        table.to_csv(tmp_path / f"{name}.csv", index=False)
+    folder = open_folder(tmp_path)
+    assert (list(folder.sources), len(folder.labels)) == (["monday"], 4)

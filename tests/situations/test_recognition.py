@@ -154,7 +154,10 @@ def test_a_damaged_model_is_refused(tmp_path, damage):
         ({"signal": "t"}, "row 2, column signal: there is no signal 't'"),
         ({"end": [40, 60, 90, 120]}, "row 3: 'high' starts before 'low' of row 2 ends"),
         ({"start": [500, 600, 700, 800], "end": [550, 650, 750, 850]}, "runs from 0.0 to 119.8"),
-        ({"start": "2024-01-01 10:00", "end": "2024-01-01 10:01"}, "not of one kind"),
+        (
+            {"start": "2024-01-01 10:00", "end": "2024-01-01 10:01"},
+            "row 2: its times are date-times, but",
+        ),
     ],
 )
 def test_bad_labels_are_named(two_levels, tmp_path, change, message):

@@ -1,7 +1,6 @@
 """What viewers marked: `marks.csv`, and the signals that it speaks of."""
 
-import re
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,9 +10,15 @@ import pandas as pd
 from ilpmine.core.errors import InputError
 from ilpmine.core.progress import stage, warn
 from ilpmine.core.types import Floats
-from ilpmine.io.problems import Problems, counted, listed, quoted, suggestion
-from ilpmine.io.signals.signal import Signal, SignalSource, read_signal, signal_files
-from ilpmine.io.tables.files import bare_name, find_table
+from ilpmine.io.problems import Problems, counted, listed, quoted
+from ilpmine.io.signals.folder import (
+    SignalFolder,
+    open_signals,
+    signal_names,
+    time_scale,
+    unknown_signals,
+)
+from ilpmine.io.signals.signal import Signal, SignalSource, read_signal
 from ilpmine.io.tables.headers import key_of
 from ilpmine.io.tables.intervals import read_intervals
 from ilpmine.io.tables.table import TableSource
@@ -66,30 +71,6 @@ def read_marks(source: TableSource) -> pd.DataFrame:
     return marks
 
 
-def signal_name(written: str, known: Collection[str]) -> str:
-    """Return the signal that a row means, also where it gives the file's name or other case."""
-    if written in known:
-        return written
-    forms = {written.casefold(), bare_name(Path(re.split(r"[\\/]", written)[-1])).casefold()}
-    matching = [name for name in known if name.casefold() in forms]
-    return matching[0] if len(matching) == 1 else written
-
-
-def time_scale(marks: pd.DataFrame, signal: Signal) -> float:
-    """Return the factor from the marks' times to the signal's, which headers may state."""
-    timed = marks[marks["start"].notna()]
-    if len(timed) and marks.attrs["is_datetime"] != signal.is_datetime:
-        kinds = ("numbers", "date-times")
-        raise InputError(
-            f"{marks.attrs['source']}, row {timed['row'].iloc[0]}: the marks' times are "
-            f"{kinds[not signal.is_datetime]}, but those of {quoted(signal.name)} are "
-            f"{kinds[signal.is_datetime]}. Write both in one way, and keep signals of each kind "
-            "in a folder of their own."
-        )
-    unit_s = marks.attrs["time_unit_s"]
-    return unit_s / signal.time_unit_s if unit_s and not signal.is_datetime else 1.0
-
-
 def read_marked(
     signals: SignalsSource,
     marks: TableSource | None = None,
@@ -100,38 +81,38 @@ def read_marked(
 
     A signal with no row in the marks has not been seen, and is left out.
     """
-    if not isinstance(signals, Path | str | Mapping):
+    folder = open_signals(signals)
+    if folder.is_single:
         raise InputError(
-            f"The signals are a {type(signals).__name__}. Give a folder, or a mapping from the "
-            'names in the marks to signals, such as {"walk": frame}.'
+            "This is one signal. Give a folder, or a mapping from the names in the marks to "
+            'signals, such as {"walk": frame}.'
         )
-    sources = signals if isinstance(signals, Mapping) else signal_files(signals)
-    table = read_marks(_marks_table(signals) if marks is None else marks)
-    table["signal"] = table["signal"].map(
-        {written: signal_name(written, sources) for written in table["signal"].unique()}
-    )
+    table = read_marks(_marks_table(folder) if marks is None else marks)
+    table["signal"] = signal_names(table["signal"], folder.sources)
     for column in ("viewer", "view"):
         _warn_of_lookalikes(table, column)
     table = _chosen(_chosen(table, "viewer", viewer), "view", view and view.lower())
     problems, read, viewings = Problems(), {}, []
+    problems.add(*unknown_signals(table, folder.sources))
+    table = table[table["signal"].isin(list(folder.sources))]
     with stage("Reading signals", table["signal"].nunique()) as advance:
         for name, rows in table.groupby("signal"):
             with problems.gather():
-                _require_known(name, rows, sources)
-                read[name] = read_signal(sources[name], name)
+                read[name] = read_signal(folder.sources[name], name)
                 viewings += _viewings(name, rows, read[name])
             advance()
     problems.raise_any()
     return MarkedSignals(read, viewings)
 
 
-def _marks_table(signals: SignalsSource) -> Path:
-    if isinstance(signals, Mapping):
+def _marks_table(folder: SignalFolder) -> Path:
+    if folder.path is None:
         raise InputError("Signals that are given by name need their marks too. Pass marks=...")
-    found = find_table(Path(signals), "marks")
+    found = folder.table("marks")
     if found is None:
         raise InputError(
-            f"{signals}: there is no marks.csv. Make one with: ilpmine attention mark {signals}"
+            f"{folder.path}: there is no marks.csv. "
+            f"Make one with: ilpmine attention mark {folder.path}"
         )
     return found
 
@@ -158,14 +139,6 @@ def _chosen(table: pd.DataFrame, column: str, wanted: str | None) -> pd.DataFram
             f"{source}: no marks have the {column} {quoted(wanted)}. Choose from {listed(present)}."
         )
     return table[table[column] == wanted]
-
-
-def _require_known(name: str, rows: pd.DataFrame, sources: Mapping[str, object]) -> None:
-    if name not in sources:
-        raise InputError(
-            f"{rows.attrs['source']}, row {rows['row'].iloc[0]}: there is no signal {quoted(name)}."
-            f"{suggestion(name, list(sources))} Add its file to signals/, or correct the name."
-        )
 
 
 def _viewings(name: str, rows: pd.DataFrame, signal: Signal) -> list[Viewing]:

@@ -7,7 +7,6 @@ second tab, a second server nor an edit by hand in between loses a mark.
 import csv
 import io
 import re
-import shutil
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -18,9 +17,10 @@ import pandas as pd
 from filelock import FileLock, Timeout
 
 from ilpmine.core.errors import InputError
-from ilpmine.io.signals.marks import HEADERS, read_marks, signal_name, time_scale
+from ilpmine.io.signals.folder import signal_names, time_scale
+from ilpmine.io.signals.marks import HEADERS, read_marks
 from ilpmine.io.signals.signal import Signal, time_label
-from ilpmine.io.store.output import output_file
+from ilpmine.io.store.output import edited_file
 from ilpmine.io.tables.files import find_table, read_text
 from ilpmine.io.tables.intervals import END_NAMES, START_NAMES
 from ilpmine.io.tables.table import read_table
@@ -56,8 +56,7 @@ class MarksFile:
         """Return every mark, as `read_marks` does."""
         blank = pd.DataFrame(columns=list(_COLUMNS), dtype="str")
         marks = read_marks(self.path if self._has_content() else blank)
-        meant = {name: signal_name(name, self._names) for name in marks["signal"].unique()}
-        marks["signal"] = marks["signal"].map(meant)
+        marks["signal"] = signal_names(marks["signal"], self._names)
         return marks
 
     def change(self, place: Place, remove: Frame | None, add: Frame | None) -> None:
@@ -101,7 +100,7 @@ class MarksFile:
     def _write(self, sheet: "_Sheet", old_times: dict[int, Frame], is_datetime: bool) -> None:
         every = {int(row): frame for row, frame in old_times.items()} | sheet.new_times
         wanted = np.array([every[row] for row in sorted(every) if row not in sheet.deleted])
-        with output_file(self.path) as staging:
+        with edited_file(self.path) as staging:
             # Typed times stay as they are, unless ours would not be read alike beside them.
             for respelled in (sheet.new_times, every):
                 text = sheet.text(respelled, is_datetime)
@@ -110,8 +109,6 @@ class MarksFile:
                     break
             else:
                 raise InputError(f"{self.path}: marks cannot be added. Save it as plain CSV.")
-            if self.path.exists():
-                shutil.copymode(self.path, staging)
 
 
 def frames_at(marks: pd.DataFrame, place: Place) -> dict[int, Frame]:
@@ -163,11 +160,8 @@ class _Sheet:
         table = read_table(path, [name for names in _COLUMNS.values() for name in names])
         text, self._top = read_text(path).rstrip("\0\x1a"), len(table.preamble)
         self._newline = "\r\n" if "\r\n" in text else "\n"
-        for self._delimiter in ",\t;|":
-            lines = io.StringIO(text, newline="")
-            self._records = list(csv.reader(lines, delimiter=self._delimiter))
-            if [len(row) for row in self._records[self._top :][:1]] == [len(table.columns)]:
-                break
+        self._delimiter = table.delimiter
+        self._records = list(csv.reader(io.StringIO(text, newline=""), delimiter=self._delimiter))
         header = self._records[self._top]
         for name, accepted in _COLUMNS.items():
             found = table.find(*accepted)

@@ -13,7 +13,7 @@ from ilpmine.core.progress import warn
 from ilpmine.core.types import Floats
 from ilpmine.io.problems import Problems, counted, listed, quoted
 from ilpmine.io.tables.durations import parse_duration
-from ilpmine.io.tables.files import bare_name, table_files
+from ilpmine.io.tables.files import bare_name
 from ilpmine.io.tables.table import Table, read_table
 from ilpmine.io.tables.times import Times
 
@@ -200,15 +200,3 @@ def _in_order(table: Table, column: int, time: Floats) -> Floats:
             f"{counted(int(behind.sum()), 'row')}. They keep their place and take the latest time."
         )
     return latest
-
-
-def signal_files(folder: Path | str) -> dict[str, Path]:
-    """Return the signal files of a folder by name, from its `signals/` if it has one."""
-    folder = Path(folder)
-    inner = folder / "signals"
-    found = table_files(inner if inner.is_dir() else folder)
-    if not inner.is_dir():
-        found = {n: path for n, path in found.items() if n.casefold() not in ("marks", "labels")}
-    if not found:
-        raise InputError(f"{folder}: there are no signals. Put each in a file signals/NAME.csv.")
-    return found

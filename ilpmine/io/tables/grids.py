@@ -35,6 +35,7 @@ class Grid:
     columns: list[pa.Array]
     rows: NDArray[np.int64]
     preamble: list[list[str]] = field(default_factory=list)
+    delimiter: str = ","
     decimal: str | None = None
     cut_row: int | None = None
     """A last row that was left out because the file ends in the middle of it."""
@@ -50,6 +51,7 @@ def text_grid(path: Path, text: str, expected: Collection[str], has_header: bool
     first = top + 1 if has_header else 0
     grid = _split(path, text, delimiter, header, first)
     grid.preamble = sample[: max(first - 1, 0)]
+    grid.delimiter = delimiter
     grid.decimal = decimal_mark(sample[first:], delimiter)
     return grid
 

@@ -47,6 +47,7 @@ class Table:
         columns: The headers as written; empty for a column that has none.
         rows: Each row's number in the file, counting from 1 as a spreadsheet does.
         preamble: The cells above the header.
+        delimiter: What parts the cells of a text file.
         cut_row: The number of the last row, if the file ends in the middle of it.
     """
 
@@ -54,6 +55,7 @@ class Table:
         self.name = readable(name)
         self.columns = [cells.plain_text(header).strip("\"' ") for header in grid.header]
         self.preamble = grid.preamble
+        self.delimiter = grid.delimiter
         self.cut_row = grid.cut_row
         self._decimal = spelling.decimal or grid.decimal
         self._missing = spelling.missing

@@ -12,8 +12,9 @@ from pydantic import BaseModel, Field, ValidationError, field_validator
 from ilpmine.attention.suggestions import Suggestions
 from ilpmine.core.errors import InputError
 from ilpmine.io.problems import quoted
+from ilpmine.io.signals.folder import signal_files
 from ilpmine.io.signals.marks_file import SEEN, Frame, MarksFile, Place, frames_at
-from ilpmine.io.signals.signal import Signal, read_signal, signal_files
+from ilpmine.io.signals.signal import Signal, read_signal
 from ilpmine.report.kit.page import render_page
 from ilpmine.report.kit.server import MarkingServer
 from ilpmine.report.kit.viewer import viewer_data
