@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from ilpmine.core.types import Floats
 from ilpmine.evidence.intervals import Estimate, group_bootstrap
+from ilpmine.io.store.records import plain
 
 
 @dataclass(frozen=True)
@@ -38,12 +39,9 @@ class Agreement:
             "raters": self.raters,
             "segments": self.segments,
             "disagreements": len(self.disputed),
-            "observed": None if np.isnan(self.observed) else self.observed,
-            "kappa": self.kappa.to_json(),
-            "pairs": [
-                {"raters": list(pair), "kappa": None if np.isnan(kappa) else kappa}
-                for pair, kappa in self.pairs.items()
-            ],
+            "observed": plain(self.observed),
+            "kappa": plain(self.kappa),
+            "pairs": [{"raters": list(pair), "kappa": plain(k)} for pair, k in self.pairs.items()],
         }
 
 

@@ -5,14 +5,14 @@ from dataclasses import asdict, dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any
-from zipfile import BadZipFile
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ilpmine.core.errors import InputError
+from ilpmine.core.types import Floats
+from ilpmine.io.store.records import RecordKind, rebuild
 
-FORMAT_VERSION = 1
+KIND = RecordKind("forest", "train the model again")
 
 
 @dataclass(frozen=True)
@@ -56,44 +56,34 @@ class Forest:
         with config_context(skip_parameter_validation=True):  # or it is repeated for every tree
             return forest.fit(self.features, self.labels)
 
-    def probabilities(self, features: ArrayLike) -> NDArray[np.float64]:
+    def probabilities(self, features: ArrayLike) -> Floats:
         """Return one column for each class that training saw, in rising order of class."""
         return np.asarray(self._grown.predict_proba(_as_features(features)))
 
-    def score(self, features: ArrayLike) -> NDArray[np.float64]:
+    def score(self, features: ArrayLike) -> Floats:
         """Return each row's probability of class 1."""
         return np.asarray(self.probabilities(features) @ (self._grown.classes_ == 1))
 
-    def importances(self) -> NDArray[np.float64]:
+    def importances(self) -> Floats:
         """Return each feature's share of the forest's decrease in impurity."""
         return np.asarray(self._grown.feature_importances_)
 
     def save(self, path: Path) -> None:
         """Write what is needed to grow the same forest again, as an npz file."""
-        with path.open("wb") as file:
-            np.savez_compressed(
-                file,
-                format_version=FORMAT_VERSION,
-                features=self.features,
-                labels=self.labels,
-                settings=json.dumps(asdict(self.settings)),
-                seed=self.seed,
-            )
+        table = {"features": self.features, "labels": self.labels, "seed": self.seed}
+        settings = json.dumps(asdict(self.settings))
+        KIND.write_arrays(table | {"settings": settings}, path, compress=True)
 
     @classmethod
     def load(cls, path: Path) -> "Forest":
         """Read a forest that `save` wrote."""
-        try:
-            with np.load(path, allow_pickle=False) as stored:
-                if stored["format_version"] > FORMAT_VERSION:
-                    raise InputError(f"{path} comes from a newer ilpmine. Upgrade to read it.")
-                settings = ForestSettings(**json.loads(str(stored["settings"])))
-                return cls(stored["features"], stored["labels"], settings, int(stored["seed"]))
-        except (OSError, EOFError, BadZipFile, KeyError, TypeError, ValueError) as error:
-            raise InputError(f"{path} is missing or damaged. Train the model again.") from error
+        stored = KIND.read_arrays(path)
+        with KIND.reading(path):
+            settings = rebuild(ForestSettings, json.loads(str(stored["settings"])))
+            return cls(stored["features"], stored["labels"], settings, int(stored["seed"]))
 
 
-def score_each(pairs: list[tuple[Forest, ArrayLike]]) -> list[NDArray[np.float64]]:
+def score_each(pairs: list[tuple[Forest, ArrayLike]]) -> list[Floats]:
     """Grow each forest and score the features that go with it."""
     return [forest.score(features) for forest, features in pairs]
 

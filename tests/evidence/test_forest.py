@@ -32,5 +32,5 @@ def test_a_forest_that_saw_no_errors_scores_zero():
 
 def test_a_damaged_file_is_named(tmp_path):
     (tmp_path / "forest.npz").write_bytes(STORED.read_bytes()[:200])
-    with pytest.raises(InputError, match=r"forest\.npz is missing or damaged"):
+    with pytest.raises(InputError, match=r"forest\.npz is damaged"):
         Forest.load(tmp_path / "forest.npz")
