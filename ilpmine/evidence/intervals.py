@@ -17,10 +17,6 @@ class Estimate:
     low: float = np.nan
     high: float = np.nan
 
-    def to_json(self) -> dict[str, float | None]:
-        """Return the three numbers, with None for those that are not finite."""
-        return {name: float(x) if np.isfinite(x) else None for name, x in vars(self).items()}
-
 
 def critical_t(n_groups: int) -> float:
     """Return the Student multiplier of a 95% interval that rests on so many groups."""
