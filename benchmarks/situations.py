@@ -20,6 +20,11 @@ MAIN = ["walking", "walking_upstairs", "walking_downstairs", "sitting", "standin
 SETUP = "from ilpmine.api import situations"
 
 
+def _main_accuracy(confusion: pd.DataFrame) -> float:
+    seconds = confusion.loc[MAIN]
+    return float(np.trace(seconds[MAIN]) / seconds.to_numpy().sum())
+
+
 def targets(work: Path) -> Iterator[Figure]:
     """Every figure that the documentation gives for situations."""
     data = path_from("ILPMINE_DATA")
@@ -39,7 +44,7 @@ def targets(work: Path) -> Iterator[Figure]:
 def _recognition(hapt: Path) -> Iterator[Figure]:
     result = situations.evaluate(hapt, groups={})
     decoded, plain, single = (
-        result.accuracy(m, among=MAIN) for m in ("map", "smoothed", "windows")
+        _main_accuracy(result.confusion(m)) for m in ("map", "smoothed", "windows")
     )
     yield Figure(
         "HAPT, time in six activities labelled correctly, participants left out (5 folds)",

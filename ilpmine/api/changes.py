@@ -87,7 +87,7 @@ def find_changes(
 
 
 def _by_situations(data: Signal, model: Any, window: str | float | None, seed: int) -> FoundChanges:
-    from ilpmine.api.situations_discovery import generalized_changes
+    from ilpmine.api.situations import generalized_changes
 
     found = generalized_changes(data, model, window=window, seed=seed)
     rows = max(1, round(found.window * typical_rate(data.time)))

@@ -22,7 +22,6 @@ from ilpmine.io.store.output import (
 )
 from ilpmine.io.store.ownership import PAGE_MARKS, FileKind
 from ilpmine.io.store.records import RecordKind
-from ilpmine.io.tables.durations import parse_duration
 from ilpmine.io.tables.table import TableSource
 from ilpmine.situations.activation import SituationChanges
 from ilpmine.situations.activity_log import read_log
@@ -266,11 +265,7 @@ def forecast(log: TableSource, *, warm_up: Duration | None = None, seed: int = 0
         warm_up: How much of the log is only learned from: a week, or half of a shorter log.
         seed: Seeds the trees.
     """
-    visits = read_log(log)
-    unit_s = visits.time_unit_s
-    if warm_up is None:
-        return forecast_log(visits, None, seed)
-    return forecast_log(visits, parse_duration(warm_up, "warm-up", unit_s=unit_s) * unit_s, seed)
+    return forecast_log(read_log(log), warm_up, seed)
 
 
 def journal(

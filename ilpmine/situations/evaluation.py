@@ -38,13 +38,10 @@ class SituationEvaluation:
         seconds = self._decisions(method, group).groupby(["truth", "predicted"])["seconds"].sum()
         return seconds.unstack(fill_value=0.0).reindex(index=names, columns=names, fill_value=0.0)
 
-    def accuracy(
-        self, method: str = "map", group: str = ALL_SENSORS, among: list[str] | None = None
-    ) -> float:
-        """The share of the time in the situations `among` (default: all) labelled correctly."""
-        confusion = self.confusion(method, group)
-        names = list(confusion.index) if among is None else among
-        return float(np.trace(confusion.loc[names, names]) / confusion.loc[names].to_numpy().sum())
+    def accuracy(self, method: str = "map", group: str = ALL_SENSORS) -> float:
+        """The share of the time that is labelled correctly."""
+        seconds = self.confusion(method, group).to_numpy()
+        return float(np.trace(seconds) / seconds.sum())
 
     @cached_property
     def acceptance(self) -> pd.DataFrame:
@@ -83,6 +80,11 @@ class SituationEvaluation:
             lambda times: np.average(accuracy, weights=seconds * times), range(len(seconds))
         )
         return drawn.low, drawn.high
+
+    @property
+    def why_no_interval(self) -> str:
+        """Why `interval` is None, or else nothing."""
+        return "" if self.interval else f"an interval takes {_FEWEST_FOR_AN_INTERVAL} participants"
 
     @cached_property
     def change_auc(self) -> dict[str, float]:

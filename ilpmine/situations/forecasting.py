@@ -10,6 +10,7 @@ from ilpmine.core.errors import InputError
 from ilpmine.core.progress import stage
 from ilpmine.core.types import Floats
 from ilpmine.io.signals.signal import time_label
+from ilpmine.io.tables.durations import parse_duration
 from ilpmine.situations.activity_log import DAY_S, ActivityLog
 from ilpmine.situations.forecasters import Waits, markov_guesses, next_chances
 
@@ -90,9 +91,9 @@ class Forecast:
         }
 
 
-def forecast_log(log: ActivityLog, warm_up_s: float | None, seed: int) -> Forecast:
+def forecast_log(log: ActivityLog, warm_up: str | float | None, seed: int) -> Forecast:
     """Replay the log: as a visit begins, forecast when the next will; as it ends, what it is."""
-    first, names = _first_scored(log, warm_up_s), np.array(log.names)
+    first, names = _first_scored(log, warm_up), np.array(log.names)
     chances = next_chances(log, first, seed)
     waits, next_start = _replay_waits(log, first)
     trials = pd.DataFrame(
@@ -127,11 +128,13 @@ def _replay_waits(log: ActivityLog, first: int) -> tuple[pd.DataFrame, Floats]:
     return table, began + ours.quantiles(log.codes[-1], began, log.end[-1] - began)
 
 
-def _first_scored(log: ActivityLog, warm_up_s: float | None) -> int:
+def _first_scored(log: ActivityLog, warm_up: str | float | None) -> int:
     """The first visit after the warm-up: by default a week, or half the visits if that is less."""
-    wait_s = WARM_UP_S if warm_up_s is None else warm_up_s
+    wait_s = WARM_UP_S
+    if warm_up is not None:
+        wait_s = parse_duration(warm_up, "warm-up", unit_s=log.time_unit_s) * log.time_unit_s
     first = max(int(np.searchsorted(log.start, log.start[0] + wait_s)), 1)
-    if warm_up_s is None:
+    if warm_up is None:
         return min(first, len(log.start) // 2)
     if first >= len(log.start) - 1:
         raise InputError("The warm-up leaves no forecast to score. Give a shorter one.")

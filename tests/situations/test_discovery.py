@@ -1,9 +1,11 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
 
 from ilpmine.api import situations
 from ilpmine.core.errors import InputError
+from ilpmine.report.situations.view import evaluation_finding
 from ilpmine.situations.clustering import cluster_windows
 from ilpmine.situations.evaluation import SituationEvaluation
 from ilpmine.situations.held_out import HeldOutTime
@@ -81,7 +83,36 @@ def test_acceptance_and_rejection_by_hand():
     )
     np.testing.assert_allclose(result.acceptance["acceptance"], [8 / 10, 25 / 30, 0])
     np.testing.assert_allclose(result.acceptance["rejection"], [25 / 40, 18 / 20, 1])
-    assert (result.accuracy(), result.accuracy(among=["a", "b"])) == (33 / 50, 33 / 40)
+    assert result.accuracy() == 33 / 50
+
+
+def evaluation_of(accuracies):
+    rows = [
+        (
+            "all",
+            f"p{who}",
+            "map",
+            truth,
+            predicted,
+            50 * (right if truth == predicted else 1 - right),
+        )
+        for who, right in enumerate(accuracies)
+        for truth, predicted in ("aa", "ab", "ba", "bb")
+    ]
+    columns = ["group", "participant", "method", "truth", "predicted", "seconds"]
+    held_out = HeldOutTime("participant", 5, pd.DataFrame(rows, columns=columns), None)
+    return SituationEvaluation("", "", held_out)
+
+
+def test_the_interval_is_as_wide_as_students():
+    accuracies = 0.8 + 0.05 * stats.norm.ppf(np.linspace(0.04, 0.96, 13))
+    expected = stats.ttest_1samp(accuracies, 0).confidence_interval()
+    assert evaluation_of(accuracies).interval == pytest.approx(expected, abs=0.006)
+
+
+def test_too_few_participants_get_a_reason_in_place_of_an_interval():
+    finding = evaluation_finding(evaluation_of([0.7, 0.8, 0.8, 0.9]))
+    assert "80.0% of the time is labelled correctly (an interval takes 5 participants)" in finding
 
 
 def test_one_recording_is_evaluated_by_interval(two_levels):

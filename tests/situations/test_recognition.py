@@ -136,6 +136,12 @@ def test_a_stored_model_of_version_one_still_opens(two_levels):
     np.testing.assert_allclose(segments["start"], [0, 30, 60, 90], atol=0.8)
 
 
+def test_a_model_is_still_stored_as_in_version_one(tmp_path):
+    situations.load_model(STORED / "model.json").save(tmp_path / "model.json")
+    stored, again = (json.loads((at / "model.json").read_text()) for at in (STORED, tmp_path))
+    assert again == stored
+
+
 @pytest.mark.parametrize(
     "damage",
     [{"drift": [[1, 2]]}, {"temperature": None}, {"situations": []}, {"scaler": {}}, {"layout": 3}],

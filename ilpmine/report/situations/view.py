@@ -139,10 +139,11 @@ def clustering_view(clustering: Clustering) -> RenderableType:
 
 def evaluation_finding(evaluation: SituationEvaluation) -> str:
     """The evaluation in a sentence."""
-    interval = evaluation.interval
-    spread = f" (95% interval {interval[0]:.1%} to {interval[1]:.1%})" if interval else ""
+    spread = evaluation.why_no_interval
+    if interval := evaluation.interval:
+        spread = f"95% interval {interval[0]:.1%} to {interval[1]:.1%}"
     return (
-        f"{evaluation.accuracy():.1%} of the time is labelled correctly{spread}, "
+        f"{evaluation.accuracy():.1%} of the time is labelled correctly ({spread}), "
         f"leaving {evaluation.held_out.unit}s out."
     )
 
