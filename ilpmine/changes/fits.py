@@ -3,8 +3,8 @@
 from typing import Any
 
 import numpy as np
-from numba import njit
 
+from ilpmine.core.compiling import njit
 from ilpmine.core.types import Floats
 
 # What a stretch may look like. The first two have no change in them.

@@ -6,8 +6,8 @@ rare rows where it holds a new nearest neighbour.
 """
 
 import numpy as np
-from numba import njit
 
+from ilpmine.core.compiling import njit
 from ilpmine.core.progress import stage
 from ilpmine.core.types import Bools, Floats, Ints
 

@@ -6,8 +6,8 @@ once. The last axis of every array is the lane, so each innermost loop compiles 
 """
 
 import numpy as np
-from numba import njit
 
+from ilpmine.core.compiling import njit
 from ilpmine.core.types import Floats
 
 LANES = 96

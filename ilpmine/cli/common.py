@@ -7,6 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
+from ilpmine.cli.interrupts import EXIT_INTERRUPTED
 from ilpmine.core.errors import InputError, InternalError
 
 JsonFlag = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")]
@@ -23,7 +24,6 @@ Trust = Annotated[
 ]
 
 EXIT_BAD_INPUT = 2
-EXIT_INTERRUPTED = 130
 
 
 @contextmanager

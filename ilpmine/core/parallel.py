@@ -6,7 +6,7 @@ import signal
 import threading
 import warnings
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import chdir, contextmanager, nullcontext
+from contextlib import ExitStack, chdir, contextmanager, nullcontext
 from contextvars import ContextVar
 from functools import partial
 from importlib import import_module
@@ -76,14 +76,39 @@ def second_process(jobs: int | None, preload: str) -> Iterator[Starter]:
     if jobs == 1 or cpu_count() == 1 or effective_n_jobs(2) == 1:
         yield when_asked
         return
-    # Ctrl-C reaches every process of a terminal, and this one is ended from here.
-    deaf = partial(signal.signal, signal.SIGINT, signal.SIG_IGN)
-    pool = ProcessPoolExecutor(1, initializer=deaf)
-    try:
-        pool.submit(_preload, preload)
+    with ExitStack() as stack:
+        with _starting_deaf_workers():
+            deaf = partial(signal.signal, signal.SIGINT, signal.SIG_IGN)  # Windows has no masks.
+            pool = ProcessPoolExecutor(1, initializer=deaf)
+            stack.callback(pool.shutdown, kill_workers=True)
+            pool.submit(_preload, preload)
         yield lambda function: pool.submit(function).result
+
+
+@contextmanager
+def _starting_deaf_workers() -> Iterator[None]:
+    """Hold Ctrl-C back until the block ends, and for good in the processes that it starts.
+
+    It reaches every process of a terminal, and workers are ended from here.
+    """
+    from multiprocessing import resource_tracker
+
+    is_main = threading.current_thread() is threading.main_thread()
+    if not (is_main and hasattr(signal, "pthread_sigmask")):
+        yield
+        return
+    pressed: list[bool] = []
+    handler = signal.signal(signal.SIGINT, lambda *_: pressed.append(True))
+    mask = signal.pthread_sigmask(signal.SIG_BLOCK, [])
+    try:
+        resource_tracker.ensure_running()  # Its start would unblock the signal.
+        signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+        yield
     finally:
-        pool.shutdown(kill_workers=True)
+        signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+        signal.signal(signal.SIGINT, handler)
+        if pressed:
+            signal.raise_signal(signal.SIGINT)
 
 
 def _preload(module: str) -> None:
@@ -104,7 +129,9 @@ def _through_joblib(
     # joblib keeps a call's arguments on one Dask worker, where they are lost if it dies. Bound to
     # the function, they stay with the scheduler, which can send the call to another worker.
     calls = (delayed(partial(_in_worker, Path.cwd(), function, item))() for item in work)
-    for outcome, texts in pool(calls):
+    with _starting_deaf_workers() if backend == "loky" else nullcontext():
+        outcomes = pool(calls)
+    for outcome, texts in outcomes:
         for text in texts:
             warn(text)
         yield outcome

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 
+from ilpmine.core.compiling import njit
 from ilpmine.core.types import Bools, Floats, Ints
 from ilpmine.core.windows import Windows
 

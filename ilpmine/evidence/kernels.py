@@ -5,9 +5,9 @@ Unsigned indices spare numba its check for negative ones.
 """
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from ilpmine.core.compiling import njit
 from ilpmine.core.types import Floats, Ints
 
 Bytes = NDArray[np.uint8]

@@ -8,12 +8,13 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from numba import njit
+
+from ilpmine.core.compiling import njit
 
 KEY, START, COUNT = 0, 1, 2
 
 # For functions that allocate nothing. Counting references to their arrays would cost the most.
-njit_bare: Any = partial(njit, _nrt=False)  # type: ignore[call-overload]
+njit_bare: Any = partial(njit, _nrt=False)
 
 
 @njit

@@ -12,6 +12,7 @@ _INSTALL_STEPS = {
     "darwin": "run `brew install swi-prolog`",
     "win32": "run `winget install SWI-Prolog.SWI-Prolog`",
 }
+_VARIABLES = ("LIBSWIPL_PATH", "SWI_HOME_DIR", "SWIPL")
 _LINUX_STEP = "run `sudo apt-get install swi-prolog-nox`"
 _CONDA_STEP = "`conda install -c conda-forge swi-prolog`"
 
@@ -28,17 +29,25 @@ def pyswip_pointed_at_swipl() -> Iterator[None]:
     """While pyswip is imported, name this environment's `swipl`, else the one on PATH.
 
     Left alone, pyswip misses a conda environment that is not activated, and ignores PATH on
-    Windows. If there is no `swipl`, its own search still runs.
+    Windows. If there is no `swipl`, its own search still runs. A library and home that the user
+    named come first, but a stale home is hidden, since Prolog would abort the process on it.
     """
-    before = {name: os.environ.get(name, "") for name in ("LIBSWIPL_PATH", "SWI_HOME_DIR")}
-    found = {} if all(before.values()) else _locate()
-    os.environ.update(found)
+    before = {name: os.environ.pop(name) for name in _VARIABLES if name in os.environ}
     try:
+        os.environ.update(_chosen(before))
         yield
     finally:
-        for name in found:  # They would mislead another swipl that this process starts.
-            os.environ.pop(name)
-        os.environ.update({name: value for name, value in before.items() if value})
+        for name in _VARIABLES:  # Ours would mislead another swipl that this process starts.
+            os.environ.pop(name, None)
+        os.environ.update(before)
+
+
+def _chosen(named: dict[str, str]) -> dict[str, str]:
+    library, home = named.get("LIBSWIPL_PATH"), named.get("SWI_HOME_DIR")
+    is_home = bool(home and any(Path(home).glob("boot*.prc")))
+    if library and home and (is_home or not Path(library).is_file()):
+        return named  # A missing library is reported, not passed over.
+    return _locate() or (named if is_home else {})
 
 
 def _locate() -> dict[str, str]:

@@ -4,9 +4,9 @@ The first two run across a block of frames or windows at once, so that the compi
 vector instructions although a model has only a few states.
 """
 
-import numba
 import numpy as np
 
+from ilpmine.core.compiling import njit
 from ilpmine.core.types import Floats, Ints
 
 _BLOCK = 256
@@ -15,7 +15,7 @@ _STEPS_BETWEEN_RESCALING = 12
 _REORDER = {"reassoc", "contract"}
 
 
-@numba.njit(cache=True, fastmath=_REORDER)
+@njit(cache=True, fastmath=_REORDER)
 def gaussian_log_densities(
     frames: Floats, means: Floats, whiteners: Floats, constants: Floats
 ) -> Floats:
@@ -53,7 +53,7 @@ def gaussian_log_densities(
     return densities
 
 
-@numba.njit(cache=True, fastmath=_REORDER)
+@njit(cache=True, fastmath=_REORDER)
 def forward_log_likelihoods(
     emissions: Floats,
     peaks: Floats,
@@ -89,7 +89,7 @@ def forward_log_likelihoods(
     return totals
 
 
-@numba.njit(cache=True, fastmath=_REORDER)
+@njit(cache=True, fastmath=_REORDER)
 def _rescale(alpha: Floats, totals: Floats) -> None:
     for k in range(len(totals)):
         mass = 0.0
@@ -100,7 +100,7 @@ def _rescale(alpha: Floats, totals: Floats) -> None:
             alpha[state, k] /= mass
 
 
-@numba.njit(cache=True)
+@njit(cache=True)
 def best_path(evidence: Floats, stay: Floats, move: Floats, shortest: int) -> Ints:
     """Viterbi path on which every visit lasts at least `shortest` steps.
 

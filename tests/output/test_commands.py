@@ -5,7 +5,14 @@ import pytest
 from ilpmine.io.store.ownership import manifest_beside
 
 
-def commands(examples):
+@pytest.fixture(scope="module")
+def model(run_cli, examples, tmp_path_factory):
+    path = tmp_path_factory.mktemp("model") / "model.json"
+    assert run_cli("situations", "train", examples / "situations", "--out", path).exit_code == 0
+    return path
+
+
+def commands(examples, model):
     stored, wrist = examples.parent / "tests/stored/v1", examples / "changes/wrist.csv"
     room = examples / "attention/signals/room_01.csv"
     walk = min((examples / "situations/signals").iterdir())
@@ -14,7 +21,7 @@ def commands(examples):
         "scores.csv": ["changes", wrist, "--method", "symbols", "--scores"],
         "rules.pl": ["learn", examples / "trains/trains", "--out"],
         "look.png": ["attention", "suggest", stored / "attention", room, "--plot"],
-        "labels.csv": ["situations", "label", stored / "situations/model.json", walk, "--out"],
+        "labels.csv": ["situations", "label", model, walk, "--out"],
         "journal.html": ["situations", "journal", walk, "--out"],
     }
 
@@ -22,9 +29,9 @@ def commands(examples):
 @pytest.mark.parametrize(
     "name", ["thesis.pdf", "scores.csv", "rules.pl", "look.png", "labels.csv", "journal.html"]
 )
-def test_only_an_unedited_output_is_replaced(run_cli, examples, tmp_path, name):
+def test_only_an_unedited_output_is_replaced(run_cli, examples, model, tmp_path, name):
     out = tmp_path / name
-    command = [*commands(examples)[name], out]
+    command = [*commands(examples, model)[name], out]
     out.write_bytes(b"%PDF my thesis")
     assert (run_cli(*command).exit_code, out.read_bytes()) == (2, b"%PDF my thesis")
     out.unlink()

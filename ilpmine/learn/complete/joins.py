@@ -11,8 +11,8 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
+from ilpmine.core.compiling import njit
 from ilpmine.learn.arrays import offsets
 from ilpmine.learn.complete.graph import Edges
 from ilpmine.learn.fingerprints import fingerprints_of

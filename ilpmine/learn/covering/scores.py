@@ -3,8 +3,7 @@
 import math
 from typing import NamedTuple
 
-from numba import njit
-
+from ilpmine.core.compiling import njit
 from ilpmine.learn.covering.settings import EVALUATION_FUNCTIONS, LearnSettings
 
 _COVERAGE, _COMPRESSION, _ACCURACY, _LAPLACE, _MESTIMATE, _WRACC = range(len(EVALUATION_FUNCTIONS))
