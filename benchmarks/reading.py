@@ -5,7 +5,7 @@ from pathlib import Path
 
 import ilpmine
 from benchmarks.harness import Case, Figure, Job, path_from
-from ilpmine.io.study.coding_files import read_coding_file
+from ilpmine.io.study.formats import read_coding_file
 from ilpmine.io.study.reading import read_study
 from tests.io.savers import WAYS, load_example, save
 

@@ -9,10 +9,9 @@ import pandas as pd
 
 from ilpmine.core.errors import InputError
 from ilpmine.evidence.agreement import rater_agreement
-from ilpmine.io.problems import Problems
 from ilpmine.io.store.output import output_file
 from ilpmine.io.study.draft import draft_settings
-from ilpmine.io.study.reading import Study, survey_frames, survey_study
+from ilpmine.io.study.reading import Study, survey_study
 from ilpmine.io.study.settings import SETTINGS_FILE
 from ilpmine.io.tables.files import find_file
 from ilpmine.mining.recipe import Recipe
@@ -45,19 +44,13 @@ def check(
     Returns:
         The findings. Problems are listed in `problems`, not raised.
     """
-    if isinstance(study, pd.DataFrame):
-        survey = survey_frames(study, traces or {}, settings, background, require_labels)
-    elif traces is None and settings is None and background is None:
-        survey = survey_study(study, require_labels, jobs)
-    else:
-        raise InputError("traces, settings and background go with a DataFrame, not with a folder.")
-    found, problems = survey.study, Problems()
-    problems.add(*survey.problems)
+    found, problems = survey_study(study, require_labels, jobs, traces, settings, background)
+    is_sound = not problems.found
     if found.background is not None or found.settings.search.without:
         with problems.gather():
-            doubts = _check_prolog(found, trust, run=not survey.problems)
+            doubts = _check_prolog(found, trust, run=is_sound)
             found = replace(found, warnings=[*found.warnings, *doubts])
-    if found.traces and not survey.problems:
+    if found.traces and is_sound:
         short = found.smoothing_warnings(Recipe.for_study(found, "default").smoothing_s)
         found = replace(found, warnings=[*found.warnings, *short])
     agreement = None

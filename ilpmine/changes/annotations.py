@@ -75,8 +75,8 @@ def _rows_of_indices(table: Table, column: str, signal: Signal) -> Floats:
 
 
 def _rows_of_times(table: Table, column: str, signal: Signal) -> Floats:
-    unit_s = table.time_unit_s(column) or signal.time_unit_s
-    times = table.times(column).values * (unit_s / signal.time_unit_s)
+    written = table.times(column)
+    times = written.values * ((written.unit_s or signal.time_unit_s) / signal.time_unit_s)
     first, last = signal.time[0], signal.time[-1]
     span = f"{signal.time_label(first)} to {signal.time_label(last)}"
     table.refuse((times < first) | (times > last), column, f"is outside the signal. Give {span}.")

@@ -35,7 +35,7 @@ class Problems(Collector):
 
     def add(self, *problems: str) -> None:
         """Note problems and carry on."""
-        self.found.extend(problems)
+        self.found = list(dict.fromkeys([*self.found, *problems]))
 
     def add_rows(self, problems: Iterable[str]) -> None:
         """Note problems of one kind: the first few in full, and the number of the rest."""
@@ -77,7 +77,7 @@ class Problems(Collector):
     def raise_any(self) -> None:
         """Raise one `InputError` with everything noted, if there is anything."""
         if self.found:
-            raise InputError(*dict.fromkeys(self.found))
+            raise InputError(*self.found)
 
 
 def readable(text: str) -> str:

@@ -8,7 +8,7 @@ from sklearn.metrics import cohen_kappa_score
 import ilpmine
 from ilpmine.core.errors import InputError
 from ilpmine.evidence.agreement import rater_agreement
-from ilpmine.io.study.coding_files import read_coding_file
+from ilpmine.io.study.formats import read_coding_file
 from ilpmine.io.study.reading import read_study
 from tests.io import writers
 from tests.io.writers import left_out, write, write_eaf

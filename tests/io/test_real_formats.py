@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import ilpmine
-from ilpmine.io.study.coding_files import read_coding_file
+from ilpmine.io.study.formats import read_coding_file
 from ilpmine.io.study.reading import read_study
 from tests.io.writers import write
 

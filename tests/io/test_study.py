@@ -176,3 +176,15 @@ def test_plain_durations_are_in_the_time_unit_and_settings_survive_storage(folde
     settings = read_settings(folder)
     assert (settings.signal.smoothing, settings.signal.max_gap) == (0.5, 0.1)
     assert parse_settings(json.loads(settings.model_dump_json())) == settings
+
+
+def test_warnings_name_files_from_the_studys_folder(folder, tmp_path_factory):
+    elsewhere = tmp_path_factory.mktemp("logs") / "raw"
+    (folder / "traces").rename(elsewhere)
+    write(elsewhere / "P02.csv", "time,x,y\n" + "".join(f"{n / 50},1,1\n" for n in range(601)))
+    write(folder / "subtasks.csv", (folder / "subtasks.csv").read_text() + "P01,P01,wait,1,2,0\n")
+    write(folder / "study.toml", f"[traces]\nfiles = '{elsewhere}/{{session}}.csv'")
+    assert [text.split(":")[0] for text in read_study(folder).warnings] == [
+        "subtasks.csv, row 8",
+        "P02.csv",
+    ]

@@ -44,7 +44,7 @@ def test_a_clock_reset_is_refused(with_trace):
     """xdf-Matlab report 7."""
     log = circle()
     log.loc[300:, "time"] -= 6
-    with pytest.raises(InputError, match=r"P01\.csv, row 302: time goes back from 5\.98 to 0 s"):
+    with pytest.raises(InputError, match=r"P01\.csv, row 302: time goes back from 5\.98 s to 0 s"):
         with_trace(log)
 
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import timedelta
+from functools import partial
 from pathlib import Path
 from typing import TypeAlias
 
@@ -12,6 +13,7 @@ from ilpmine.core.errors import InputError
 from ilpmine.core.progress import warn
 from ilpmine.core.types import Floats
 from ilpmine.io.problems import Problems, counted, listed, quoted
+from ilpmine.io.tables.clock import repair
 from ilpmine.io.tables.durations import parse_duration
 from ilpmine.io.tables.files import bare_name
 from ilpmine.io.tables.table import Table, read_table
@@ -71,19 +73,18 @@ def read_signal(source: SignalSource | Signal, name: str | None = None) -> Signa
         return source
     if isinstance(source, Path | str):
         name = name or bare_name(Path(source))
-        table = read_table(source, TIME_NAMES)
+        table = read_table(source, TIME_NAMES, is_log=True)
     else:
         table = read_table(_as_frame(source), name=name or "the signal")
     if table.cut_row:
         warn(f"{table.name}, row {table.cut_row}: the file ends within this row; it is left out.")
-        table.keep(table.rows != table.cut_row)
     if not len(table):
         raise InputError(f"{table.name}: there are no rows of data under the header. Add some.")
     used, times = _time_column(table, is_file=isinstance(source, Path | str))
     columns = _value_columns(table, used)
     return Signal(
         name=name or "signal",
-        time=_in_order(table, used[0], times.values) if used else times.values,
+        time=_in_order(table, times),
         values=np.column_stack(list(columns.values())),
         columns=list(columns),
         is_datetime=times.kind == "datetime",
@@ -186,17 +187,13 @@ def _numbers_or_flags(table: Table, index: int) -> Floats | None:
         return None
 
 
-def _in_order(table: Table, column: int, time: Floats) -> Floats:
+def _in_order(table: Table, times: Times) -> Floats:
     """Let a few rows lag, as when a clock is put back; row positions must not change."""
-    latest = np.maximum.accumulate(time)
-    behind = time < latest
-    if behind.mean() > _MOST_ROWS_BEHIND:
-        table.refuse(
-            behind, column, "is earlier than a row above it. Correct it, or sort the rows by time."
-        )
-    if behind.any():
+    show = partial(time_label, is_datetime=times.kind == "datetime")
+    clock = repair(times.values, table.place, _MOST_ROWS_BEHIND, show=show)
+    if len(faulty := np.flatnonzero(clock.stray | clock.late)):
         warn(
-            f"{table.name}, row {table.rows[behind][0]}: time goes back, in "
-            f"{counted(int(behind.sum()), 'row')}. They keep their place and take the latest time."
+            f"{table.place(faulty[0])}: time goes back, in {counted(len(faulty), 'row')}. "
+            "They keep their place and take the latest time."
         )
-    return latest
+    return clock.time

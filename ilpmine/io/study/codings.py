@@ -11,13 +11,12 @@ import pandas as pd
 
 from ilpmine.core.errors import InputError
 from ilpmine.io.problems import Problems, counted, listed, quoted, suggestion
-from ilpmine.io.study.coding_files import CODING_SUFFIXES, read_coding_file
 from ilpmine.io.study.events import CodingFile, Event
+from ilpmine.io.study.formats import coding_suffixes, read_coding_file
 from ilpmine.io.study.patterns import FoundFile, find_files
 from ilpmine.io.study.sessions import match_sessions
 from ilpmine.io.study.settings import CodingSettings, StudySettings
-from ilpmine.io.study.subtasks import PLACE, RATER
-from ilpmine.io.tables.durations import SECONDS_IN
+from ilpmine.io.study.subtasks import PLACE, WorkingColumn
 from ilpmine.io.tables.files import bare_name, same_name_problem
 
 UNKNOWN_PARTICIPANTS = (
@@ -29,7 +28,7 @@ _ONLY_RATER = "rater"
 
 
 @dataclass
-class Coding:
+class RaterCoding:
     """One rater's work on one session, from one file."""
 
     file: CodingFile
@@ -43,7 +42,7 @@ class Coding:
 class Codings:
     """All of a study's codings, and what study.toml says they mean."""
 
-    parts: list[Coding]
+    parts: list[RaterCoding]
     settings: CodingSettings
 
     def subtasks(self, participants: dict[str, str], problems: Problems) -> pd.DataFrame:
@@ -106,7 +105,7 @@ class Codings:
             )
         return marks.as_columns(problems)
 
-    def _errors(self, part: Coding) -> dict[str, list[Event]]:
+    def _errors(self, part: RaterCoding) -> dict[str, list[Event]]:
         """Return the error events of each rater who coded errors in this part."""
         section = self.settings
         if not (section.raters or section.errors):
@@ -162,11 +161,12 @@ class _Marks:
 
     def as_columns(self, problems: Problems) -> pd.DataFrame:
         self._note_homeless(problems)
-        segments = self.segments.assign(**{RATER + r: v for r, v in sorted(self.labels.items())})
+        segments = self.segments.copy()
         kinds = ["; ".join(sorted(filter(None, found))) for found in self.kinds]
         if any(kinds) and "error_type" not in segments:
             segments["error_type"] = kinds
         for rater in sorted(self.labels):
+            segments[WorkingColumn(rater)] = self.labels[rater]
             if uncoded := [s for s in self.rows if (rater, s) not in self.sources]:
                 who = "" if rater == _ONLY_RATER else f" by {quoted(rater)}"
                 problems.warn(
@@ -226,13 +226,12 @@ def selected(events: list[Event], names: Sequence[str]) -> list[Event]:
 def read_codings(folder: Path, settings: StudySettings, problems: Problems) -> Codings | None:
     """Read the files that `[codings]` names. Return None if none, or if any is unreadable."""
     section, own = settings.codings, Problems()
-    unit_s = SECONDS_IN[section.time_unit or settings.time_unit or "s"]
     if not section.files and (section.subtasks or section.errors or section.raters):
         own.add('study.toml: [codings] lacks files, such as "codings/{session}.eaf". Add it.')
-    parts: list[Coding] = []
+    parts: list[RaterCoding] = []
     for found in _coding_files(folder, section.files, own):
         with own.gather():
-            file = read_coding_file(found.path, settings.spelling(), unit_s)
+            file = read_coding_file(found.path, settings)
             own.warnings += file.warnings
             parts += _by_session_and_rater(file, found)
     if section.files and not own.found:
@@ -245,31 +244,33 @@ def _coding_files(folder: Path, patterns: Collection[str], problems: Problems) -
     files: dict[Path, FoundFile] = {}
     for pattern in patterns:
         with problems.gather():
-            found = find_files(folder, pattern, CODING_SUFFIXES)
+            found = find_files(folder, pattern, coding_suffixes())
             if not found:
                 problems.add(f"{folder / pattern}: there are no such codings. Check study.toml.")
             files |= {each.path: each for each in found}
     return list(files.values())
 
 
-def _by_session_and_rater(file: CodingFile, found: FoundFile) -> list[Coding]:
+def _by_session_and_rater(file: CodingFile, found: FoundFile) -> list[RaterCoding]:
     """The path says whose a file is; failing that its cells do, and failing that its name."""
-    parts: dict[tuple[str, str], Coding] = {}
+    parts: dict[tuple[str, str], RaterCoding] = {}
     for event in file.events:
-        written = event.session or (event.participant if file.kind == "event table" else "")
-        if event.session.isdigit() and event.participant and file.kind == "event table":
+        written = event.session or (event.participant if file.is_plain else "")
+        if event.session.isdigit() and event.participant and file.is_plain:
             written = f"{event.participant}_{event.session}"
         session = found.key() or written or bare_name(file.path)
         rater = found.rater or event.rater
-        part = parts.setdefault((session, rater), Coding(file, session, found.participant, rater))
+        part = parts.setdefault(
+            (session, rater), RaterCoding(file, session, found.participant, rater)
+        )
         part.participant = part.participant or event.participant
         part.events.append(event)
-    if parts or (file.kind == "event table" and not found.key()):
+    if parts or (file.is_plain and not found.key()):
         return list(parts.values())
-    return [Coding(file, found.key() or bare_name(file.path), found.participant, found.rater)]
+    return [RaterCoding(file, found.key() or bare_name(file.path), found.participant, found.rater)]
 
 
-def _selection_problems(parts: list[Coding], section: CodingSettings) -> list[str]:
+def _selection_problems(parts: list[RaterCoding], section: CodingSettings) -> list[str]:
     kinds = {(event.tier, event.label) for part in parts for event in part.events}
     kinds |= {(tier, "") for part in parts for tier in part.file.tiers or []}
     names = {name for kind in kinds for name in _spellings(*kind) if name}
@@ -279,7 +280,7 @@ def _selection_problems(parts: list[Coding], section: CodingSettings) -> list[st
         *section.errors,
         *(n for ns in section.raters.values() for n in ns),
     ]
-    is_plain = all(part.file.kind == "event table" for part in parts)
+    is_plain = all(part.file.is_plain for part in parts)
     if not wanted and not (is_plain and not any(tier for tier, _ in kinds)):
         return [
             f"study.toml: say which of {listed(offered)} in the codings are errors: "

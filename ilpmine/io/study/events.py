@@ -5,9 +5,15 @@ from pathlib import Path
 
 from ilpmine.io.tables.cells import NO_WORDS
 
-_DENIALS = {*NO_WORDS, "0", "none", "no error", "no errors", "no_error", "correct", "ok"} - {
-    "f",
-    "n",
+_DENIALS = {
+    *NO_WORDS - {"f", "n"},
+    "0",
+    "none",
+    "no error",
+    "no errors",
+    "no_error",
+    "correct",
+    "ok",
 }
 
 
@@ -39,12 +45,12 @@ class CodingFile:
     """The events of one file.
 
     Attributes:
-        kind: `ELAN`, `ELAN export`, `BORIS` or `event table`.
         tiers: Every tier, with or without events, if the format lists them.
+        is_plain: Whether it is a user's own table, whose rows are errors unless said otherwise.
     """
 
     path: Path
-    kind: str
     events: list[Event]
     tiers: list[str] | None = None
     warnings: list[str] = field(default_factory=list)
+    is_plain: bool = False

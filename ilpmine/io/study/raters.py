@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from ilpmine.io.problems import Problems, listed, quoted
-from ilpmine.io.study.subtasks import RATER
+from ilpmine.io.study.subtasks import WorkingColumn
 
 RULES = ("majority", "any", "all")
 
@@ -28,8 +28,8 @@ def join_ratings(
     segments: pd.DataFrame, rule: str, problems: Problems
 ) -> tuple[pd.DataFrame, pd.DataFrame | None]:
     """Return the segments with `micro_error` settled, and the ratings if there are several."""
-    columns = [column for column in segments.columns if column.startswith(RATER)]
-    ratings = segments[columns].rename(columns=lambda column: column.removeprefix(RATER))
+    columns = [c for c in segments.columns if isinstance(c, WorkingColumn) and c.rater]
+    ratings = segments[columns].set_axis([column.rater for column in columns], axis=1)
     segments = segments.drop(columns=columns)
     if rule not in RULES and rule not in ratings:
         problems.add(

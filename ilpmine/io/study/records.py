@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TypeAlias
 
 import pandas as pd
 
@@ -9,6 +10,9 @@ from ilpmine.core.resample import Resampled, resample
 from ilpmine.core.types import Floats
 from ilpmine.io.problems import Exclusion
 from ilpmine.io.study.settings import SignalSettings, StudySettings
+
+TraceSource: TypeAlias = Path | pd.DataFrame | dict[str, list[Path]]
+"""One table, or for each tracked point its files."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,6 +1,7 @@
 """study.toml: what a study's files mean, where they cannot say so themselves."""
 
 import codecs
+import re
 import tomllib
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -141,7 +142,13 @@ class StudySettings(_Section):
         """Return what the table reader needs to know."""
         return Spelling(self.encoding, self.decimal, tuple(self.missing_values))
 
-    def unit_s(self, section: SubtaskSettings | TraceSettings) -> float:
+    def roots(self, folder: Path) -> list[Path]:
+        """Return the study's folder, and those elsewhere that it names by an absolute path."""
+        named = [self.subtasks.file, self.traces.files, *self.codings.files]
+        fixed = [Path(re.sub(r"[{*].*", "_", pattern)) for pattern in named if pattern]
+        return [folder, *(path.parent for path in fixed if path.is_absolute())]
+
+    def unit_s(self, section: SubtaskSettings | TraceSettings | CodingSettings) -> float:
         """Return the seconds in one unit of a section's times."""
         return SECONDS_IN[section.time_unit or self.time_unit or "s"]
 

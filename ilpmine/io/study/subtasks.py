@@ -1,6 +1,7 @@
 """The table of subtasks: who did what when, and whether it held a micro-error."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Hashable
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -26,11 +27,17 @@ NAMES = {
 }
 FIRST_COLUMNS = ["participant", "session", "subtask", "start", "end", "micro_error"]
 
-PLACE = "\0place"
-"""The column that says where each segment was read, until the checks are done."""
 
-RATER = "\0rater "
-"""The prefix of the columns that hold each rater's labels, until they are joined."""
+@dataclass(frozen=True)
+class WorkingColumn:
+    """Heads a column that is gone once the study is read. It equals no header of a user's."""
+
+    rater: str | None = None
+    """Whose labels the column holds."""
+
+
+PLACE = WorkingColumn()
+"""The column that says where each segment was read, for messages."""
 
 
 def open_subtasks(source: Path | pd.DataFrame, settings: StudySettings) -> Table:
@@ -50,27 +57,29 @@ def read_subtasks(
 
     `given` holds the value of columns that the file's place tells, such as its participant.
     """
-    columns: dict[str, object] = dict(given or {})
+    columns: dict[Hashable, object] = dict((given or {}).items())
     headers = _headers(table, settings, columns)
     spans = read_spans(table, (headers["start"], headers["end"]), problems, allow_reversed=True)
     start, end = (times.seconds(settings.unit_s(settings.subtasks)) for times in spans)
     columns |= {"start": start, "end": end}
     for column, header in headers.items():
         with problems.gather():
-            if column.startswith(("micro_error", RATER)):
+            if column == "micro_error" or isinstance(column, WorkingColumn):
                 columns[column] = np.nan
                 columns[column] = read_labels(table, header, settings.subtasks.error_values)
             elif column not in columns:
                 columns[column] = table.text(header)
                 table.text(header, required=column in FIRST_COLUMNS)
     columns.setdefault("session", columns["participant"])
-    columns |= _other_columns(table, set(headers.values()))
+    columns.update(_other_columns(table, set(headers.values())).items())
     return pd.DataFrame({**columns, PLACE: table.places()})
 
 
-def _headers(table: Table, settings: StudySettings, given: Collection[str]) -> dict[str, str]:
+def _headers(
+    table: Table, settings: StudySettings, given: Collection[Hashable]
+) -> dict[Hashable, str]:
     """Return the header of each column that the table has, and refuse it if it lacks any."""
-    missing, headers = Problems(), {}
+    missing, headers = Problems(), dict[Hashable, str]()
     for column in (column for column in NAMES if column not in given):
         stated = getattr(settings.subtasks, column)
         names = (stated,) if stated else NAMES[column]
@@ -80,7 +89,9 @@ def _headers(table: Table, settings: StudySettings, given: Collection[str]) -> d
                 headers[column] = table.require(*names, remedy=remedy)
     for rater in settings.subtasks.raters:
         with missing.gather():
-            headers[RATER + rater] = table.require(rater, remedy="Correct raters in study.toml.")
+            headers[WorkingColumn(rater)] = table.require(
+                rater, remedy="Correct raters in study.toml."
+            )
     missing.raise_any()
     return headers
 
@@ -88,7 +99,7 @@ def _headers(table: Table, settings: StudySettings, given: Collection[str]) -> d
 def _other_columns(table: Table, used: set[str]) -> dict[str, object]:
     others: dict[str, object] = {}
     for index, header in enumerate(table.columns):
-        if header and header not in used and "\0" not in header:
+        if header and header not in used:
             name = header
             while name in (*NAMES, "left_out") or name in others:
                 name = f"input_{name}"
@@ -125,7 +136,7 @@ def subtasks_from_trace(
         header = table.require(section.micro_error or NAMES["micro_error"][0], remedy=remedy)
         labels = read_labels(table, header, section.error_values)[timed]
         segments["micro_error"] = np.fmax.reduceat(labels, starts)
-    segments[PLACE] = [f"{table.name}, row {row}" for row in table.rows[timed][starts]]
+    segments[PLACE] = [*map(table.place, np.flatnonzero(timed)[starts])]
     return segments[segments["subtask"] != ""]
 
 

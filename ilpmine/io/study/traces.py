@@ -1,28 +1,25 @@
 """One session's tracker log, from its file or files to a checked `Trace`."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from ilpmine.core.errors import InputError
 from ilpmine.core.resample import default_max_gap, typical_rate
-from ilpmine.core.types import Floats
+from ilpmine.core.types import Floats, Ints
 from ilpmine.io.problems import Problems, quoted
 from ilpmine.io.signals.signal import TIME_NAMES
+from ilpmine.io.study import timing
+from ilpmine.io.study.formats import LogFormat, formats
 from ilpmine.io.study.positions import position_columns
-from ilpmine.io.study.records import SessionSummary, Trace
+from ilpmine.io.study.records import SessionSummary, Trace, TraceSource
 from ilpmine.io.study.settings import StudySettings
 from ilpmine.io.study.tracking import mark_lost
-from ilpmine.io.tables import clock
 from ilpmine.io.tables.headers import METRES_IN, parse_header
 from ilpmine.io.tables.table import Table, read_table
-
-TraceSource: TypeAlias = Path | pd.DataFrame | dict[str, list[Path]]
-"""One table, or for each tracked point its files."""
 
 # Unity's float.MaxValue and its like stand for "no position".
 _NO_POSITION = 1e30
@@ -77,11 +74,25 @@ def read_session(job: SessionJob) -> SessionReading:
     return reading
 
 
-def open_log(source: Path | pd.DataFrame, settings: StudySettings, name: str = "") -> Table:
+def open_log(
+    source: Path | pd.DataFrame,
+    settings: StudySettings,
+    name: str = "",
+    expected: Sequence[str] = (),
+) -> Table:
     """Open a tracker log as a table."""
+    for each in formats(LogFormat):
+        if isinstance(source, Path) and each.detect(source):
+            return each.read(source, settings)
     position = settings.traces.position
     named = [settings.traces.time or "time", *(position if isinstance(position, list) else [])]
-    return read_table(source, [*_EXPECTED, *named], name=name, spelling=settings.spelling())
+    return read_table(
+        source,
+        [*_EXPECTED, *named, *expected],
+        name=name,
+        spelling=settings.spelling(),
+        is_log=True,
+    )
 
 
 def time_column(table: Table, settings: StudySettings) -> str:
@@ -128,7 +139,6 @@ def _logs(job: SessionJob, problems: Problems) -> list[list[_Log]]:
 def _samples(table: Table, settings: StudySettings, problems: Problems) -> _Log:
     if table.cut_row:
         problems.leave_out("rows", "the file ends within the row", 1)
-        table.keep(table.rows != table.cut_row)
     faults, numbers = Problems(), {}
     points: dict[str, list[str]] = {}
     sensors: dict[str, str] = {}
@@ -191,16 +201,16 @@ def _cleaned(logs: list[_Log], settings: StudySettings, problems: Problems) -> T
             f"{name}: some positions have a z and some do not. Give all the same axes."
         )
     written = np.concatenate([log.time for log in logs])
-    rows = clock.usable_rows(written, lambda row: _place(logs, row), problems)
+    rows = timing.usable_rows(written, lambda row: _place(logs, row), problems)
     if len(rows) < 2:
         raise InputError(
             f"{name}: there are not two samples with different times. Export it again."
         )
     time = written[rows]
     rate = typical_rate(time)
-    clock.require_plausible_rate(name, rate, settings.signal.rate)
+    timing.require_plausible_rate(name, rate, settings.signal.rate)
     regular_rate = settings.signal.rate or rate
-    clock.require_bounded_length(time, regular_rate, lambda row: _place(logs, int(rows[row])))
+    timing.require_bounded_length(time, regular_rate, lambda row: _place(logs, int(rows[row])))
     max_gap = _max_gap(settings, regular_rate)
     positions = {}
     for point in logs[0].positions:
@@ -210,7 +220,7 @@ def _cleaned(logs: list[_Log], settings: StudySettings, problems: Problems) -> T
     return Trace(time, positions, sensors)
 
 
-def _joined(parts: list[Floats], rows: NDArray[np.intp]) -> Floats:
+def _joined(parts: list[Floats], rows: Ints) -> Floats:
     return np.take(parts[0] if len(parts) == 1 else np.concatenate(parts), rows, axis=0)
 
 
@@ -219,7 +229,7 @@ def _place(logs: list[_Log], sample: int) -> str:
         if sample < len(log.time):
             break
         sample -= len(log.time)
-    return f"{log.table.name}, row {log.table.rows[sample]}"
+    return log.table.place(sample)
 
 
 def _max_gap(settings: StudySettings, rate: float) -> float:

@@ -17,17 +17,8 @@ PARQUET_SUFFIXES = (".parquet", ".pq")
 TABLE_SUFFIXES = (".csv", ".tsv", ".tab", ".txt", *WORKBOOK_SUFFIXES, *PARQUET_SUFFIXES)
 
 # Tables hold too little prose to tell all the world's code pages apart.
-_ENCODINGS = (
-    "ascii",
-    "utf-8",
-    "utf-8-sig",
-    "utf-16",
-    "utf-16-le",
-    "utf-32",
-    "cp1252",
-    "cp932",
-    "euc-jp",
-)
+_UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-32")
+_ENCODINGS = (*_UNICODE, "cp1252", "cp932", "euc-jp")
 
 
 def format_suffix(path: Path) -> str:
@@ -47,27 +38,20 @@ def is_litter(path: Path) -> bool:
     return path.name.startswith((".", "~$")) or path.name == "__MACOSX"
 
 
-def table_files(folder: Path) -> dict[str, Path]:
+def table_files(folder: Path, only: str | None = None) -> dict[str, Path]:
     """Return the tables in a folder by bare name, refusing two with the same name."""
     found: dict[str, Path] = {}
     for path in entries(folder):
-        if format_suffix(path) in TABLE_SUFFIXES:
-            first = found.setdefault(bare_name(path), path)
-            if first != path:
-                raise InputError(same_name_problem(first, path))
+        name = bare_name(path).casefold() if only else bare_name(path)
+        is_wanted = format_suffix(path) in TABLE_SUFFIXES and only in (None, name)
+        if is_wanted and found.setdefault(name, path) != path:
+            raise InputError(same_name_problem(found[name], path))
     return found
 
 
 def find_table(folder: Path, name: str) -> Path | None:
-    """Return the table called `name` in any format and letter case, if the folder has it."""
-    found = [
-        path
-        for path in entries(folder)
-        if format_suffix(path) in TABLE_SUFFIXES and bare_name(path).casefold() == name.casefold()
-    ]
-    if len(found) > 1:
-        raise InputError(same_name_problem(*found[:2]))
-    return found[0] if found else None
+    """Return the table with this lower-case name, in any format and letter case."""
+    return table_files(folder, only=name).get(name)
 
 
 def find_file(folder: Path, name: str) -> Path | None:

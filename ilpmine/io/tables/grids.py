@@ -28,7 +28,7 @@ _SAMPLE_ROWS = 100
 
 
 @dataclass
-class Grid:
+class CellGrid:
     """A table's cells before any of them is given a meaning."""
 
     header: list[str]
@@ -38,18 +38,19 @@ class Grid:
     delimiter: str = ","
     decimal: str | None = None
     cut_row: int | None = None
-    """A last row that was left out because the file ends in the middle of it."""
 
 
-def text_grid(path: Path, text: str, expected: Collection[str], has_header: bool) -> Grid:
+def text_grid(
+    path: Path, text: str, expected: Collection[str], has_header: bool, is_log: bool
+) -> CellGrid:
     """Split delimited text, with the delimiter under which a header shows best."""
     # Loggers that crash leave a tail of zero bytes, and DOS tools an end-of-file mark.
     text = text.rstrip("\0\x1a")
-    delimiter, sample, top = _layout(path, text[: 1 << 21], expected)
+    delimiter, sample, top = _layout(path, _head(text), expected)
     header = sample[top] if has_header else [""] * max(map(len, sample))
     _require_shape(path, 0, len(header))
     first = top + 1 if has_header else 0
-    grid = _split(path, text, delimiter, header, first)
+    grid = _split(path, text, delimiter, header, first, is_log)
     grid.preamble = sample[: max(first - 1, 0)]
     grid.delimiter = delimiter
     grid.decimal = decimal_mark(sample[first:], delimiter)
@@ -57,7 +58,7 @@ def text_grid(path: Path, text: str, expected: Collection[str], has_header: bool
 
 
 def _layout(path: Path, head: str, expected: Collection[str]) -> tuple[str, list[list[str]], int]:
-    lines = list(islice(io.StringIO(head[: _head_length(head)], newline=""), _SAMPLE_ROWS))
+    lines = list(islice(io.StringIO(head, newline=""), _SAMPLE_ROWS))
     present = [mark for mark in _DELIMITERS if mark in "".join(lines)] or [","]
     try:
         samples = {mark: list(csv.reader(lines, delimiter=mark)) for mark in present}
@@ -70,13 +71,8 @@ def _layout(path: Path, head: str, expected: Collection[str]) -> tuple[str, list
     return delimiter, samples[delimiter], found[delimiter][1]
 
 
-def _head_length(text: str) -> int:
-    end = 0
-    for _ in range(_SAMPLE_ROWS):
-        end = text.find("\n", end) + 1
-        if not end:
-            return len(text)
-    return end
+def _head(text: str) -> str:
+    return "\n".join(text[: 1 << 21].split("\n", _SAMPLE_ROWS)[:_SAMPLE_ROWS])
 
 
 def _parse(path: Path, text: str, delimiter: str, width: int) -> tuple[pa.Table, dict[int, str]]:
@@ -106,18 +102,21 @@ def _parse(path: Path, text: str, delimiter: str, width: int) -> tuple[pa.Table,
     return table, ragged
 
 
-def _split(path: Path, text: str, delimiter: str, header: list[str], first: int) -> Grid:
+def _split(
+    path: Path, text: str, delimiter: str, header: list[str], first: int, is_log: bool
+) -> CellGrid:
     table, ragged = _parse(path, text, delimiter, len(header))
     last = table.num_rows + len(ragged)
     rows = np.delete(np.arange(1, last + 1), [number - 1 for number in ragged])
     skipped = int(np.searchsorted(rows, first, side="right"))
-    grid = Grid(header, [c.combine_chunks()[skipped:] for c in table.columns], rows[skipped:])
+    grid = CellGrid(header, [c.combine_chunks()[skipped:] for c in table.columns], rows[skipped:])
     if '"' in text:
         _require_closed_quotes(path, grid, ragged, delimiter)
     extra = {n: _cells(row, delimiter) for n, row in ragged.items() if n > first}
-    is_cut = len(extra) == 1 and last in extra and not text.endswith(("\n", "\r"))
+    is_cut = is_log and len(extra) == 1 and last in extra and not text.endswith(("\n", "\r"))
     if is_cut and len(extra[last]) < len(header) and any(map(str.strip, extra[last])):
         grid.cut_row = last
+        return grid
     return _with_ragged_rows(path, grid, extra, delimiter) if extra else grid
 
 
@@ -126,7 +125,9 @@ def _cells(row: str, delimiter: str) -> list[str]:
     return [] if is_comment else next(csv.reader([row], delimiter=delimiter))
 
 
-def _require_closed_quotes(path: Path, grid: Grid, ragged: dict[int, str], delimiter: str) -> None:
+def _require_closed_quotes(
+    path: Path, grid: CellGrid, ragged: dict[int, str], delimiter: str
+) -> None:
     """Refuse a quote that swallows the rows after it: a cell would hold whole rows."""
     suspects = list(ragged.items())
     for column in grid.columns:
@@ -142,7 +143,9 @@ def _require_closed_quotes(path: Path, grid: Grid, ragged: dict[int, str], delim
             )
 
 
-def _with_ragged_rows(path: Path, grid: Grid, extra: dict[int, list[str]], delimiter: str) -> Grid:
+def _with_ragged_rows(
+    path: Path, grid: CellGrid, extra: dict[int, list[str]], delimiter: str
+) -> CellGrid:
     """Put back rows that lack their last cells or have empty ones to spare."""
     width = len(grid.header)
     for number, cells in extra.items():
@@ -161,7 +164,7 @@ def _with_ragged_rows(path: Path, grid: Grid, extra: dict[int, list[str]], delim
     order = np.argsort(rows)
     added = _text_columns(list(extra.values()), width)
     columns = [pa.concat_arrays(pair).take(order) for pair in zip(grid.columns, added, strict=True)]
-    return Grid(grid.header, columns, rows[order], cut_row=grid.cut_row)
+    return CellGrid(grid.header, columns, rows[order])
 
 
 def _text_columns(rows: Sequence[Sequence[str]], width: int) -> list[pa.Array]:
@@ -169,7 +172,7 @@ def _text_columns(rows: Sequence[Sequence[str]], width: int) -> list[pa.Array]:
     return [pa.array(column[1:], pa.string()) for column in columns]
 
 
-def workbook_grid(path: Path, expected: Collection[str], has_header: bool) -> Grid:
+def workbook_grid(path: Path, expected: Collection[str], has_header: bool) -> CellGrid:
     """Read the one sheet of a workbook that has the expected header."""
     sheets = {name: rows for name, rows in _sheets(path).items() if any(map(any, rows))}
     if not sheets:
@@ -185,7 +188,7 @@ def workbook_grid(path: Path, expected: Collection[str], has_header: bool) -> Gr
     rows, top = sheets[best[0]], found[best[0]][1]
     header, first = (rows[top], top + 1) if has_header else ([""] * len(rows[0]), 0)
     columns = _text_columns(rows[first:], len(header))
-    return Grid(header, columns, np.arange(first, len(rows)) + 1, rows[: max(first - 1, 0)])
+    return CellGrid(header, columns, np.arange(first, len(rows)) + 1, rows[: max(first - 1, 0)])
 
 
 def _sheets(path: Path) -> dict[str, list[list[str]]]:
@@ -220,7 +223,7 @@ def _cell_text(cell: object) -> str:
     return str(cell)
 
 
-def parquet_grid(path: Path) -> Grid:
+def parquet_grid(path: Path) -> CellGrid:
     """Read a Parquet file, keeping its columns' types."""
     import pyarrow.parquet as parquet
 
@@ -233,10 +236,10 @@ def parquet_grid(path: Path) -> Grid:
     except (pa.ArrowException, OSError, ValueError) as error:
         raise InputError(f"{path}: cannot be read as Parquet ({error}). Export it again.") from None
     columns = [column.combine_chunks() for column in table.columns]
-    return Grid(header, columns, np.arange(table.num_rows) + 1)
+    return CellGrid(header, columns, np.arange(table.num_rows) + 1)
 
 
-def frame_grid(frame: pd.DataFrame) -> Grid:
+def frame_grid(frame: pd.DataFrame) -> CellGrid:
     """Take a DataFrame's columns, and its index if that has a name or holds times."""
     has_times = isinstance(frame.index, pd.DatetimeIndex | pd.TimedeltaIndex)
     if has_times and frame.index.name is None:
@@ -245,7 +248,7 @@ def frame_grid(frame: pd.DataFrame) -> Grid:
     if levels:
         frame = frame.reset_index(levels)
     columns = [_arrow_column(series) for _, series in frame.items()]
-    return Grid([str(name) for name in frame.columns], columns, np.arange(len(frame)) + 1)
+    return CellGrid([str(name) for name in frame.columns], columns, np.arange(len(frame)) + 1)
 
 
 def _arrow_column(series: pd.Series) -> pa.Array:

@@ -48,10 +48,10 @@ class Table:
         rows: Each row's number in the file, counting from 1 as a spreadsheet does.
         preamble: The cells above the header.
         delimiter: What parts the cells of a text file.
-        cut_row: The number of the last row, if the file ends in the middle of it.
+        cut_row: The number of a log's last row, if it was left out because the file ends within it.
     """
 
-    def __init__(self, name: str, grid: grids.Grid, spelling: Spelling) -> None:
+    def __init__(self, name: str, grid: grids.CellGrid, spelling: Spelling) -> None:
         self.name = readable(name)
         self.columns = [cells.plain_text(header).strip("\"' ") for header in grid.header]
         self.preamble = grid.preamble
@@ -69,9 +69,13 @@ class Table:
     def __len__(self) -> int:
         return len(self.rows)
 
+    def place(self, position: int | np.intp) -> str:
+        """Return a row's file and number, for messages."""
+        return f"{self.name}, row {self.rows[position]}"
+
     def places(self) -> list[str]:
-        """Return each row's file and number, for messages."""
-        return [f"{self.name}, row {row}" for row in self.rows]
+        """Return the place of every row."""
+        return [*map(self.place, range(len(self)))]
 
     def keep(self, wanted: Bools) -> None:
         """Drop the other rows."""
@@ -154,7 +158,7 @@ class Table:
         label = quoted(self.columns[index]) if self.columns[index] else str(index + 1)
         values = cells.as_text(self._cells[index].take(found[:_ROWS_NAMED]))
         problems = [
-            f"{self.name}, row {self.rows[position]}, column {label}: "
+            f"{self.place(position)}, column {label}: "
             + (f"{quoted(value)} {cause}" if value else f"the cell is empty. {cause}")
             for position, value in zip(found, values, strict=False)
         ]
@@ -197,6 +201,7 @@ def read_table(
     name: str = "the table",
     spelling: Spelling | None = None,
     has_header: bool = True,
+    is_log: bool = False,
 ) -> Table:
     """Read a table from a file or a DataFrame.
 
@@ -206,6 +211,7 @@ def read_table(
         name: What to call a DataFrame in messages.
         spelling: Encoding, decimal mark and missing-value markers, where the user gave them.
         has_header: Without a header, every row is data and columns go by position.
+        is_log: Whether a program wrote the rows, so that a short last one was cut and is left out.
     """
     spelling = spelling or Spelling()
     if isinstance(source, pd.DataFrame):
@@ -218,7 +224,7 @@ def read_table(
         grid = grids.parquet_grid(path)
     else:
         text = files.read_text(path, spelling.encoding)
-        grid = grids.text_grid(path, text, expected, has_header)
+        grid = grids.text_grid(path, text, expected, has_header, is_log)
     return Table(str(path), grid, spelling)
 
 

@@ -11,9 +11,15 @@ from ilpmine.evidence.agreement import Agreement
 from ilpmine.io.problems import counted
 from ilpmine.io.store.output import plain as plain_json
 from ilpmine.io.study.reading import Study
-from ilpmine.report.kit.terminal import add_row, heading, new_table, note, plain
+from ilpmine.report.kit.table import TextTable
+from ilpmine.report.kit.terminal import heading, note, plain
 
 _ROWS_SHOWN = 30
+_SESSION_COLUMNS = {
+    "session": "Session", "participant": "Person", "rate_hz": ">Hz", "duration_s": ">Length",
+    "gaps": ">Gaps", "lost_s": ">Lost", "still_s": ">Still", "segments": ">Segments",
+    "coded": ">Coded", "errors": ">Errors",
+}  # fmt: skip
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,7 +106,7 @@ def check_view(check: StudyCheck, every_row: bool = False, problems: bool = True
     if study.sessions:
         parts += _sessions(check, limit)
     if study.exclusions:
-        parts += [heading("Left out"), _left_out(study)]
+        parts.append(_left_out(study))
     if check.agreement:
         parts += _raters(check, check.agreement, limit)
     return Group(*parts, plain(""), _verdict(check))
@@ -116,50 +122,43 @@ def _bullets(lines: list[str], colour: str) -> Table:
 
 
 def _sessions(check: StudyCheck, limit: int | None) -> list[RenderableType]:
-    sessions = check.sessions
-    table = new_table(
-        "Session", "Person", ">Hz", ">Length", ">Gaps", ">Lost", ">Still", ">Segments",
-        ">Coded", ">Errors",
-    )  # fmt: skip
-    for row in sessions.iloc[:limit].to_dict("records"):
-        length, lost, still = (f"{row[key]:.1f}" for key in ("duration_s", "lost_s", "still_s"))
-        tracking = (f"{row['rate_hz']:g}", length, row["gaps"], lost, still)
-        counts = (row["segments"], row["coded"], row["errors"])
-        add_row(table, row["session"], row["participant"], *tracking, *counts)
+    shown = check.sessions.round(dict.fromkeys(["duration_s", "lost_s", "still_s"], 1))
+    shown["rate_hz"] = shown["rate_hz"].map("{:g}".format)
     used = dict.fromkeys(column for row in check.study.sessions for column in row.columns)
-    parts = [heading("Sessions"), table, *_more(len(sessions), limit)]
-    parts.append(note("Times are seconds. A gap is lost tracking, or standing still unlogged."))
-    parts.append(plain(f"Columns used: {', '.join(used)}"))
+    parts = [
+        _cut_table("Sessions", [*_SESSION_COLUMNS.values()], shown[[*_SESSION_COLUMNS]], limit),
+        note("Times are seconds. A gap is lost tracking, or standing still unlogged."),
+        plain(f"Columns used: {', '.join(used)}"),
+    ]
     if check.study.ignored_columns:
         parts.append(plain(f"Columns ignored: {', '.join(check.study.ignored_columns)}"))
     return parts
 
 
-def _more(n_rows: int, limit: int | None) -> list[RenderableType]:
-    hidden = n_rows - (limit or n_rows)
-    return [note(f"… and {hidden:,} more; --all lists them.")] if hidden > 0 else []
+def _cut_table(
+    title: str, headers: list[str], rows: pd.DataFrame, limit: int | None
+) -> RenderableType:
+    hidden = len(rows) - (limit or len(rows))
+    more = f"… and {hidden:,} more; --all lists them." if hidden > 0 else ""
+    return TextTable(title, headers, rows.iloc[:limit].to_numpy().tolist(), more)
 
 
-def _left_out(study: Study) -> Table:
-    table = new_table(">Count", "Of", "Why", ">Seconds")
-    for each in study.exclusions:
-        seconds = f"{each.seconds:.1f}" if each.seconds else ""
-        add_row(table, f"{each.count:,}", each.what, each.why, seconds)
-    return table
+def _left_out(study: Study) -> TextTable:
+    rows = [
+        (f"{each.count:,}", each.what, each.why, f"{each.seconds:.1f}" if each.seconds else "")
+        for each in study.exclusions
+    ]
+    return TextTable("Left out", (">Count", "Of", "Why", ">Seconds"), rows)
 
 
 def _raters(check: StudyCheck, agreement: Agreement, limit: int | None) -> list[RenderableType]:
-    parts = [heading("Raters"), plain(_agreement_sentence(agreement))]
-    if agreement.disputed:
-        labels = [*(f"rater {name}" for name in agreement.raters), "consensus"]
-        headers = [f">{label.removeprefix('rater ')}" for label in labels]
-        table = new_table("Session", "Subtask", ">Video from", ">to", *headers)
-        for row in check.disagreements.iloc[:limit].to_dict("records"):
-            words = [{1: "error", 0: "none"}.get(row[label], "–") for label in labels]
-            times = (f"{row['video_start']:.2f}", f"{row['video_end']:.2f}")
-            add_row(table, row["session"], row["subtask"], *times, *words)
-        parts += [table, *_more(len(agreement.disputed), limit)]
-    return parts
+    rows, names = check.disagreements, [*agreement.raters, "consensus"]
+    labels = rows[[*(f"rater {name}" for name in agreement.raters), "consensus"]]
+    words = labels.map(lambda label: {1: "error", 0: "none"}.get(label, "–"))
+    times = rows[["video_start", "video_end"]].map("{:.2f}".format)
+    headers = ["Session", "Subtask", ">Video from", ">to", *(f">{name}" for name in names)]
+    table = _cut_table("", headers, rows[["session", "subtask"]].join([times, words]), limit)
+    return [heading("Raters"), plain(_agreement_sentence(agreement)), table]
 
 
 def _agreement_sentence(agreement: Agreement) -> str:

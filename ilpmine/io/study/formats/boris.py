@@ -1,26 +1,25 @@
 """BORIS's exports: aggregated events, and tabular events with START and STOP on separate rows."""
 
-from pathlib import Path
-
 import numpy as np
 
 from ilpmine.io.problems import Problems, quoted
 from ilpmine.io.study.events import CodingFile, Event
+from ilpmine.io.study.formats import CodingFormat, CodingSource
 from ilpmine.io.tables.headers import key_of
 from ilpmine.io.tables.table import Table
 
-HEADERS = ("Observation id", "Subject", "Behavior", "Behavior type", "Status", "Time", "Stop (s)")
+_HEADERS = ("Observation id", "Subject", "Behavior", "Behavior type", "Status", "Time", "Stop (s)")
 
 _NOBODY = "no focal subject"
 
 
-def is_boris(table: Table) -> bool:
-    """Tell whether a table has the columns of a BORIS export."""
-    return bool(table.find("Behavior") and table.find("Behavior type", "Status"))
+def _detect(source: CodingSource) -> bool:
+    return bool(source.table.find("Behavior") and source.table.find("Behavior type", "Status"))
 
 
-def read_boris(path: Path, table: Table) -> CodingFile:
+def _read(source: CodingSource) -> CodingFile:
     """Read either export. An observation is a session, and a subject a participant."""
+    table = source.table
     stated = [row[1] for row in table.preamble if row[1:] and key_of(row[0]) == "observationid"]
     sessions = _text(table, "Observation id", stated[0].strip() if stated else "")
     subjects = ["" if name.casefold() == _NOBODY else name for name in _text(table, "Subject")]
@@ -36,7 +35,7 @@ def read_boris(path: Path, table: Table) -> CodingFile:
         end = _paired(table, start, list(zip(sessions, subjects, behaviours, strict=True)))
     places = table.places()
     rows = zip(categories, behaviours, start, end, places, sessions, subjects, strict=True)
-    return CodingFile(path, "BORIS", [Event(*row) for row in rows if not np.isnan(row[3])])
+    return CodingFile(source.path, [Event(*row) for row in rows if not np.isnan(row[3])])
 
 
 def _text(table: Table, column: str, default: str = "") -> list[str]:
@@ -64,9 +63,12 @@ def _paired(table: Table, time: np.ndarray, keys: list[tuple[str, str, str]]) ->
             unpaired.append(index)
     problems = Problems()
     problems.add_rows(
-        f"{table.name}, row {table.rows[index]}: this {status[index]} of {quoted(keys[index][2])} "
+        f"{table.place(index)}: this {status[index]} of {quoted(keys[index][2])} "
         "is unpaired. Pair it in BORIS (Observations > Fix unpaired events) and export again."
         for index in sorted([*unpaired, *(i for starts in running.values() for i in starts)])
     )
     problems.raise_any()
     return end
+
+
+BORIS = CodingFormat("BORIS", _detect, _read, headers=_HEADERS)

@@ -8,14 +8,16 @@ import numpy as np
 from ilpmine.core.errors import InputError
 from ilpmine.io.problems import quoted
 from ilpmine.io.study.events import CodingFile, Event
+from ilpmine.io.study.formats import CodingFormat, CodingSource
 from ilpmine.io.tables.cells import plain_text
 from ilpmine.io.tables.files import read_bytes
 
 _Span = tuple[float, float]
 
 
-def read_eaf(path: Path) -> CodingFile:
+def _read(source: CodingSource) -> CodingFile:
     """Read every annotation, with times as ELAN shows them."""
+    path = source.path
     try:
         root = ElementTree.fromstring(read_bytes(path))
         slots = {
@@ -35,7 +37,7 @@ def read_eaf(path: Path) -> CodingFile:
         raise InputError(f"{path}: this is not an ELAN file. Save it from ELAN as .eaf.")
     if header.get("TIME_UNITS", "milliseconds") != "milliseconds":
         raise InputError(f"{path}: its times are in frames. Save it again from a current ELAN.")
-    coding = CodingFile(path, "ELAN", events, list(tiers))
+    coding = CodingFile(path, events, list(tiers))
     if any(media.get("TIME_ORIGIN", "0") != "0" for media in header.iter("MEDIA_DESCRIPTOR")):
         coding.warnings.append(
             f"{path}: a video is shifted against ELAN's timeline. Times are read as ELAN shows "
@@ -48,13 +50,8 @@ def _spans(root: ElementTree.Element, slots: dict[str, float]) -> dict[str, _Spa
     """Return the times of every annotation, by its id."""
     spans: dict[str, _Span] = {}
     for tier in root.iter("TIER"):
-        aligned = {
-            note.attrib["ANNOTATION_ID"]: (
-                note.attrib["TIME_SLOT_REF1"],
-                note.attrib["TIME_SLOT_REF2"],
-            )
-            for note in tier.iter("ALIGNABLE_ANNOTATION")
-        }
+        own = [note.attrib for note in tier.iter("ALIGNABLE_ANNOTATION")]
+        aligned = {a["ANNOTATION_ID"]: (a["TIME_SLOT_REF1"], a["TIME_SLOT_REF2"]) for a in own}
         _share_out(dict(aligned.values()), slots)
         spans |= {name: (slots[first], slots[last]) for name, (first, last) in aligned.items()}
     children: dict[str, list[list[ElementTree.Element]]] = {}
@@ -100,3 +97,7 @@ def _events(
         participant = plain_text(tier.get("PARTICIPANT", ""))
         events.append(Event(name, label, start, end, place, participant=participant))
     return events
+
+
+# An export that lies beside its .eaf file says the same thing again, so this ranks first.
+ELAN = CodingFormat("ELAN", lambda source: True, _read, suffixes=[".eaf"], rank=10)

@@ -8,24 +8,35 @@ import numpy as np
 from ilpmine.core.errors import InputError
 from ilpmine.core.types import Floats
 from ilpmine.io.study.events import CodingFile, Event
-from ilpmine.io.tables.table import Table
-
-KIND = "ELAN export"
+from ilpmine.io.study.formats import CodingFormat, CodingSource
+from ilpmine.io.tables.table import Table, read_table
 
 _TIME_HEADER = re.compile(r"(?i)(.+?) - (hh:mm:ss\.ms|ss\.msec|msec|PAL(?:-50)?|NTSC)")
 _UNITS_A_SECOND = {"ss.msec": 1, "hh:mm:ss.ms": 1, "msec": 1000}
 _TIME_CELL = re.compile(r"\d[\d:]*([.,]\d+)?")
 _REMEDY = "Export it again with Begin Time and End Time in ss.msec, or use the .eaf file."
 
-HEADERS = [f"{end} Time - {unit}" for end in ("Begin", "End") for unit in _UNITS_A_SECOND]
+_HEADERS = [f"{end} Time - {unit}" for end in ("Begin", "End") for unit in _UNITS_A_SECOND]
 
 
-def has_export_header(table: Table) -> bool:
+def _detect(source: CodingSource) -> bool:
+    first_row_has_times = sum(map(bool, map(_TIME_CELL.fullmatch, source.table.columns))) >= 2
+    return first_row_has_times or _has_header(source.table)
+
+
+def _read(source: CodingSource) -> CodingFile:
+    if _has_header(source.table):
+        return _read_with_header(source.path, source.table)
+    table = read_table(source.path, spelling=source.settings.spelling(), has_header=False)
+    return _read_without_header(source.path, table)
+
+
+def _has_header(table: Table) -> bool:
     """Tell whether a table has the time headers of ELAN's export, in any language."""
     return sum(bool(_TIME_HEADER.fullmatch(column)) for column in table.columns) >= 2
 
 
-def read_with_header(path: Path, table: Table) -> CodingFile:
+def _read_with_header(path: Path, table: Table) -> CodingFile:
     """Read the export that has a column for each tier, or the other if it was given a header."""
     start, end = _headed_times(path, table)
     places, file_column = table.places(), table.find("file", "file name")
@@ -35,14 +46,14 @@ def read_with_header(path: Path, table: Table) -> CodingFile:
     if (tier_column := table.find("tier")) and len(tiers) > 1:
         names, labels = table.text(tier_column), table.text(tiers[-1])
         rows = zip(names, labels, start, end, places, sessions, strict=True)
-        return CodingFile(path, KIND, [Event(*row) for row in rows])
+        return CodingFile(path, [Event(*row) for row in rows])
     events = [
         Event(tier, label, start[row], end[row], places[row], sessions[row])
         for tier in tiers
         for row, label in enumerate(table.text(tier))
         if label
     ]
-    return CodingFile(path, KIND, _without_repeats(events), tiers)
+    return CodingFile(path, _without_repeats(events), tiers)
 
 
 def _headed_times(path: Path, table: Table) -> tuple[Floats, Floats]:
@@ -75,7 +86,7 @@ def _stem(file_name: str) -> str:
     return re.split(r"[\\/]", file_name)[-1].removesuffix(".eaf")
 
 
-def read_without_header(path: Path, table: Table) -> CodingFile:
+def _read_without_header(path: Path, table: Table) -> CodingFile:
     """Read rows of tier, perhaps participant, times, annotation, and perhaps the file's name."""
     columns = [table.text(index) for index in range(len(table.columns))]
     named = [i for i, cells in enumerate(columns) if all(c.endswith(".eaf") for c in cells)]
@@ -93,7 +104,7 @@ def read_without_header(path: Path, table: Table) -> CodingFile:
     sessions = [*map(_stem, columns[named[0]])] if named else [""] * len(table)
     labels, places = columns[timed[-1] + 1], table.places()
     rows = zip(columns[0], labels, start, end, places, sessions, participants, strict=True)
-    return CodingFile(path, KIND, [Event(*row) for row in rows])
+    return CodingFile(path, [Event(*row) for row in rows])
 
 
 def _is_participant(table: Table, timed: list[int]) -> bool:
@@ -119,3 +130,6 @@ def _begin_and_end(path: Path, times: list[Floats]) -> tuple[Floats, Floats]:
     if not later or (later[0] < start).any():
         raise InputError(f"{path}: no column holds the end times. {_REMEDY}")
     return start, later[0]
+
+
+ELAN_EXPORT = CodingFormat("ELAN export", _detect, _read, headers=_HEADERS, rank=60)

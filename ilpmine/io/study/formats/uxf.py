@@ -1,12 +1,13 @@
 """Unity Experiment Framework folders: each session has a table of trials and a log for each."""
 
 import re
+from contextlib import suppress
 from pathlib import Path, PureWindowsPath
 
-import pandas as pd
-
 from ilpmine.core.errors import InputError
-from ilpmine.io.problems import Problems, quoted
+from ilpmine.io.problems import Problems, counted, quoted
+from ilpmine.io.study.drafting import Draft, draft_track, offer_labels
+from ilpmine.io.study.formats import LayoutFormat, RecordedSession
 from ilpmine.io.study.patterns import find_files
 from ilpmine.io.study.positions import choose_points
 from ilpmine.io.study.settings import StudySettings
@@ -18,32 +19,30 @@ _DEEPEST = 4
 _LOCATION = re.compile(r"(.+?)_(?:location_\d+|filename)")
 
 
-def trial_tables(folder: Path) -> list[Path]:
+def _detect(folder: Path) -> list[Path]:
     """Return each session's trial_results, from a session's folder or up to four above it."""
     patterns = ("*/" * depth + "trial_results" for depth in range(_DEEPEST + 1))
     return [f.path for pattern in patterns for f in find_files(folder, pattern, TABLE_SUFFIXES)]
 
 
-def tracked_objects(table: Table) -> dict[str, str]:
+def _tracked_objects(table: Table) -> dict[str, str]:
     """Return the column that names each tracked object's logs; movement, if there is any."""
     found = {match[1]: c for c in table.columns if (match := _LOCATION.fullmatch(c))}
     moving = {k.removesuffix("_movement"): c for k, c in found.items() if k.endswith("_movement")}
     return moving or found
 
 
-def read_uxf_session(
-    path: Path, settings: StudySettings, problems: Problems
-) -> tuple[pd.DataFrame, dict[str, list[Path]]]:
+def _read(path: Path, settings: StudySettings, problems: Problems) -> RecordedSession:
     """Return a session's trials as segments, and each tracked point's logs."""
     table = open_subtasks(path, settings)
     named = settings.subtasks.subtask or table.find("subtask")
     section = settings.subtasks.model_copy(update={"subtask": named or "trial_num"})
-    _, session = session_ids(table, settings)
+    participant, session = _session_ids(table, settings)
     settings = settings.model_copy(update={"subtasks": section})
     segments = read_subtasks(table, settings, problems, {"session": session})
     if not named:
         segments["subtask"] = "trial " + segments["subtask"]
-    objects = tracked_objects(table)
+    objects = _tracked_objects(table)
     if not objects:
         raise InputError(
             f"{path}: no column names a tracker log, as hand_movement_location_0 would. "
@@ -52,10 +51,11 @@ def read_uxf_session(
     points = choose_points(objects, settings.traces.track, str(path))
     logs = {point: _logs(path.parent, table, objects[name]) for point, name in points.items()}
     # These paths would carry the names of the recording computer's folders into results.
-    return segments.drop(columns=[c for c in segments if _LOCATION.fullmatch(str(c))]), logs
+    segments = segments.drop(columns=[c for c in segments if _LOCATION.fullmatch(str(c))])
+    return RecordedSession(participant, session, logs, segments)
 
 
-def session_ids(table: Table, settings: StudySettings) -> tuple[str, str]:
+def _session_ids(table: Table, settings: StudySettings) -> tuple[str, str]:
     """Return the participant, and the session's name, such as `P01_S001`."""
     participant = table.text(settings.subtasks.participant or "ppid", required=True)[0]
     number = table.text(settings.subtasks.session or "session_num", required=True)[0]
@@ -84,3 +84,19 @@ def _logs(session_folder: Path, table: Table, column: str) -> list[Path]:
         )
     lacking.raise_any()
     return list(dict.fromkeys(paths))
+
+
+def _draft(paths: list[Path], draft: Draft) -> None:
+    defaults = StudySettings()
+    table = open_subtasks(paths[0], defaults)
+    draft.traces.note(f"Found {counted(len(paths), 'session')} of the Unity Experiment Framework.")
+    draft_track(list(_tracked_objects(table)), draft)
+    for path in paths:
+        with suppress(InputError):
+            draft.sessions.update(_session_ids(open_subtasks(path, defaults), defaults))
+    if not draft.has_codings:
+        draft.subtasks.set("subtask", "trial_num", "The column that names each trial.", sure=False)
+        offer_labels(table, draft)
+
+
+UXF = LayoutFormat("UXF", _detect, _read, _draft, subfolders=["trackers"])

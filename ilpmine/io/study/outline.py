@@ -1,88 +1,114 @@
 """Finding a study's subtasks, traces and codings in its folder, however it is laid out."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import pandas as pd
 
 from ilpmine.core.errors import InputError
-from ilpmine.io.problems import Problems, quoted
+from ilpmine.io.problems import Problems, quoted, readable
 from ilpmine.io.study import codings
-from ilpmine.io.study.formats import uxf
+from ilpmine.io.study.formats import LayoutFormat, find_layout, log_suffixes
 from ilpmine.io.study.offsets import read_offsets
 from ilpmine.io.study.patterns import FoundFile, find_files
+from ilpmine.io.study.records import TraceSource
 from ilpmine.io.study.sessions import name_sessions
 from ilpmine.io.study.settings import StudySettings
 from ilpmine.io.study.subtasks import open_subtasks, read_subtasks, subtasks_from_trace
-from ilpmine.io.study.traces import TraceSource, open_log, time_column
+from ilpmine.io.study.traces import open_log, time_column
 from ilpmine.io.tables.files import TABLE_SUFFIXES, find_table, same_name_problem
 
 TRACES = "traces/{session}"
-_UXF_FOLDER = "its UXF folder"
 
 
 @dataclass
-class Layout:
-    """A study before its traces are read. `segments` is None if they cannot be read."""
+class Outline:
+    """A study before its traces are read. `segments` is None if they cannot be read.
+
+    `trace_pattern` tells the user where a lacking trace belongs, and `has_own_subtasks` is whether
+    the folder's layout gives subtasks, be they readable or not. `table` is the file of all
+    subtasks, if there is one.
+    """
 
     traces: dict[str, TraceSource]
     trace_pattern: str
     segments: pd.DataFrame | None = None
     participants: dict[str, str] = field(default_factory=dict)
     video_offsets: dict[str, float] = field(default_factory=dict)
+    has_own_subtasks: bool = False
+    table: str = ""
 
 
-def read_layout(folder: Path, settings: StudySettings, problems: Problems) -> Layout:
+def read_outline(folder: Path, settings: StudySettings, problems: Problems) -> Outline:
     """Read the subtasks and codings, and find the traces."""
     pattern = settings.traces.files or TRACES
-    layout = Layout({}, str(folder / (settings.traces.files or f"{TRACES}.csv")))
+    outline = Outline({}, str(folder / (settings.traces.files or f"{TRACES}.csv")))
     with problems.gather():
-        logs = find_files(folder, pattern, TABLE_SUFFIXES)
-        trials = [] if logs or settings.traces.files else uxf.trial_tables(folder)
-        if trials:
-            _add_uxf(layout, trials, settings, problems)
+        logs = find_files(folder, pattern, log_suffixes())
+        kind, paths = (None, []) if logs or settings.traces.files else find_layout(folder)
+        if kind:
+            _add_recorded(outline, kind, paths, settings, problems)
         else:
-            _add_logs(layout, logs, problems)
+            _add_logs(outline, logs, problems)
     coded = codings.read_codings(folder, settings, problems)
     with problems.gather():
         if settings.codings.subtasks:
-            layout.segments = None
-            layout.segments = coded.subtasks(layout.participants, problems) if coded else None
+            outline.segments = None
+            outline.segments = coded.subtasks(outline.participants, problems) if coded else None
         else:
-            _add_subtasks(layout, folder, settings, problems)
-    if layout.segments is not None:
-        name_sessions(layout.segments, layout.traces, problems)
+            _add_subtasks(outline, folder, settings, problems)
+    if outline.segments is not None:
+        name_sessions(outline.segments, outline.traces, problems)
         with problems.gather():
-            _add_labels(layout, coded, folder, settings, problems)
-    return layout
+            _add_labels(outline, coded, folder, settings, problems)
+    return outline
+
+
+def outline_of_frames(
+    subtasks: pd.DataFrame, traces: object, settings: StudySettings, problems: Problems
+) -> Outline:
+    """Read the subtasks of a study that is held in DataFrames."""
+    if not isinstance(traces, Mapping) or not all(
+        isinstance(trace, pd.DataFrame) for trace in traces.values()
+    ):
+        raise InputError("A subtasks DataFrame needs traces={session: DataFrame, ...}.")
+    outline = Outline({str(name): frame for name, frame in traces.items()}, "traces['{session}']")
+    if settings.codings.files or settings.subtasks.from_trace:
+        problems.add("settings: [codings] files and from_trace need a folder, not DataFrames.")
+    with problems.gather():
+        outline.segments = read_subtasks(open_subtasks(subtasks, settings), settings, problems)
+        name_sessions(outline.segments, outline.traces, problems)
+        outline.video_offsets = read_offsets(Path(), settings, outline.segments, coded=())
+    return outline
 
 
 def _add_labels(
-    layout: Layout,
+    outline: Outline,
     coded: codings.Codings | None,
     folder: Path,
     settings: StudySettings,
     problems: Problems,
 ) -> None:
-    segments = layout.segments
+    segments = outline.segments
     assert segments is not None
     if settings.codings.subtasks:
-        layout.segments = None  # Without offsets, they would be checked on the wrong clock.
+        outline.segments = None  # Without offsets, they would be checked on the wrong clock.
     sessions = {part.session for part in coded.parts} if coded else set()
-    layout.video_offsets = read_offsets(folder, settings, segments, sessions)
+    outline.video_offsets = read_offsets(folder, settings, segments, sessions)
     if coded and settings.codings.offsets is None:
         problems.warn(
             "No offsets are given, so the codings are taken to be on the tracker's clock. If they "
             "come from video, set offsets under [codings] in study.toml; 0 says the clocks agree."
         )
     if coded:
-        layout.segments = coded.applied(segments, layout.video_offsets, problems)
+        outline.segments = coded.applied(segments, outline.video_offsets, problems)
 
 
-def _add_logs(layout: Layout, logs: list[FoundFile], problems: Problems) -> None:
+def _add_logs(outline: Outline, logs: list[FoundFile], problems: Problems) -> None:
     if not logs:
         raise InputError(
-            f"{layout.trace_pattern}: there are no such traces. Put each session's tracker log "
+            f"{outline.trace_pattern}: there are no such traces. Put each session's tracker log "
             "there, or run `ilpmine init` on the folder to describe another layout."
         )
     for log in logs:
@@ -91,32 +117,35 @@ def _add_logs(layout: Layout, logs: list[FoundFile], problems: Problems) -> None
                 "study.toml: [traces] files does not say whose each file is. "
                 'Put {session} or {participant} in it, as in "logs/{session}.csv".'
             )
-        first = layout.traces.setdefault(log.key(), log.path)
+        first = outline.traces.setdefault(log.key(), log.path)
         if first is not log.path and isinstance(first, Path):
             problems.add(same_name_problem(first, log.path))
-        layout.participants[log.key()] = log.participant
+        outline.participants[log.key()] = log.participant
 
 
-def _add_uxf(
-    layout: Layout, trials: list[Path], settings: StudySettings, problems: Problems
+def _add_recorded(
+    outline: Outline,
+    layout: LayoutFormat,
+    paths: list[Path],
+    settings: StudySettings,
+    problems: Problems,
 ) -> None:
     parts = []
     seen: dict[str, Path] = {}
-    for path in trials:
+    for path in paths:
         with problems.gather():
-            segments, logs = uxf.read_uxf_session(path, settings, problems)
-            session = segments["session"].iloc[0]
-            if session in seen:
+            participant, session, trace, segments = layout.read(path, settings, problems)
+            if seen.setdefault(session, path) != path:
                 raise InputError(
                     f"{seen[session]} and {path} are both session {quoted(session)}. "
                     "Give the folder of one experiment, with each session in it once."
                 )
-            seen[session], layout.traces[session] = path, logs
-            layout.participants[session] = segments["participant"].iloc[0]
-            parts.append(segments)
-    layout.trace_pattern = _UXF_FOLDER
+            outline.traces[session], outline.participants[session] = trace, participant
+            parts += [] if segments is None else [segments]
+    outline.trace_pattern = f"its {layout.name} folder"
+    outline.has_own_subtasks = bool(parts) or len(seen) < len(paths)
     if parts:
-        layout.segments = _concatenated(parts)
+        outline.segments = _concatenated(parts)
 
 
 def _concatenated(parts: list[pd.DataFrame]) -> pd.DataFrame:
@@ -125,19 +154,20 @@ def _concatenated(parts: list[pd.DataFrame]) -> pd.DataFrame:
 
 
 def _add_subtasks(
-    layout: Layout, folder: Path, settings: StudySettings, problems: Problems
+    outline: Outline, folder: Path, settings: StudySettings, problems: Problems
 ) -> None:
     section = settings.subtasks
     if section.from_trace:
-        layout.segments = _segments_in_traces(layout, settings, problems)
+        outline.segments = _segments_in_traces(outline, settings, problems)
     elif section.file and "{" in section.file:
         found = find_files(folder, section.file, TABLE_SUFFIXES)
         if not found:
             raise InputError(f"{folder / section.file}: there are no such files. Check study.toml.")
-        layout.segments = _concatenated([_session_table(f, settings, problems) for f in found])
+        outline.segments = _concatenated([_session_table(f, settings, problems) for f in found])
     elif path := (folder / section.file if section.file else find_table(folder, "subtasks")):
-        layout.segments = read_subtasks(open_subtasks(path, settings), settings, problems)
-    elif layout.trace_pattern != _UXF_FOLDER:
+        outline.table = readable(str(path))
+        outline.segments = read_subtasks(open_subtasks(path, settings), settings, problems)
+    elif not outline.has_own_subtasks:
         raise InputError(
             f"{folder / 'subtasks.csv'}: there is no such file. Add it, with participant, session, "
             "subtask, start, end and micro_error, or run `ilpmine init` on the folder."
@@ -153,19 +183,18 @@ def _session_table(found: FoundFile, settings: StudySettings, problems: Problems
 
 
 def _segments_in_traces(
-    layout: Layout, settings: StudySettings, problems: Problems
+    outline: Outline, settings: StudySettings, problems: Problems
 ) -> pd.DataFrame | None:
     parts = []
-    for session, source in layout.traces.items():
+    for session, source in outline.traces.items():
         if not isinstance(source, Path):
-            raise InputError("study.toml: from_trace does not apply to UXF folders. Remove it.")
+            raise InputError("study.toml: from_trace needs one log a session. Remove it.")
         with problems.gather():
             table = open_log(source, settings)
-            table.keep(table.rows != table.cut_row)
             time = table.times(time_column(table, settings)).seconds(
                 settings.unit_s(settings.traces)
             )
-            participant = layout.participants[session] or _own_participant(session, problems)
+            participant = outline.participants[session] or _own_participant(session, problems)
             ids = {"participant": participant, "session": session}
             parts.append(subtasks_from_trace(table, time, ids, settings))
     if parts and not any(map(len, parts)):
