@@ -14,10 +14,8 @@ from ilpmine.evidence.permutation import ALPHA
 from ilpmine.evidence.selection import Selection
 from ilpmine.io.study.reading import Study, study_from_frames
 from ilpmine.learn.complete.search import RuleSpace
-from ilpmine.mining.fitting import open_miner
+from ilpmine.mining.miner import open_miner
 from ilpmine.mining.preparation import prepare
-from ilpmine.mining.recipe import Recipe
-from ilpmine.mining.vocabulary import SUBTASK_PREDICATES, Vocabulary
 from ilpmine.simulate.kitchen import PAPER_ERROR_RATE
 
 
@@ -40,13 +38,13 @@ class Candidates:
     @classmethod
     def of(cls, study: Study) -> Self:
         """Search with the default vocabulary."""
-        recipe = Recipe.for_study(study, "default")
-        prepared, _ = prepare(study, recipe)
-        with open_miner(prepared, Vocabulary.for_study(study, recipe)) as miner:
-            _, space = miner.fit(np.arange(len(study.segments)), study.settings)
+        prepared = prepare(study)
+        with open_miner(prepared.measured, prepared.vocabulary) as miner:
+            space = miner.fit(np.arange(len(study.segments)), study.settings)
+            subtask_only = miner.context_only(space)
         labels = study.segments["micro_error"].to_numpy() == 1
         design = Design.from_segments(study.segments)
-        return cls(space, space.uses_only(SUBTASK_PREDICATES), design, labels)
+        return cls(space, subtask_only, design, labels)
 
     def supported(self, labels: Bools, seed: int, most: int = 1, permutations: int = 999) -> int:
         """Count the rules that `assess` would support, up to `most`, without its other work."""

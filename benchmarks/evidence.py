@@ -20,7 +20,7 @@ from ilpmine.evidence.folds import grouped_folds
 from ilpmine.evidence.metrics import auc
 from ilpmine.evidence.permutation import ALPHA
 from ilpmine.io.study.reading import Study, read_study
-from ilpmine.mining.preparation import prepare
+from ilpmine.mining.preparation import prepare_with
 from ilpmine.mining.recipe import Recipe
 from ilpmine.mining.validation import Validator
 from ilpmine.mining.vocabulary import Vocabulary
@@ -144,8 +144,8 @@ def _auc_by_window(study: Study) -> str:
     rows, areas = np.arange(len(labels)), []
     for window in WINDOWS_S:
         recipe = replace(Recipe.for_study(study, "default"), smoothing_s=window)
-        prepared, vocabulary = prepare(study, recipe)[0], Vocabulary.for_study(study, recipe)
-        validator = Validator(prepared, vocabulary, study.settings, rows, design, labels, 0)
+        prepared = prepare_with(study, recipe, Vocabulary.for_study(study, recipe))
+        validator = Validator.of(prepared, rows, labels, 0)
         scores = np.empty(len(rows))
         for fold in grouped_folds(design.participant, 4):
             fit, hits = validator.fit_rules(fold, n_findings=0)

@@ -25,10 +25,8 @@ from ilpmine.evidence.selection import Selection
 from ilpmine.io.study.reading import read_study
 from ilpmine.learn.complete.search import RuleSpace
 from ilpmine.logic.clauses import Clause
-from ilpmine.mining.fitting import Coding, open_miner
+from ilpmine.mining.miner import open_miner
 from ilpmine.mining.preparation import prepare
-from ilpmine.mining.recipe import Recipe
-from ilpmine.mining.vocabulary import SUBTASK_PREDICATES, Vocabulary
 
 SEED = 2027
 PEOPLE = 13
@@ -49,28 +47,27 @@ class _Learning:
 
     def __init__(self, folder: Path) -> None:
         self.study = read_study(folder)
-        recipe = Recipe.for_study(self.study, "paper")
-        self.prepared, _ = prepare(self.study, recipe)
-        self.vocabulary = Vocabulary.for_study(self.study, recipe)
+        prepared = prepare(self.study, "paper")
+        self.measured, self.vocabulary = prepared.measured, prepared.vocabulary
         self.labels = self.study.segments["micro_error"].to_numpy() == 1
         self.rows = np.arange(len(self.labels))
         # Aleph is handed finished facts, so compressing and binning are timed on neither side.
-        with open_miner(self.prepared, self.vocabulary) as miner:
-            self.facts = miner.encode(Coding.fit(self.prepared, self.rows, None), self.rows)
+        with open_miner(self.measured, self.vocabulary) as miner:
+            self.facts = miner.encode(miner.fit_bins(self.rows, None), self.rows).facts
 
     def run(self) -> None:
-        with open_miner(self.prepared, self.vocabulary) as miner:
+        with open_miner(self.measured, self.vocabulary) as miner:
             miner.problem.set_facts(self.facts)
             space = miner.candidates(self.rows, self.study.settings.search)
             design = Design.from_segments(self.study.segments)
-            subtask_only = space.uses_only(SUBTASK_PREDICATES)
+            subtask_only = miner.context_only(space)
             selection = Selection(space, self.labels, design, subtask_only, space.lengths)
             miner.prove(space, selection.take(self.study.settings.search.max_rules), self.rows)
 
     def best_scores(self, aleph: AlephRun, noise: int) -> tuple[int, int]:
         """Aleph's own score, T - F with F at most `noise`: of our best rule, and of its best."""
-        with open_miner(self.prepared, self.vocabulary) as miner:
-            space: RuleSpace = miner.fit(self.rows, self.study.settings)[1]
+        with open_miner(self.measured, self.vocabulary) as miner:
+            space: RuleSpace = miner.fit(self.rows, self.study.settings)
             theirs = miner.hits([Clause.parse(text) for text in aleph.clauses], self.rows)
         errors = np.add.reduceat(self.labels[space.indices].astype(int), space.indptr[:-1])
         others = np.diff(space.indptr) - errors

@@ -2,22 +2,23 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
 import pandas as pd
 
-from ilpmine.api.result import FOLDER_KINDS, MiningResult
+from ilpmine.api.result import AppliedResult, MiningResult, ShownResult
 from ilpmine.core.errors import InputError
 from ilpmine.core.resources import resource_dir
 from ilpmine.io.store.output import check_output_folder
 from ilpmine.io.study.reading import Study, read_study, study_from_frames
 from ilpmine.io.tables.durations import parse_duration
-from ilpmine.mining.applying import apply_result
-from ilpmine.mining.pipeline import Options, mine_study
+from ilpmine.mining.apply import apply_result
+from ilpmine.mining.mine import MiningOptions, mine_study
 from ilpmine.mining.result import Result
 from ilpmine.mining.storage import read_result
 
 StudyLike: TypeAlias = str | Path | Study | pd.DataFrame
+Shown = TypeVar("Shown", bound=ShownResult)
 
 
 def mine(
@@ -56,7 +57,7 @@ def mine(
         jobs: Processes for sessions and folds. The result does not depend on it.
         trust: Run background.pl without the sandbox and its time bound.
     """
-    _check_out(out, "mine")
+    _check_out(out, MiningResult)
     loaded = _open_study(study, traces, settings, background, jobs, require_labels=True)
     if isinstance(compare_smoothing, str):
         compare_smoothing = compare_smoothing.split(",")
@@ -66,8 +67,8 @@ def mine(
         for each in compare_smoothing
         if each != ""
     ]
-    options = Options(preset, permutations, folds, seed, error_type, windows_s, jobs, trust)
-    return _finish(mine_study(loaded, options), out, anonymise)
+    options = MiningOptions(preset, permutations, folds, seed, error_type, windows_s, jobs, trust)
+    return _finish(MiningResult(**vars(mine_study(loaded, options))), out, anonymise)
 
 
 def demo(out: str | Path | None = None) -> MiningResult:
@@ -75,10 +76,10 @@ def demo(out: str | Path | None = None) -> MiningResult:
     return mine(resource_dir("examples/kitchen"), out)
 
 
-def load_result(folder: str | Path) -> MiningResult:
+def load_result(folder: str | Path) -> ShownResult:
     """Open a folder that `mine` or `apply` wrote. No Prolog is run."""
     path = Path(folder).expanduser()
-    return MiningResult(**vars(read_result(path.parent if path.is_file() else path)))
+    return read_result(path.parent if path.is_file() else path, (MiningResult, AppliedResult))
 
 
 def apply(
@@ -91,15 +92,15 @@ def apply(
     anonymise: bool = False,
     jobs: int | None = None,
     trust: bool = False,
-) -> MiningResult:
+) -> AppliedResult:
     """Score new sessions, coded or not, with a result's rules, bins, weights and background.
 
     `result` is a result or its folder. The other arguments are those of `mine`.
     """
-    _check_out(out, "apply")
+    _check_out(out, AppliedResult)
     saved = result if isinstance(result, Result) else load_result(result)
     loaded = _open_study(study, traces, settings, None, jobs, require_labels=False)
-    return _finish(apply_result(saved, loaded, jobs, trust), out, anonymise)
+    return _finish(AppliedResult(**vars(apply_result(saved, loaded, jobs, trust))), out, anonymise)
 
 
 def export(result: str | Path, out: str | Path, *, anonymise: bool = False) -> None:
@@ -107,9 +108,9 @@ def export(result: str | Path, out: str | Path, *, anonymise: bool = False) -> N
     load_result(result).export(out, anonymise)
 
 
-def _check_out(out: str | Path | None, command: str) -> None:
+def _check_out(out: str | Path | None, kind: type[ShownResult]) -> None:
     if out is not None:
-        check_output_folder(Path(out), FOLDER_KINDS[command])
+        check_output_folder(Path(out), kind.folder_kind())
 
 
 def _open_study(
@@ -132,8 +133,7 @@ def _open_study(
     return read_study(study, require_labels=require_labels, jobs=jobs)
 
 
-def _finish(result: Result, out: str | Path | None, anonymise: bool) -> MiningResult:
-    finished = MiningResult(**vars(result))
+def _finish(result: Shown, out: str | Path | None, anonymise: bool) -> Shown:
     if out is not None:
-        finished.save(out, anonymise)
-    return finished
+        result.save(out, anonymise)
+    return result

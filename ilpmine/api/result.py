@@ -7,20 +7,33 @@ import pandas as pd
 
 from ilpmine.core.progress import stage
 from ilpmine.io.store.output import output_folder, plain
-from ilpmine.io.store.plain import to_plain
 from ilpmine.mining import tables
-from ilpmine.mining.result import Result
+from ilpmine.mining.result import Applied, Mined, Result
 from ilpmine.mining.storage import result_json, write_result
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
     from rich.console import RenderableType
 
-FOLDER_KINDS = {"mine": "result of mine", "apply": "result of apply"}
+    from ilpmine.report.mining.presentation import Presentation
 
 
-class MiningResult(Result):
-    """What `mine`, `apply` and `load_result` return. A notebook shows it as the full report."""
+class ShownResult(Result):
+    """What both kinds of result can do. A notebook shows one as the full report."""
+
+    @classmethod
+    def folder_kind(cls) -> str:
+        """What its folder is marked as, so that no other output replaces it."""
+        return f"result of {cls.command}"
+
+    def presentation(self) -> "Presentation":
+        """What its views are drawn from."""
+        raise NotImplementedError
+
+    def _presented(self, anonymise: bool = False) -> "Presentation":
+        from ilpmine.report.mining.anonymity import anonymised
+
+        return (anonymised(self) if anonymise else self).presentation()
 
     def rule_table(self) -> pd.DataFrame:
         """rules.csv as a DataFrame."""
@@ -42,49 +55,47 @@ class MiningResult(Result):
         """result.json as plain values, or one rule with its matches."""
         if rule is None:
             return result_json(self)
-        chosen, matches = to_plain(self.rule(rule)), self.match_table()
+        chosen, matches = plain(self.rule(rule)), self.match_table()
         return plain(chosen | {"matches": matches[matches["rule"] == rule].to_dict("records")})
 
     def view(self, rule: int | None = None) -> "RenderableType":
         """The terminal report, or one rule with its matches, for `rich.print`."""
         from ilpmine.report.mining import terminal
 
-        return terminal.result_view(self) if rule is None else terminal.rule_view(self, rule)
+        shown = self.presentation()
+        return terminal.result_view(shown) if rule is None else terminal.rule_view(shown, rule)
 
     def html(self, anonymise: bool = False) -> str:
         """The text of report.html. `anonymise` replaces participants' and sessions' ids."""
         from ilpmine.report.mining.html import render_report
 
-        return render_report(self, anonymise=anonymise)
+        return render_report(self._presented(anonymise), anonymise)
 
     def figure(self, name: str, session: str | None = None, rule: int | None = None) -> "Figure":
         """One of the report's figures, drawn by matplotlib."""
         from ilpmine.report.mining.figures import figure
 
-        return figure(self, name, session=session, rule=rule)
+        return figure(self.presentation(), name, session=session, rule=rule)
 
     def methods(self) -> str:
         """A methods paragraph from this run's settings and versions."""
-        from ilpmine.report.mining.methods import methods_paragraph
-
-        return methods_paragraph(self)
+        return self.presentation().methods()
 
     def save(self, folder: str | Path, anonymise: bool = False) -> None:
         """Write every output, whole or not at all. `anonymise` applies to report.html alone."""
         with (
             stage("Writing the result"),
-            output_folder(Path(folder), FOLDER_KINDS[self.command]) as staging,
+            output_folder(Path(folder), self.folder_kind()) as staging,
         ):
             write_result(self, staging)
             (staging / "report.html").write_text(self.html(anonymise), encoding="utf-8")
 
     def export(self, folder: str | Path, anonymise: bool = False) -> None:
         """Write what a paper needs: the report, figures, the methods paragraph and ELAN tiers."""
-        from ilpmine.report.mining.anonymity import anonymised
         from ilpmine.report.mining.elan import export_elan
         from ilpmine.report.mining.figures import export_figures
 
-        shown = anonymised(self) if anonymise else self
+        shown = self._presented(anonymise)
         with stage("Exporting"), output_folder(Path(folder), "set of exports") as staging:
             (staging / "report.html").write_text(self.html(anonymise), encoding="utf-8")
             (staging / "methods.txt").write_text(self.methods() + "\n", encoding="utf-8")
@@ -95,3 +106,21 @@ class MiningResult(Result):
         from ilpmine.report.kit.page import notebook_frame
 
         return notebook_frame(self.html())
+
+
+class MiningResult(ShownResult, Mined):
+    """What `mine` returns."""
+
+    def presentation(self) -> "Presentation":
+        from ilpmine.report.mining.mined import MinedPresentation
+
+        return MinedPresentation(self)
+
+
+class AppliedResult(ShownResult, Applied):
+    """What `apply` returns."""
+
+    def presentation(self) -> "Presentation":
+        from ilpmine.report.mining.applied import AppliedPresentation
+
+        return AppliedPresentation(self)

@@ -61,11 +61,11 @@ def check(
 
 def _check_prolog(study: Study, trust: bool, run: bool) -> list[str]:
     """Load background.pl, and try its predicates too if the study is fit to `run` them on."""
-    from ilpmine.mining.fitting import check_background
+    from ilpmine.mining.mine import try_background
     from ilpmine.mining.vocabulary import Vocabulary
 
     if run:
-        return check_background(study, trust)
+        return try_background(study, trust)
     if study.traces:
         with Vocabulary.for_study(study, Recipe.for_study(study, "default"), trust).load():
             pass

@@ -9,7 +9,7 @@ import typer
 from ilpmine.cli.common import Jobs, JsonFlag, Scheduler, Seed, Trust, emit, session
 
 if TYPE_CHECKING:
-    from ilpmine.api.result import MiningResult
+    from ilpmine.api.result import ShownResult
 
 app = typer.Typer()
 
@@ -127,7 +127,7 @@ def export(saved: Saved, out: Out, anonymise: Anonymise = False, as_json: JsonFl
         emit(as_json, lambda: {"out": str(out)}, lambda: f"Wrote the exports to {out}")
 
 
-def _print(result: "MiningResult", out: Path | None, as_json: bool) -> None:
+def _print(result: "ShownResult", out: Path | None, as_json: bool) -> None:
     emit(as_json, result.to_json, result.view)
     if out is not None and not as_json:
         typer.echo(f"\nThe full report is {out / 'report.html'}")

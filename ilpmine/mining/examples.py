@@ -5,7 +5,7 @@ import pandas as pd
 
 from ilpmine.core.errors import InputError
 from ilpmine.core.types import Bools
-from ilpmine.io.study.reading import Exclusion
+from ilpmine.io.study.records import Exclusion
 
 
 def other_errors(segments: pd.DataFrame, error_type: str | None) -> Bools:

@@ -1,19 +1,22 @@
-"""A study as signals and measures by segment. Nothing here is fitted or sees a label."""
+"""Prepare a study, once, for whatever is asked of it. Nothing here is fitted or sees a label."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from ilpmine.changes.batch import level_shifts
 from ilpmine.core.parallel import run_parallel
-from ilpmine.core.types import Bools, Floats, Ints
+from ilpmine.core.types import Bools, Floats
 from ilpmine.core.windows import Windows
-from ilpmine.io.study.reading import Study, Trace
-from ilpmine.mining.measures import hand_measures, measure_columns, sensor_measures
+from ilpmine.evidence.design import Design
+from ilpmine.io.study.records import Study, Trace
+from ilpmine.mining.measured import FittedBins, MeasuredSegments
+from ilpmine.mining.measures import measure_segments
 from ilpmine.mining.recipe import Recipe
-from ilpmine.mining.recordings import Recording
+from ilpmine.mining.recordings import Recording, with_lines
+from ilpmine.mining.vocabulary import Vocabulary
 from ilpmine.rules.facts import example_names
 from ilpmine.rules.signals import WindowedSignal
 
@@ -23,85 +26,81 @@ CONTEXT_COLUMNS = ["participant", "session", "subtask", "start", "end", "task"]
 
 
 @dataclass(frozen=True, eq=False)
-class Prepared:
-    """Row `i` of each field is segment `i` of the study, which Prolog knows as `names[i]`.
+class PreparedStudy:
+    """A study with its vocabulary and signals. `measured` is all that facts are made from."""
 
-    A row of `change_points` is a segment, a signal, 1 for a rise, and the third in which it falls.
-    `tracked` marks the segments that have enough tracking to be judged.
-    """
+    study: Study
+    vocabulary: Vocabulary
+    measured: MeasuredSegments
+    recordings: dict[str, Recording]
 
-    recipe: Recipe
-    segments: pd.DataFrame
-    names: list[str]
-    signals: dict[str, WindowedSignal]
-    measures: pd.DataFrame
-    change_points: Ints
-    tracked: Bools
+    @property
+    def tracked(self) -> Bools:
+        """Mark the segments that have enough tracking to be judged."""
+        segments = self.study.segments
+        return (segments.get("left_out", pd.Series("", segments.index)) == "").to_numpy()
+
+    @cached_property
+    def design(self) -> Design:
+        """What is known of every segment without its movement or its label."""
+        return Design.from_segments(self.study.segments)
+
+    def drawn(self, bins: FittedBins) -> dict[str, Recording]:
+        """The recordings as a result keeps them: with the lines that `bins` give."""
+        sessions = self.measured.segments["session"]
+        return with_lines(self.recordings, sessions, self.measured.signals, bins.shapes)
 
 
-class _Session(NamedTuple):
+class _MeasuredSession(NamedTuple):
     recording: Recording
     signals: dict[str, WindowedSignal]
     measures: Floats
 
 
 def prepare(
-    study: Study, recipe: Recipe, jobs: int | None = None
-) -> tuple[Prepared, dict[str, Recording]]:
-    """Resample, smooth, cut and measure every session. Also return the resampled recordings."""
+    study: Study, preset: str = "default", trust: bool = False, jobs: int | None = None
+) -> PreparedStudy:
+    """Prepare a study as its own settings and background say."""
+    recipe = Recipe.for_study(study, preset)
+    return prepare_with(study, recipe, Vocabulary.for_study(study, recipe, trust), jobs)
+
+
+def prepare_with(
+    study: Study, recipe: Recipe, vocabulary: Vocabulary, jobs: int | None = None
+) -> PreparedStudy:
+    """Resample, smooth, cut and measure every session, and let each family derive its own."""
     segments = study.segments.filter(CONTEXT_COLUMNS).reset_index(drop=True)
     bounds = segments[["start", "end"]].to_numpy(float)
-    rows = segments.groupby("session", sort=False).indices
-    work = [
-        (study.traces[name], bounds[rows[name]], recipe) for name in segments["session"].unique()
-    ]
-    sessions = run_parallel(_prepare_session, work, jobs, "Measuring sessions")
-    signals = {
-        name: WindowedSignal.join([each.signals[name] for each in sessions])
-        for name in recipe.signals
-    }
-    prepared = Prepared(
+    rows, names = segments.groupby("session", sort=False).indices, segments["session"].unique()
+    work = [(study.traces[name], bounds[rows[name]], recipe) for name in names]
+    sessions = run_parallel(_measure_session, work, jobs, "Measuring sessions")
+    measured = MeasuredSegments(
         recipe,
         segments,
         example_names(len(segments)),
-        signals,
+        {s: WindowedSignal.join([each.signals[s] for each in sessions]) for s in recipe.signals},
         pd.DataFrame(
-            np.vstack([s.measures for s in sessions]), columns=list(measure_columns(recipe))
+            np.vstack([each.measures for each in sessions]), columns=list(recipe.measure_columns)
         ),
-        _change_points(list(signals.values()) if recipe.preset == "default" else []),
-        (study.segments.get("left_out", pd.Series("", segments.index)) == "").to_numpy(),
     )
-    recordings = (session.recording for session in sessions)
-    return prepared, dict(zip(segments["session"].unique(), recordings, strict=True))
+    derived = {f.file: f.derive(study, measured) for f in vocabulary.families if f.derive}
+    recordings = {name: each.recording for name, each in zip(names, sessions, strict=True)}
+    return PreparedStudy(study, vocabulary, replace(measured, derived=derived), recordings)
 
 
-def _change_points(signals: list[WindowedSignal]) -> Ints:
-    found = [np.empty((0, 4), dtype=np.int64)]
-    for number, signal in enumerate(signals):
-        shifts = level_shifts(signal.values, signal.windows)
-        home = signal.windows[shifts.segment]
-        third = 3 * (shifts.row - home.start) // home.lengths
-        which = np.full(len(third), number)
-        found.append(np.column_stack([shifts.segment, which, shifts.after > shifts.before, third]))
-    return np.unique(np.vstack(found), axis=0)
-
-
-def _prepare_session(work: tuple[Trace, Floats, Recipe]) -> _Session:
+def _measure_session(work: tuple[Trace, Floats, Recipe]) -> _MeasuredSession:
     trace, bounds, recipe = work
-    recording = Recording.of(trace, recipe)
-    expected_samples = (bounds[:, 1] - bounds[:, 0]) * recipe.rate_hz
-    signals, measures = {}, []
-    for name in recipe.signals:
-        channel = recording.channel(name, recipe)
-        windows = Windows.from_intervals(channel.time, bounds[:, 0], bounds[:, 1])
-        signals[name] = WindowedSignal.cut(channel.values, channel.time, windows, recipe.rate_hz)
-        if name in recipe.hands:
-            table = hand_measures(channel, windows, recipe.rate_hz)
-        else:
-            table = sensor_measures(channel, windows)
+    recording, columns = Recording.of(trace, recipe), recipe.measure_columns.values()
+    time, rate_hz = recording.time, recipe.rate_hz
+    windows = Windows.from_intervals(time, bounds[:, 0], bounds[:, 1])
+    fewest = np.maximum(2, MIN_MEASURED_SHARE * (bounds[:, 1] - bounds[:, 0]) * rate_hz - 1e-3)
+    tables = []
+    for name, channel in recording.channels.items():
+        measures = [column.measure for column in columns if column.signal == name]
+        table = measure_segments(measures, channel.smoothed, channel.values, windows, rate_hz)
         known_before = np.append(0, np.cumsum(~np.isnan(channel.values)))
-        known = known_before[windows.stop] - known_before[windows.start]
-        enough = known >= np.maximum(2, MIN_MEASURED_SHARE * expected_samples - 1e-3)
-        table[~enough] = np.nan
-        measures.append(table)
-    return _Session(recording, signals, np.hstack(measures))
+        table[known_before[windows.stop] - known_before[windows.start] < fewest] = np.nan
+        tables.append(table)
+    kept = {name: channel.for_drawing() for name, channel in recording.channels.items()}
+    signals = recording.cut(bounds)
+    return _MeasuredSession(replace(recording, channels=kept), signals, np.hstack(tables))

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from ilpmine.core.types import Bools, Ints
 from ilpmine.learn.complete.bias import aleph_settings
 from ilpmine.logic.export import aleph_text, examples_text, program_text
-from ilpmine.mining.fitting import Miner
+from ilpmine.mining.miner import Miner
 from ilpmine.mining.result import Rule
 
 SIMULATED_NOTE = "% Simulated data: no real participant is described here.\n"

@@ -1,15 +1,16 @@
 """Chosen clauses as rules: every count, sentence and match comes from Prolog."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 import pandas as pd
 
 from ilpmine.core.types import Bools, Floats, Ints
 from ilpmine.logic.clauses import Clause
-from ilpmine.mining.facts import measure_wording_facts, threshold
-from ilpmine.mining.fitting import Coding, Miner
+from ilpmine.mining.measured import FittedBins
+from ilpmine.mining.miner import Miner
 from ilpmine.mining.result import Rule
+from ilpmine.mining.vocabulary.grades import threshold
 from ilpmine.rules.matches import find_matches
 from ilpmine.rules.patterns import Threshold, chain_pattern
 from ilpmine.rules.sentences import SignalWords, sentence, wording_facts
@@ -17,16 +18,17 @@ from ilpmine.rules.sentences import SignalWords, sentence, wording_facts
 MATCH_COLUMNS = ["rule", "segment", "signal", "participant", "session", "subtask", "start", "end"]
 
 
-def add_wording(miner: Miner, bins: Coding) -> None:
+def add_wording(miner: Miner) -> None:
     """Give Prolog the bins' real ranges in words."""
-    recipe = miner.prepared.recipe
+    recipe, bins = miner.measured.recipe, miner.loaded.bins
     words = {
         name: SignalWords(recipe.signal_words(name), recipe.signal_unit(name))
         for name in recipe.signals
     }
-    miner.problem.set_facts(
-        wording_facts(bins.shapes, words) | measure_wording_facts(bins.measures, recipe)
-    )
+    facts = wording_facts(bins.shapes, words)
+    for family in miner.vocabulary.families:
+        facts |= family.wording_facts(recipe, bins)
+    miner.problem.set_facts(facts)
 
 
 def counts(covered: Bools, labels: Floats, participants: np.ndarray) -> dict[str, int]:
@@ -39,21 +41,22 @@ def counts(covered: Bools, labels: Floats, participants: np.ndarray) -> dict[str
     }
 
 
-def describe(
-    miner: Miner, bins: Coding, rule_id: int, clause: Clause, tally: dict[str, int]
-) -> Rule:
+def describe(miner: Miner, rule_id: int, clause: Clause, tally: dict[str, int]) -> Rule:
     """A rule with its sentence and structure, and no evidence yet."""
-    thresholds = list(_thresholds(clause, bins))
+    recipe = miner.measured.recipe
+    pattern = chain_pattern(clause, recipe.signals, list(_thresholds(clause, miner.loaded.bins)))
+    constants = [argument for literal in clause.body for argument in literal.args]
     return Rule(
         id=rule_id,
         clause=clause.text,
         sentence=sentence(miner.problem, clause),
-        pattern=chain_pattern(clause, miner.prepared.recipe.signals, thresholds),
+        pattern=pattern,
+        signal=recipe.signal_of(pattern, constants),
         **tally,  # type: ignore[arg-type]
     )
 
 
-def _thresholds(clause: Clause, bins: Coding) -> Iterator[Threshold]:
+def _thresholds(clause: Clause, bins: FittedBins) -> Iterator[Threshold]:
     for literal in clause.body:
         match literal.name, literal.args:
             case "at_least" | "at_most", (_, str(measure), grade) if measure in bins.measures:
@@ -62,17 +65,19 @@ def _thresholds(clause: Clause, bins: Coding) -> Iterator[Threshold]:
                     yield Threshold(measure, literal.name, edge)
 
 
-def match_table(miner: Miner, rules: Sequence[Rule], hits: Bools, rows: Ints) -> pd.DataFrame:
-    """Where each rule fires among `rows`. One without points spans its whole segment."""
+def match_table(
+    miner: Miner, clauses: Mapping[int, Clause], hits: Bools, rows: Ints
+) -> pd.DataFrame:
+    """Where each clause, by its rule's id, fires. One without points spans its whole segment."""
     found: list[tuple[int, int, str | None, float, float]] = []
-    for rule, covered in zip(rules, hits.T, strict=True):
-        matched, clause = rows[covered], Clause.parse(rule.clause)
-        matches = find_matches(miner.problem, clause, miner.examples(matched), miner.shapes)
-        found += [(rule.id, matched[m.example], m.signal, m.start, m.end) for m in matches]
+    for (rule_id, clause), covered in zip(clauses.items(), hits.T, strict=True):
+        matched = rows[covered]
+        matches = find_matches(miner.problem, clause, miner.examples(matched), miner.loaded.shapes)
+        found += [(rule_id, matched[m.example], m.signal, m.start, m.end) for m in matches]
     table = pd.DataFrame(found, columns=["rule", "segment", "signal", "start", "end"]).astype(
         {"rule": np.int64, "segment": np.int64, "signal": "str", "start": float, "end": float}
     )
-    segments = miner.prepared.segments.iloc[table["segment"]].reset_index(drop=True)
+    segments = miner.measured.segments.iloc[table["segment"]].reset_index(drop=True)
     return table.fillna(segments[["start", "end"]]).join(
         segments[["participant", "session", "subtask"]]
     )[MATCH_COLUMNS]

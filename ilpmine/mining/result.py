@@ -1,26 +1,24 @@
 """What `mine` and `apply` found. The files, the terminal and the page all draw on it."""
 
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, ClassVar, Literal
 
-import numpy as np
 import pandas as pd
 
 from ilpmine.core.errors import InputError
-from ilpmine.core.windows import Windows
 from ilpmine.evidence.assessment import Assessment
 from ilpmine.evidence.context import ErrorContext
 from ilpmine.evidence.effects import Effect
+from ilpmine.evidence.intervals import Estimate
 from ilpmine.evidence.model import RuleModel
 from ilpmine.evidence.performance import Performance
-from ilpmine.io.study.reading import Exclusion
-from ilpmine.mining.fitting import Coding
+from ilpmine.io.study.records import Exclusion
+from ilpmine.mining.measured import FittedBins
 from ilpmine.mining.recipe import Recipe
-from ilpmine.mining.recordings import Channel, Recording
-from ilpmine.mining.validation import Validation
+from ilpmine.mining.recordings import Recording
 from ilpmine.rules.patterns import Pattern
-from ilpmine.rules.shapes import Corners
-from ilpmine.rules.signals import WindowedSignal
+
+Verdict = Literal["supported", "associated", "exploratory", "untested"]
 
 
 @dataclass(frozen=True)
@@ -29,6 +27,7 @@ class Rule:
 
     After `apply`, the counts are those of the new sessions and the evidence is the training
     study's. `matched` counts segments, coded or not; `returns` counts validation folds.
+    `signal` is the one on which to draw it.
     """
 
     id: int
@@ -39,7 +38,8 @@ class Rule:
     matched: int
     participants: int
     pattern: Pattern
-    verdict: str = "untested"
+    signal: str
+    verdict: Verdict = "untested"
     p_search: float | None = None
     p_adjusted: float | None = None
     statistic: float | None = None
@@ -49,7 +49,7 @@ class Rule:
 
 
 @dataclass(frozen=True)
-class Settings:
+class RunSettings:
     """The settings that a run really used."""
 
     recipe: Recipe
@@ -64,7 +64,7 @@ class Settings:
 
 
 @dataclass(frozen=True)
-class StudyFacts:
+class StudyOverview:
     """The study as it was read. `video_offsets` give video time as trace time plus the offset."""
 
     name: str
@@ -77,6 +77,8 @@ class StudyFacts:
     warnings: list[str]
     video_offsets: dict[str, float]
     agreement: dict[str, Any] | None
+    # Only where `warnings` name folders on the user's machine, as those of version 1 could.
+    shareable_warnings: list[str] | None = None
 
 
 @dataclass(frozen=True)
@@ -90,27 +92,44 @@ class SmoothingCheck:
     effect: Effect
 
 
-@dataclass(eq=False, repr=False)
-class Result:
-    """Rules, their evidence, and the data behind them. Times in its tables are in seconds.
+@dataclass(frozen=True)
+class Validation:
+    """Pooled held-out performance of the model and its two rivals, on the same folds.
 
-    `segments` has every segment of the study: the input's columns, `duration`, the measures,
-    `used` (an example in `mine`; scored in `apply`), `score`, and after `apply` also `flagged`
-    and `unseen_subtask`. `matches` has `rule`, `segment` (a row of `segments`), `signal`,
-    `participant`, `session`, `subtask`, `start` and `end`, for the rules in `rules`.
-
-    `subtask_rules` are about subtasks alone. `model_rules` are those that `model` weights, in
-    its order; one that is also in `rules` has the same id. `assessment`, `validation` and
-    `typical_spread` are the training study's. `performance` is the saved model's on the coded
-    new sessions of `apply`.
+    The gains are differences in AUC. `recurrence` counts, for each reported rule, the folds that
+    chose it again, among as many findings as are reported or for their model.
     """
 
-    command: str
+    n_folds: int
+    scheme: str
+    model: Performance
+    baseline: Performance
+    forest: Performance
+    gain_over_baseline: Estimate
+    gain_over_forest: Estimate
+    recurrence: list[int]
+
+
+@dataclass(eq=False, repr=False)
+class Result:
+    """Rules with their evidence, proved on a study's segments. Times in its tables are seconds.
+
+    `segments` has every segment of the study: the input's columns, `duration`, the measures,
+    `used` and `score`. `matches` has `rule`, `segment` (a row of `segments`), `signal`,
+    `participant`, `session`, `subtask`, `start` and `end`, for the rules in `rules`.
+
+    `subtask_rules` are about context alone. `model_rules` are those that `model` weights, in its
+    order; one that is also in `rules` has the same id. `assessment`, `validation` and
+    `typical_spread` are those of the study that was mined.
+    """
+
+    command: ClassVar[str]
+
     summary: str
-    study: StudyFacts
-    settings: Settings
+    study: StudyOverview
+    settings: RunSettings
     versions: dict[str, str]
-    bins: Coding
+    bins: FittedBins
     typical_spread: dict[str, float]
     rules: list[Rule]
     subtask_rules: list[Rule]
@@ -118,14 +137,10 @@ class Result:
     model: RuleModel
     assessment: Assessment
     validation: Validation | None
-    context: ErrorContext | None
-    performance: Performance | None
-    smoothing_checks: list[SmoothingCheck]
     segments: pd.DataFrame
     matches: pd.DataFrame
     background: dict[str, str]
-    aleph_files: dict[str, str] = field(default_factory=dict)
-    recordings: dict[str, Recording] = field(default_factory=dict)
+    recordings: dict[str, Recording]
 
     @property
     def used(self) -> pd.DataFrame:
@@ -145,19 +160,47 @@ class Result:
         choice = f"Choose from 1 to {len(self.rules)}." if self.rules else "It has no rules."
         raise InputError(f"This result lists no matches for a rule {rule_id}. {choice}")
 
-    def channel(self, session: str, signal: str) -> Channel:
-        """A session's raw and smoothed positions and its speed."""
-        return self.recordings[session].channel(signal, self.settings.recipe)
+    @property
+    def every_rule(self) -> dict[int, Rule]:
+        """The findings, the rules about context and the model's rules, by id."""
+        return {rule.id: rule for rule in self.rules + self.subtask_rules + self.model_rules}
 
-    def corners(self, session: str, signal: str) -> Corners:
-        """A session's piecewise-linear fit. Its `window` counts the session's segments."""
-        channel, rows = self.channel(session, signal), self.segments["session"] == session
-        start, end = self.segments.loc[rows, ["start", "end"]].to_numpy().T
-        windows = Windows.from_intervals(channel.time, start, end)
-        cut = WindowedSignal.cut(
-            channel.values, channel.time, windows, self.settings.recipe.rate_hz
-        )
-        return Corners.find(cut, np.arange(len(windows)), self.bins.shapes[signal].tolerance)
+    def mined_recordings(self) -> set[bytes]:
+        """Fingerprints of the recordings that chose the rules, as far as this result has them."""
+        return set()
+
+    def further_files(self) -> dict[str, str]:
+        """Texts that belong in its folder, by name."""
+        return {}
 
     def __repr__(self) -> str:
         return f"<ilpmine result: {self.summary}>"
+
+
+@dataclass(eq=False, repr=False)
+class Mined(Result):
+    """Rules on the study that they were found in. `used` marks its examples."""
+
+    command = "mine"
+
+    context: ErrorContext
+    smoothing_checks: list[SmoothingCheck]
+    aleph_files: dict[str, str]
+
+    def mined_recordings(self) -> set[bytes]:
+        return {recording.fingerprint() for recording in self.recordings.values()}
+
+    def further_files(self) -> dict[str, str]:
+        return self.aleph_files
+
+
+@dataclass(eq=False, repr=False)
+class Applied(Result):
+    """Saved rules on new sessions. `performance` is the model's on those that are coded.
+
+    In `segments`, `used` marks what was scored, and there are `flagged` and `unseen_subtask`.
+    """
+
+    command = "apply"
+
+    performance: Performance | None

@@ -7,42 +7,43 @@ import pandas as pd
 from ilpmine.core.progress import stage
 from ilpmine.core.types import Bools, Ints
 from ilpmine.evidence.assessment import Assessment, Finding, assess
-from ilpmine.evidence.design import Design
 from ilpmine.evidence.model import RuleModel, fit_model
-from ilpmine.io.study.settings import StudySettings
+from ilpmine.logic.clauses import Clause
 from ilpmine.mining import proving
-from ilpmine.mining.fitting import Coding, Miner
+from ilpmine.mining.measured import FittedBins
+from ilpmine.mining.miner import Miner
+from ilpmine.mining.preparation import PreparedStudy
 from ilpmine.mining.result import Rule
-from ilpmine.mining.vocabulary import SUBTASK_PREDICATES
 
 
 @dataclass(frozen=True, eq=False)
-class Found:
-    """The outcome of one search. `hits` is (examples, rules)."""
+class SearchOutcome:
+    """The outcome of one search. `clauses` and the columns of `hits` are those of `rules`."""
 
-    bins: Coding
+    bins: FittedBins
     assessment: Assessment
     model: RuleModel
     rules: list[Rule]
     subtask_rules: list[Rule]
     model_rules: list[Rule]
+    clauses: dict[int, Clause]
     hits: Bools
     matches: pd.DataFrame
 
 
 def search(
-    miner: Miner, rows: Ints, labels: Bools, settings: StudySettings, permutations: int, seed: int
-) -> Found:
+    miner: Miner, prepared: PreparedStudy, rows: Ints, labels: Bools, permutations: int, seed: int
+) -> SearchOutcome:
     """Find, test and prove the rules of the segments `rows`."""
-    segments, max_rules = miner.prepared.segments.iloc[rows], settings.search.max_rules
-    design = Design.from_segments(segments)
+    settings, design = prepared.study.settings, prepared.design.take(rows)
+    max_rules = settings.search.max_rules
     with stage("Listing candidate rules"):
-        bins, space = miner.fit(rows, settings)
+        space = miner.fit(rows, settings)
     assessment = assess(
         space,
         labels,
         design,
-        subtask_only=space.uses_only(SUBTASK_PREDICATES),
+        subtask_only=miner.context_only(space),
         lengths=space.lengths,
         permutations=permutations,
         seed=seed,
@@ -51,24 +52,26 @@ def search(
     model = fit_model(space, labels, design, lengths=space.lengths, max_rules=max_rules)
 
     findings = {each.rule: each for each in assessment.findings + assessment.subtask_findings}
-    proving.add_wording(miner, bins)
+    proving.add_wording(miner)
     chosen = list(dict.fromkeys([*findings, *model.rules]))
     proved, rules = miner.prove(space, chosen, rows), {}
     for position, (index, covered) in enumerate(zip(chosen, proved.T, strict=True)):
         tally = proving.counts(covered, labels.astype(float), design.participant)
-        rule = proving.describe(miner, bins, position + 1, space.clause(index), tally)
+        rule = proving.describe(miner, position + 1, space.clause(index), tally)
         rules[index] = _with_evidence(rule, findings.get(index))
     best = [rules[each.rule] for each in assessment.findings]
+    clauses = {rules[each.rule].id: space.clause(each.rule) for each in assessment.findings}
     hits = proved[:, : len(best)]
-    return Found(
-        bins,
+    return SearchOutcome(
+        miner.loaded.bins,
         assessment,
         model,
         best,
         [rules[each.rule] for each in assessment.subtask_findings],
         [rules[index] for index in model.rules],
+        clauses,
         hits,
-        proving.match_table(miner, best, hits, rows),
+        proving.match_table(miner, clauses, hits, rows),
     )
 
 

@@ -1,46 +1,86 @@
 """A result as a folder of JSON, CSV, Prolog text and npz, and back."""
 
 import json
-import zipfile
-from dataclasses import fields
+from collections.abc import Sequence
+from dataclasses import dataclass, field, fields
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, TypeVar
 
-import numpy as np
 import pandas as pd
 
-from ilpmine.core.errors import InputError
-from ilpmine.io.store.output import FORMAT_VERSION, plain, read_stored, write_csv, write_json
-from ilpmine.io.store.plain import from_plain, to_plain
-from ilpmine.mining import tables
+from ilpmine.evidence.assessment import Assessment
+from ilpmine.evidence.context import ErrorContext
+from ilpmine.evidence.model import RuleModel
+from ilpmine.evidence.performance import Performance
+from ilpmine.io.store.output import write_csv
+from ilpmine.io.store.records import Fields, RecordKind, plain, write_json
+from ilpmine.mining import migrations, tables
+from ilpmine.mining.consistency import check_names
+from ilpmine.mining.measured import FittedBins
 from ilpmine.mining.prolog_files import SIMULATED_NOTE, rules_text
-from ilpmine.mining.recordings import Recording
-from ilpmine.mining.result import Result
+from ilpmine.mining.recordings import Channel, Recording
+from ilpmine.mining.result import (
+    Result,
+    Rule,
+    RunSettings,
+    SmoothingCheck,
+    StudyOverview,
+    Validation,
+)
 
-KIND = "result"
-_TABLES = ("segments", "matches")
-_BULKY = (*_TABLES, "background", "aleph_files", "recordings")
+_REMEDY = "mine the study again"
+RESULT = RecordKind("result", _REMEDY, (migrations.result_from_version_1,))
+TABLES = RecordKind("result", _REMEDY, named=False)
+TRACES = RecordKind("result", _REMEDY, (migrations.traces_from_version_1,))
+Kind = TypeVar("Kind", bound=Result)
 
 
-def result_json(result: Result) -> dict[str, Any]:
+@dataclass(frozen=True)
+class ResultRecord:
+    """result.json. Any change to its fields, or to theirs, needs a migration in `RESULT`."""
+
+    command: Literal["mine", "apply"]
+    summary: str
+    study: StudyOverview
+    settings: RunSettings
+    versions: dict[str, str]
+    bins: FittedBins
+    typical_spread: dict[str, float]
+    rules: list[Rule]
+    subtask_rules: list[Rule]
+    model_rules: list[Rule]
+    model: RuleModel
+    assessment: Assessment
+    validation: Validation | None
+    context: ErrorContext | None = None
+    performance: Performance | None = None
+    smoothing_checks: list[SmoothingCheck] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        rules = self.rules + self.subtask_rules + self.model_rules
+        check_names(self.settings.recipe, self.bins, rules)
+
+
+@dataclass(frozen=True)
+class TablesRecord:
+    """data/tables.json: the exact tables, which CSV cannot hold, and the rules' background."""
+
+    background: dict[str, str]
+    segments: dict[str, Fields]
+    matches: dict[str, Fields]
+    recordings: dict[str, dict[Literal["start_s", "still_s", "lost_s"], float]]
+
+
+def result_json(result: Result) -> Fields:
     """What result.json holds and `--json` prints."""
-    stored = {
-        "format_version": FORMAT_VERSION,
-        "kind": KIND,
-        "segments": len(result.used),
-        "errors": result.n_errors,
-        "participants": result.used["participant"].nunique(),
-    }
-    for field in fields(result):
-        if field.name not in _BULKY:
-            stored[field.name] = to_plain(getattr(result, field.name))
-    if validation := result.validation:
-        stored["validation"] |= {
-            "auc": validation.model.auc.value,
-            "baseline_auc": validation.baseline.auc.value,
-            "forest_auc": validation.forest.auc.value,
-        }
-    return plain(stored)
+    people = result.used["participant"].nunique()
+    sizes = {"segments": len(result.used), "errors": result.n_errors, "participants": people}
+    record = _built(ResultRecord, vars(result) | {"command": result.command})
+    stored = RESULT.stamp(sizes | plain(record))
+    if result.validation:
+        for key, name in (("auc", "model"), ("baseline_auc", "baseline"), ("forest_auc", "forest")):
+            stored["validation"][key] = stored["validation"][name]["auc"]["value"]
+    return stored
 
 
 def write_result(result: Result, folder: Path) -> None:
@@ -51,80 +91,86 @@ def write_result(result: Result, folder: Path) -> None:
     write_csv(tables.segment_table(result), folder / "segments.csv")
     write_csv(tables.match_table(result), folder / "matches.csv")
     note = SIMULATED_NOTE * result.study.simulated
-    texts = {"rules.pl": rules_text(result.rules)} | result.aleph_files
+    texts = {"rules.pl": rules_text(result.rules)} | result.further_files()
     texts = {name: note + text.removeprefix(SIMULATED_NOTE) for name, text in texts.items()}
     texts["data/tables.json"] = json.dumps(_tables_json(result), ensure_ascii=False)
     for name, text in texts.items():
         (folder / name).parent.mkdir(exist_ok=True)
         (folder / name).write_text(text, encoding="utf-8")
     arrays = {
-        f"{number}_{position}": recording.raw[signal]
+        f"{number}_{position}_{part}": samples
         for number, recording in enumerate(result.recordings.values())
-        for position, signal in enumerate(result.settings.recipe.signals)
+        for position, channel in enumerate(recording.channels.values())
+        for part, samples in vars(channel).items()
     }
-    np.savez(folder / "data/traces.npz", **arrays)  # type: ignore[arg-type]
+    TRACES.write_arrays(arrays, folder / "data/traces.npz")
 
 
-def _tables_json(result: Result) -> dict[str, Any]:
-    """The exact tables, which CSV cannot hold, and the background that the rules need."""
-    stored: dict[str, Any] = {"format_version": FORMAT_VERSION, "background": result.background}
-    for name in _TABLES:
-        table = getattr(result, name)
-        stored[name] = {
-            column: {
-                "type": str(values.dtype),
-                "values": values.to_numpy(object, na_value=None).tolist(),
-            }
-            for column, values in table.items()
-        }
-    stored["recordings"] = {
+def _tables_json(result: Result) -> Fields:
+    times = {
         session: {"start_s": each.start_s, "still_s": each.still_s, "lost_s": each.lost_s}
         for session, each in result.recordings.items()
     }
-    return stored
+    # The columns are plain already, and too long to be walked again.
+    head = TABLES.stamp({"background": result.background, "recordings": times})
+    return head | {"segments": _columns(result.segments), "matches": _columns(result.matches)}
 
 
-def read_result(folder: Path) -> Result:
-    """Open a folder that `write_result` filled."""
-    stored = read_stored(folder / "result.json", KIND)
-    data = read_stored(folder / "data/tables.json")
-    try:
-        empty = dict.fromkeys(_TABLES) | {"background": data["background"]}
-        result = from_plain(Result, stored | empty)
-        result.segments, result.matches = (_table(data[name]) for name in _TABLES)
-        result.recordings = _recordings(folder, data, result.settings.recipe.signals)
-        result.aleph_files = {
-            f"aleph/{file.name}": file.read_text(encoding="utf-8")
-            for pattern in ("facts.pl", "micro_error.[bfn]")
-            for file in sorted((folder / "aleph").glob(pattern))
+def _columns(table: pd.DataFrame) -> dict[Any, Fields]:
+    return {
+        name: {"type": str(cells.dtype), "values": cells.to_numpy(object, na_value=None).tolist()}
+        for name, cells in table.items()
+    }
+
+
+def read_result(folder: Path, kinds: Sequence[type[Kind]]) -> Kind:
+    """Open a folder that any release's `write_result` filled, as the one of `kinds` that it is."""
+    record = RESULT.read(folder / "result.json", ResultRecord)
+    data = TABLES.read(folder / "data/tables.json", TablesRecord)
+    arrays = TRACES.read_arrays(folder / "data/traces.npz")
+    with RESULT.reading(folder):
+        segments = _table(data.segments)
+        parts = {
+            "segments": segments,
+            "matches": _table(data.matches),
+            "background": data.background,
+            "recordings": _recordings(record, data, arrays, segments),
+            "aleph_files": {
+                f"aleph/{file.name}": file.read_text(encoding="utf-8")
+                for pattern in ("facts.pl", "micro_error.[bfn]")
+                for file in sorted((folder / "aleph").glob(pattern))
+            },
         }
-    except (
-        OSError,
-        ValueError,
-        LookupError,
-        TypeError,
-        AttributeError,
-        zipfile.BadZipFile,
-    ) as error:
-        raise InputError(
-            f"The result in {folder} is incomplete or damaged ({error}). Restore the whole "
-            "folder, or mine the study again."
-        ) from None
-    return result
+        kind = next(kind for kind in kinds if kind.command == record.command)
+        return _built(kind, vars(record) | parts)
 
 
-def _table(stored: dict[str, Any]) -> pd.DataFrame:
+def _built(kind: type, values: Fields) -> Any:
+    """A dataclass, from those of `values` that it has a field for."""
+    return kind(**{each.name: values[each.name] for each in fields(kind) if each.name in values})
+
+
+def _table(stored: dict[str, Fields]) -> pd.DataFrame:
     return pd.DataFrame(
         {name: pd.Series(each["values"], dtype=each["type"]) for name, each in stored.items()}
     )
 
 
-def _recordings(folder: Path, data: dict[str, Any], signals: list[str]) -> dict[str, Recording]:
-    with np.load(folder / "data/traces.npz") as arrays:
-        return {
-            session: Recording(
-                raw={name: arrays[f"{number}_{position}"] for position, name in enumerate(signals)},
-                **times,
+def _recordings(
+    record: ResultRecord, data: TablesRecord, arrays: Fields, segments: pd.DataFrame
+) -> dict[str, Recording]:
+    recipe, recordings = record.settings.recipe, {}
+    drawn = "0_0_lines" in arrays
+    for number, (session, times) in enumerate(data.recordings.items()):
+        channels = {}
+        for position, signal in enumerate(recipe.signals):
+            key = f"{number}_{position}"
+            channels[signal] = (
+                Channel(*(arrays[f"{key}_{part.name}"] for part in fields(Channel)))
+                if drawn
+                else Channel.of(arrays[f"{key}_raw"], signal, recipe)
             )
-            for number, (session, times) in enumerate(data["recordings"].items())
-        }
+        recordings[session] = Recording(
+            times["start_s"], recipe.rate_hz, channels, times["still_s"], times["lost_s"]
+        )
+    return recordings if drawn else migrations.draw_version_1(recordings, segments, record.bins)

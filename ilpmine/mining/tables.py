@@ -5,7 +5,6 @@ from collections.abc import Collection
 import numpy as np
 import pandas as pd
 
-from ilpmine.mining.measures import measure_columns
 from ilpmine.mining.result import Result
 
 _RULE_FIELDS = [
@@ -46,7 +45,7 @@ def participant_table(result: Result) -> pd.DataFrame:
     segments, used = result.segments, result.segments["used"]
     person = segments["participant"]
     labels = segments["micro_error"].where(used).groupby(person, sort=False)
-    measured = ["duration", *measure_columns(result.settings.recipe), "score"]
+    measured = ["duration", *result.settings.recipe.measure_columns, "score"]
     table = pd.DataFrame(
         {
             "sessions": segments["session"].groupby(person, sort=False).nunique(),

@@ -5,10 +5,10 @@ from dataclasses import replace
 import numpy as np
 
 from ilpmine.core.errors import InputError
-from ilpmine.core.types import Ints
-from ilpmine.io.study.reading import Study
+from ilpmine.core.types import Bools, Ints
+from ilpmine.io.study.records import Study
 from ilpmine.io.tables.headers import METRES_IN
-from ilpmine.mining.preparation import Prepared
+from ilpmine.mining.measured import MeasuredSegments
 
 # Cohorts differ in speed by less than this, and neighbouring metric units by ten.
 MAX_SCALE_RATIO = 4.0
@@ -32,35 +32,35 @@ def in_unit(study: Study, unit: str | None) -> Study:
     return replace(study, traces=traces)
 
 
-def typical_spread(prepared: Prepared, rows: Ints) -> dict[str, float]:
+def typical_spread(measured: MeasuredSegments, rows: Ints) -> dict[str, float]:
     """Each signal's median standard deviation within a segment; NaN if it never varies."""
     typical = {}
-    for name, signal in prepared.signals.items():
+    for name, signal in measured.signals.items():
         spread = signal.scales[rows, 0]
         varying = spread[spread > 1e-6 * np.nanmax(spread, initial=0)]
         typical[name] = float(np.median(varying)) if len(varying) else np.nan
     return typical
 
 
-def check_scale(prepared: Prepared, trained: dict[str, float]) -> list[str]:
+def check_scale(measured: MeasuredSegments, tracked: Bools, trained: dict[str, float]) -> list[str]:
     """Refuse data on another scale than the training study's, and return warnings of doubts.
 
     One person may move far less than a cohort, so a single session is refused only when no
     person could explain it.
     """
-    recipe = prepared.recipe
+    recipe = measured.recipe
     unit = f" ({recipe.length_unit})" if recipe.length_unit else ""
     remedy = f"Convert it to that study's units{unit}, or state length_unit in both study.toml."
     problems = [
         f"In this study, {_difference(what, ratio)}, so its units probably differ. {remedy}"
-        for what, ratio in _ratios(prepared, np.flatnonzero(prepared.tracked), trained).items()
+        for what, ratio in _ratios(measured, np.flatnonzero(tracked), trained).items()
         if _factor(ratio) > MAX_SCALE_RATIO
     ]
     if problems:
         raise InputError(*problems)
     warnings = []
-    for session, rows in prepared.segments.groupby("session", sort=False).indices.items():
-        ratio = _ratios(prepared, rows[prepared.tracked[rows]], trained)[_MOVEMENT]
+    for session, rows in measured.segments.groupby("session", sort=False).indices.items():
+        ratio = _ratios(measured, rows[tracked[rows]], trained)[_MOVEMENT]
         found = f"In session {session}, {_difference(_MOVEMENT, ratio)}"
         if _factor(ratio) > MAX_SESSION_SCALE_RATIO:
             problems.append(f"{found}, so its units probably differ. {remedy}")
@@ -71,9 +71,9 @@ def check_scale(prepared: Prepared, trained: dict[str, float]) -> list[str]:
     return warnings
 
 
-def _ratios(prepared: Prepared, rows: Ints, trained: dict[str, float]) -> dict[str, float]:
+def _ratios(measured: MeasuredSegments, rows: Ints, trained: dict[str, float]) -> dict[str, float]:
     """New scale over trained scale. An idle hand says nothing about units, so the busier counts."""
-    recipe, spread = prepared.recipe, typical_spread(prepared, rows)
+    recipe, spread = measured.recipe, typical_spread(measured, rows)
     now, then = (
         np.fmax.reduce([each[hand] for hand in recipe.hands]) for each in (spread, trained)
     )

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -12,15 +12,16 @@ from ilpmine.core.types import Bools, Floats, Ints
 from ilpmine.evidence.design import Design, covered_by
 from ilpmine.evidence.folds import Fold, grouped_folds
 from ilpmine.evidence.forest import Forest, ForestSettings, score_each
-from ilpmine.evidence.intervals import Estimate
 from ilpmine.evidence.model import RuleModel, balanced, fit_baseline_model, fit_model
-from ilpmine.evidence.performance import Performance, auc_gain, measure_performance
+from ilpmine.evidence.performance import auc_gain, measure_performance
 from ilpmine.evidence.selection import Selection
 from ilpmine.io.study.settings import StudySettings
 from ilpmine.logic.clauses import Clause
-from ilpmine.mining.fitting import Coding, open_miner
-from ilpmine.mining.preparation import Prepared
-from ilpmine.mining.vocabulary import SUBTASK_PREDICATES, Vocabulary
+from ilpmine.mining.measured import FittedBins, MeasuredSegments
+from ilpmine.mining.miner import open_miner
+from ilpmine.mining.preparation import PreparedStudy
+from ilpmine.mining.result import Validation
+from ilpmine.mining.vocabulary import Vocabulary
 
 # Bins move a little from fold to fold, so a rule also returns under another wording: as one that
 # shares this much of the segments that either covers.
@@ -28,28 +29,10 @@ SAME_RULE_OVERLAP = 0.5
 FOREST = ForestSettings(max_rows_per_tree=1000)
 
 
-@dataclass(frozen=True)
-class Validation:
-    """Pooled held-out performance of the model and its two rivals, on the same folds.
-
-    The gains are differences in AUC. `recurrence` counts, for each reported rule, the folds that
-    chose it again, among as many findings as are reported or for their model.
-    """
-
-    n_folds: int
-    scheme: str
-    model: Performance
-    baseline: Performance
-    forest: Performance
-    gain_over_baseline: Estimate
-    gain_over_forest: Estimate
-    recurrence: list[int]
-
-
 class FoldFit(NamedTuple):
     """All that a fold learned. `clauses` are the model's rules and then its findings."""
 
-    bins: Coding
+    bins: FittedBins
     model: RuleModel
     baseline: RuleModel
     clauses: list[Clause]
@@ -58,9 +41,9 @@ class FoldFit(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Validator:
-    """What each fold needs. `design` and `labels` describe the segments `rows` of `prepared`."""
+    """What each fold needs. `design` and `labels` describe the segments `rows` of `measured`."""
 
-    prepared: Prepared
+    measured: MeasuredSegments
     vocabulary: Vocabulary
     settings: StudySettings
     rows: Ints
@@ -68,15 +51,21 @@ class Validator:
     labels: Bools
     seed: int
 
+    @classmethod
+    def of(cls, prepared: PreparedStudy, rows: Ints, labels: Bools, seed: int) -> Self:
+        """Take from a prepared study only what has to be sent to each worker."""
+        measured, settings = prepared.measured, prepared.study.settings
+        design = prepared.design.take(rows)
+        return cls(measured, prepared.vocabulary, settings, rows, design, labels.astype(bool), seed)
+
     def fit_rules(self, fold: Fold, n_findings: int) -> tuple[FoldFit, Bools]:
         """Fit tolerance, bins, rules and weights, and prove the model's rules on the test rows."""
         design, labels = self.design.take(fold.train), self.labels[fold.train]
-        with open_miner(self.prepared, self.vocabulary) as miner:
-            bins, space = miner.fit(self.rows[fold.train], self.settings)
-            most = self.settings.search.max_rules
+        with open_miner(self.measured, self.vocabulary) as miner:
+            space = miner.fit(self.rows[fold.train], self.settings)
+            bins, most = miner.loaded.bins, self.settings.search.max_rules
             model = fit_model(space, labels, design, lengths=space.lengths, max_rules=most)
-            subtask_only = space.uses_only(SUBTASK_PREDICATES)
-            selection = Selection(space, labels, design, subtask_only, space.lengths)
+            selection = Selection(space, labels, design, miner.context_only(space), space.lengths)
             chosen = model.rules + selection.take(n_findings)
             clauses = [space.clause(rule) for rule in chosen]
             miner.load(bins, self.rows[fold.test])
@@ -87,16 +76,14 @@ class Validator:
     def fit_forest(self, fold: Fold) -> tuple[Forest, Floats]:
         """Set up the forest on measures, duration and subtask; also return its test features."""
         subtask = self.design.subtask[:, None] == self.design.take(fold.train).common_subtasks
-        measures = self.prepared.measures.to_numpy()[self.rows]
+        measures = self.measured.measures.to_numpy()[self.rows]
         table = np.c_[measures, self.design.duration_s, subtask]
         forest = Forest(table[fold.train], self.labels[fold.train], FOREST, self.seed)
         return forest, table[fold.test]
 
 
 def validate(
-    prepared: Prepared,
-    vocabulary: Vocabulary,
-    settings: StudySettings,
+    prepared: PreparedStudy,
     rows: Ints,
     labels: Bools,
     reported: Sequence[tuple[Clause, Bools]],
@@ -110,11 +97,11 @@ def validate(
     `reported` holds each rule of the full run and the rows that it covers. With one participant
     there is no validation, and the scores are NaN. `start` says where the forests grow.
     """
-    design, labels = Design.from_segments(prepared.segments).take(rows), labels.astype(bool)
+    validator = Validator.of(prepared, rows, labels, seed)
+    design, labels = validator.design, validator.labels
     splits = grouped_folds(design.participant, folds, seed)
     if not splits:
         return None, np.full(len(rows), np.nan)
-    validator = Validator(prepared, vocabulary, settings, rows, design, labels, seed)
     forests = start(partial(score_each, [validator.fit_forest(fold) for fold in splits]))
     outcomes = run_parallel(partial(_run_fold, validator, reported), splits, jobs, "Validating")
     scores, flagged = np.empty((3, len(rows))), np.empty((3, len(rows)), dtype=bool)

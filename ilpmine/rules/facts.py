@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 
 from ilpmine.core.resources import resource_dir
 from ilpmine.core.types import Floats, Ints
@@ -35,6 +36,12 @@ def example_names(n_windows: int) -> list[str]:
 def columns(rows: Sequence[tuple[Any, ...]], arity: int) -> list[Any]:
     """A few facts given as rows, in the column form that a problem takes."""
     return [[row[position] for row in rows] for position in range(arity)]
+
+
+def coded(texts: pd.Series) -> Coded:
+    """A column of text as atoms."""
+    codes, names = pd.factorize(texts)
+    return Coded(codes, list(names))
 
 
 @dataclass(frozen=True, eq=False)

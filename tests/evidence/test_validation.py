@@ -6,14 +6,11 @@ import numpy as np
 import pytest
 
 from ilpmine.api.simulation import simulate_study
-from ilpmine.evidence.design import Design
 from ilpmine.evidence.folds import grouped_folds
 from ilpmine.io.study.reading import study_from_frames
 from ilpmine.logic.clauses import Clause
 from ilpmine.mining.preparation import prepare
-from ilpmine.mining.recipe import Recipe
 from ilpmine.mining.validation import Validator, validate
-from ilpmine.mining.vocabulary import Vocabulary
 
 HELD_OUT = "P03"
 
@@ -25,20 +22,17 @@ def cohort():
 
 def inputs(cohort):
     study = study_from_frames(cohort.subtasks, cohort.traces)
-    recipe = Recipe.for_study(study, "default")
     labels = study.segments["micro_error"].to_numpy() == 1
-    vocabulary = Vocabulary.for_study(study, recipe)
-    return prepare(study, recipe)[0], vocabulary, study.settings, np.arange(len(labels)), labels
+    return prepare(study), np.arange(len(labels)), labels
 
 
 def fitted_without(cohort, participant):
     """Everything that one fold learns, in a form that compares exactly."""
-    prepared, vocabulary, settings, rows, labels = inputs(cohort)
-    design = Design.from_segments(prepared.segments)
+    validator = Validator.of(*inputs(cohort), 0)
+    design = validator.design
     fold = next(
         f for f in grouped_folds(design.participant) if participant in design.participant[f.test]
     )
-    validator = Validator(prepared, vocabulary, settings, rows, design, labels, 0)
     fit, _ = validator.fit_rules(fold, 2)
     forest, _ = validator.fit_forest(fold)
     assert fit.model.rules

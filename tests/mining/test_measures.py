@@ -3,9 +3,8 @@ import pytest
 
 from ilpmine.core.smooth import speed
 from ilpmine.core.windows import Windows
-from ilpmine.mining.kinematics import log_dimensionless_jerk, sparc
-from ilpmine.mining.measures import HAND_MEASURES, hand_measures
-from ilpmine.mining.recordings import Channel
+from ilpmine.mining.measures import known_measures, measure_segments
+from ilpmine.mining.measures.smoothness import log_dimensionless_jerk, sparc
 
 RATE = 100
 # The reference profile of Balasubramanian and others (2015).
@@ -19,12 +18,9 @@ def reach(start, end, seconds=1.0):
 
 def measured(*pieces):
     path = np.vstack(pieces)
-    channel = Channel(np.arange(len(path)) / RATE, path, path, speed(path, RATE))
-    return dict(
-        zip(
-            HAND_MEASURES, hand_measures(channel, Windows.packed([len(path)]), RATE)[0], strict=True
-        )
-    )
+    measures = [each for each in known_measures().values() if each.of == "hand"]
+    values = measure_segments(measures, path, speed(path, RATE), Windows.packed([len(path)]), RATE)
+    return {each.name: value for each, value in zip(measures, values[0], strict=True)}
 
 
 def test_smoothness_reproduces_the_published_values():

@@ -1,8 +1,10 @@
 """Simulated results that format version 1 wrote. Every later release must open them whole."""
 
 import json
+import shutil
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -47,3 +49,62 @@ def test_a_result_without_its_data_says_so(tmp_path, run_cli):
     run = run_cli("show", tmp_path)
     assert run.exit_code == 2
     assert "tables.json" in run.stderr
+
+
+def test_the_lines_drawn_for_version_1_pass_through_its_stored_matches():
+    result = ilpmine.load_result(STORED / "mined")
+    for match in result.matches.itertuples():
+        corners = result.recordings[match.session].channels["hand"].lines[:, 0]
+        assert np.nanmin(np.abs(corners - [[match.start], [match.end]]), axis=1).max() < 1e-9
+
+
+def test_a_report_draws_what_was_stored(tmp_path, monkeypatch):
+    result = ilpmine.load_result(STORED / "mined")
+    result.save(tmp_path / "again")
+    for step in ("recordings.moving_average", "recordings.speed", "recordings.Corners"):
+        monkeypatch.setattr(f"ilpmine.mining.{step}", None)
+    monkeypatch.setattr("ilpmine.logic.gateway.ask", None)
+    assert ilpmine.load_result(tmp_path / "again").html() == result.html()
+
+
+def test_the_folders_in_an_old_warning_stay_out_of_the_page(tmp_path):
+    warning = r"C:\Users\annika\study\P01.csv: the last row is cut short."
+    folder = changed_copy(tmp_path, lambda stored: stored["study"].update(warnings=[warning]))
+    result = ilpmine.load_result(folder)
+    assert result.study.warnings == [warning]
+    assert "P01.csv: the last row" in result.html()
+    assert "annika" not in result.html()
+
+
+@pytest.mark.parametrize(
+    ("change", "named"),
+    [
+        (lambda stored: stored["rules"][0].update(verdict="suported"), "rules.0.verdict"),
+        (lambda stored: stored.update(command="mien"), "command"),
+        (lambda stored: stored["settings"]["recipe"].update(preset="papr"), "preset"),
+        (lambda stored: stored["rules"][0]["pattern"]["steps"][0].update(span="shrt"), "shrt"),
+        (lambda stored: stored["rules"][0]["pattern"].update(signal="hnad"), "hnad"),
+        (lambda stored: stored["rules"][0]["pattern"].update(levels=["hihg", None]), "hihg"),
+        (lambda stored: stored["rules"][0]["pattern"]["thresholds"][0].update(measure="x"), "'x'"),
+        (lambda stored: stored["bins"]["shapes"]["hand"]["level"].update(names=["lo"]), "'lo'"),
+        (lambda stored: stored["bins"]["measures"].update(sprc={}), "sprc"),
+    ],
+)
+def test_a_misspelt_constant_is_named(tmp_path, change, named):
+    with pytest.raises(ilpmine.InputError, match=f"damaged.*{named}"):
+        ilpmine.load_result(changed_copy(tmp_path, change))
+
+
+def test_an_empty_file_of_traces_is_named(tmp_path):
+    folder = changed_copy(tmp_path, lambda stored: None)
+    (folder / "data/traces.npz").write_bytes(b"")
+    with pytest.raises(ilpmine.InputError, match=r"traces.npz is damaged"):
+        ilpmine.load_result(folder)
+
+
+def changed_copy(tmp_path, change):
+    folder = shutil.copytree(STORED / "mined", tmp_path / "changed")
+    stored = json.loads((folder / "result.json").read_bytes())
+    change(stored)
+    (folder / "result.json").write_text(json.dumps(stored))
+    return folder

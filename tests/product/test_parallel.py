@@ -11,7 +11,7 @@ import pytest
 from distributed import Client, LocalCluster
 
 import ilpmine
-from ilpmine.mining import pipeline, validation
+from ilpmine.mining import validation
 
 OPTIONS = ["--permutations", 99, "--folds", 6, "--json"]
 
@@ -61,7 +61,7 @@ def test_a_cluster_that_loses_a_worker_midway(mine, in_one_process, cluster, mon
         folds_began.set()
         return validation.validate(*arguments)
 
-    monkeypatch.setattr(pipeline, "validate", validate)
+    monkeypatch.setattr("ilpmine.mining.mine.validate", validate)
 
     def kill_a_worker_during_a_fold():
         while not killed and not finished.is_set():

@@ -34,7 +34,7 @@ def tiers(path):
 
 
 def test_elan_tiers_hold_every_match_on_the_video_clock(mined, tmp_path, offset_s):
-    files = {path.stem: tiers(path) for path in export_elan(mined, tmp_path)}
+    files = {path.stem: tiers(path) for path in export_elan(mined.presentation(), tmp_path)}
     assert len(files) == 8
     for match in mined.matches.itertuples():
         rule = mined.rule(match.rule)
@@ -50,7 +50,7 @@ def test_elan_merges_overlaps_and_drops_time_before_the_video(mined, tmp_path):
         start=[1, 4.5, 7, 7.5, 9], end=[2, 6, 8, 8.5, 9], subtask="<a>\x01&"
     )
     study = replace(mined.study, video_offsets={session: -5.0})
-    export_elan(replace(mined, matches=matches, study=study), tmp_path)
+    export_elan(replace(mined, matches=matches, study=study).presentation(), tmp_path)
     text = "Rule 1: <a> &"
     assert next(iter(tiers(tmp_path / f"{session}.eaf").values())) == [
         (0, 1000, text),
@@ -67,7 +67,7 @@ def test_elan_files_stay_in_their_folder_and_apart(applied, tmp_path):
         matches=applied.matches.replace({"session": names}),
         recordings={names[old]: each for old, each in applied.recordings.items()},
     )
-    files = export_elan(renamed, tmp_path / "elan")
+    files = export_elan(renamed.presentation(), tmp_path / "elan")
     assert len({path.name.casefold() for path in files}) == 3
     assert sorted(tmp_path.rglob("*.eaf")) == sorted(files) == sorted((tmp_path / "elan").iterdir())
     flagged = [each for path in files for each in tiers(path)["Flagged"]]
@@ -76,7 +76,7 @@ def test_elan_files_stay_in_their_folder_and_apart(applied, tmp_path):
 
 
 def test_figures_export_as_svg_and_pdf(mined, tmp_path):
-    files = figures.export_figures(replace(mined, rules=mined.rules[:1]), tmp_path)
+    files = figures.export_figures(replace(mined, rules=mined.rules[:1]).presentation(), tmp_path)
     assert len(files) == 2 * len(figures.FIGURES)
     for path in files:
         if path.suffix == ".pdf":
@@ -100,9 +100,11 @@ def test_the_drawn_pattern_obeys_the_rule(bare):
 
 def test_the_timeline_is_the_sessions_speed_on_the_video_clock(mined, offset_s):
     time, speed = mined.figure("timeline", session="Zed-P03").axes[0].lines[0].get_data()
-    channel = mined.channel("Zed-P03", "hand")
+    recording = mined.recordings["Zed-P03"]
     np.testing.assert_allclose(
-        speed, np.interp(time - offset_s, channel.time, channel.values), atol=1e-9
+        speed,
+        np.interp(time - offset_s, recording.time, recording.channels["hand"].values),
+        atol=1e-9,
     )
 
 

@@ -57,8 +57,8 @@ def test_a_rule_lists_every_match_on_the_video_clock(mined, markup, offset_s):
 
 def test_a_sparkline_shows_the_speed_at_the_match(mined):
     session = mined.matches["session"].iloc[0]
-    channel = mined.channel(session, "hand")
-    peak_s = channel.time[channel.values.argmax()]
+    recording = mined.recordings[session]
+    peak_s = recording.time[recording.channels["hand"].values.argmax()]
     rise = mined.matches[:1].assign(start=peak_s - 0.2, end=peak_s)
     (line,) = re.findall(
         r"\[([▁-█]{10})\]", printed(replace(mined, matches=rise).view(rule=1), 140)
@@ -67,8 +67,9 @@ def test_a_sparkline_shows_the_speed_at_the_match(mined):
 
 
 def test_a_rule_without_a_chain_is_drawn_on_the_signal_that_it_names(bare):
-    clause = "micro_error(A) :- change_point(A,right,up,early)."
-    rule = replace(bare.rules[0], clause=clause, pattern=Pattern(None, [], [], []))
+    pattern = Pattern(None, [], [], [])
+    signal = bare.settings.recipe.signal_of(pattern, ["right", "up", "early"])
+    rule = replace(bare.rules[0], signal=signal, pattern=pattern)
     assert "Lines show the right hand's speed" in printed(replace(bare, rules=[rule]).view(rule=1))
 
 

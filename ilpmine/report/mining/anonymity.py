@@ -1,8 +1,7 @@
 """Replace the ids in a result before it is shown to others."""
 
-import hashlib
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -10,8 +9,10 @@ import pandas as pd
 from ilpmine.mining.result import Result
 from ilpmine.report.mining.wording import count
 
+Kind = TypeVar("Kind", bound=Result)
 
-def anonymised(result: Result) -> Result:
+
+def anonymised(result: Kind) -> Kind:
     """Return a copy for display, with new ids for people and sessions and no study name.
 
     Warnings are withheld, since they quote ids and file names.
@@ -36,6 +37,7 @@ def anonymised(result: Result) -> Result:
             study,
             name="Study",
             warnings=[withheld] * bool(n_warnings),
+            shareable_warnings=None,
             video_offsets=offsets,
             agreement=_without_rater_names(study.agreement),
         ),
@@ -60,12 +62,9 @@ def _new_ids(result: Result) -> tuple[dict[str, str], dict[str, str]]:
     for person, session in pairs.itertuples(index=False):
         own.setdefault(person, []).append(session)
 
-    def fingerprint(person: str) -> bytes:
-        samples = next(iter(result.recordings[own[person][0]].raw.values()))
-        return hashlib.sha256(samples.tobytes()).digest()
-
+    order = sorted(own, key=lambda person: result.recordings[own[person][0]].fingerprint())
     people, sessions = {}, {}
-    for rank, person in enumerate(sorted(own, key=fingerprint), 1):
+    for rank, person in enumerate(order, 1):
         people[person] = f"Person {rank:0{len(str(len(own)))}}"
         for visit, session in enumerate(own[person], 1):
             suffix = f".{visit:0{len(str(len(own[person])))}}" if len(own[person]) > 1 else ""

@@ -7,8 +7,7 @@ from xml.etree.ElementTree import Element, SubElement
 
 import pandas as pd
 
-from ilpmine.mining.result import Result
-from ilpmine.report.mining.presentation import Presentation
+from ilpmine.report.mining.presentation import Presentation, Span
 
 # An annotation's start and end in milliseconds, and its text.
 Annotation = tuple[int, int, str]
@@ -28,12 +27,9 @@ _NOT_IN_FILE_NAMES = re.compile(r'[\x00-\x1f\\/:*?"<>|]|^\.')
 _LONGEST_STEM = 60  # characters of up to four bytes, within the usual limit of 255 bytes
 
 
-def export_elan(result: Result, folder: Path) -> list[Path]:
-    """Write SESSION.eaf for each session, with a tier for each rule, and return the files.
-
-    After `apply` there is also a tier of flagged segments.
-    """
-    shown, written = Presentation(result), dict[str, Path]()
+def export_elan(shown: Presentation, folder: Path) -> list[Path]:
+    """Write SESSION.eaf for each session, with a tier for each rule, and return the files."""
+    result, written = shown.result, dict[str, Path]()
     matches = dict(list(result.matches.groupby("session")))
     folder.mkdir(parents=True, exist_ok=True)
     for session, segments in result.segments.groupby("session"):
@@ -60,18 +56,12 @@ def _tiers(
         ]
         for rule in shown.result.rules
     }
-    if shown.result.command == "apply":
-        tiers["Flagged"] = [
-            (row.start, row.end, f"Score {row.score:.2f}: {row.subtask}")
-            for row in segments[segments["flagged"]].itertuples()
-        ]
+    tiers |= shown.further_tiers(segments)
     shift, sample_s = shown.shift(session), 1 / shown.recipe.rate_hz
     return {name: _on_video(spans, shift, sample_s) for name, spans in tiers.items()}
 
 
-def _on_video(
-    spans: list[tuple[float, float, str]], shift_s: float, shortest_s: float
-) -> list[Annotation]:
+def _on_video(spans: list[Span], shift_s: float, shortest_s: float) -> list[Annotation]:
     """ELAN takes no negative time, no empty annotation and no overlap within a tier."""
     merged: list[Annotation] = []
     for start, end, text in sorted(spans):

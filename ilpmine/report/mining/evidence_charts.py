@@ -5,7 +5,7 @@ import numpy as np
 from ilpmine.core.types import Floats
 from ilpmine.evidence.context import RateRow
 from ilpmine.evidence.permutation import ALPHA
-from ilpmine.mining.result import Result, Rule
+from ilpmine.mining.result import Mined, Rule
 from ilpmine.report.kit.chart import Bars, Chart, Dots, Guide, Line, Mark, Note, Row
 from ilpmine.report.kit.style import BLUE, GREY, INK, MUTED, ORANGE, PURPLE, SKY
 from ilpmine.report.mining import tables
@@ -15,10 +15,10 @@ from ilpmine.report.mining.session_charts import VERDICT_COLOURS
 MOST_SUBTASKS = 30
 
 
-def permutation_charts(result: Result) -> list[Chart]:
+def permutation_charts(result: Mined) -> list[Chart]:
     """The best strength that each shuffle reached, with the real rules on top, for both tests."""
     assessment = result.assessment
-    if not len(assessment.null_search) or result.command == "apply":
+    if not len(assessment.null_search):
         return []
     plain = [(rule, rule.statistic_search) for rule in result.rules]
     adjusted = [(rule, rule.statistic) for rule in result.rules]
@@ -52,7 +52,7 @@ def _null_chart(title: str, maxima: Floats, rules: list[tuple[Rule, float | None
 
 def validation_charts(shown: Presentation) -> list[Chart]:
     """ROC and precision-recall curves of each model that was measured."""
-    models = tables.performances(shown.result)
+    models = shown.performances()
     if not models:
         return []
     outcomes = shown.segments["outcome"]
@@ -72,10 +72,8 @@ def validation_charts(shown: Presentation) -> list[Chart]:
     ]
 
 
-def context_charts(result: Result) -> list[Chart]:
+def context_charts(result: Mined) -> list[Chart]:
     """Error rates with their intervals, by subtask and at task switches."""
-    if result.context is None:
-        return []
     rows, switches = tables.ranked_subtasks(result, MOST_SUBTASKS), result.context.switches
     sample = f", the {len(rows)} highest" if len(rows) < len(result.context.subtasks) else ""
     charts = [_rate_chart(f"Error rate by subtask{sample}", rows)]

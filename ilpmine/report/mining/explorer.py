@@ -3,11 +3,10 @@
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from ilpmine.report.kit.chart import ZOOMABLE_SAMPLES, chart_json
-from ilpmine.report.mining.presentation import Presentation, evenly
-from ilpmine.report.mining.session_charts import SessionCharts, showcase_session
+from ilpmine.report.mining.presentation import Presentation
+from ilpmine.report.mining.session_charts import SessionCharts
 from ilpmine.report.mining.wording import count
 
 MOST_SESSIONS = 150
@@ -34,18 +33,13 @@ def session_data(shown: Presentation) -> dict[str, dict[str, Any]]:
 
 
 def _candidates(shown: Presentation) -> list[str]:
-    """After `apply` the sessions with the highest scores; otherwise an even spread."""
+    """About as many sessions as should fit."""
     recipe, recordings = shown.recipe, shown.result.recordings
     lines = len(recipe.hands) * (2 * recipe.dimensions + 2) + 4 * len(recipe.sensors)
-    rows = [len(recordings[name].raw[recipe.signals[0]]) for name in shown.sessions]
+    rows = [len(recordings[name]) for name in shown.sessions]
     typical_bytes = _BYTES_A_SAMPLE * lines * np.minimum(rows, ZOOMABLE_SAMPLES).mean()
     most = int(np.clip(MOST_BYTES / typical_bytes, 1, MOST_SESSIONS))
-    if shown.result.command == "apply":
-        ordered = [*shown.moments["session"].unique(), *shown.sessions]
-    else:
-        spread = evenly(pd.DataFrame({"session": shown.sessions}), most)["session"]
-        ordered = [showcase_session(shown), *spread]
-    return list(dict.fromkeys(ordered))[: most + 1]
+    return list(dict.fromkeys(shown.sessions_to_keep(most)))[: most + 1]
 
 
 def _size(mark: dict[str, Any]) -> int:
@@ -58,11 +52,7 @@ def _size(mark: dict[str, Any]) -> int:
 
 def moment_data(shown: Presentation, sessions: list[str]) -> list[dict[str, Any]]:
     """The segments to check, each rule's first match being [rule, start, end]; times as shown."""
-    table = shown.moments
-    if shown.result.command == "apply":
-        table = table.head(MOST_MOMENTS)
-    else:
-        table = evenly(table[table["session"].isin(sessions)], MOST_MOMENTS)
+    table = shown.moments_to_keep(sessions, MOST_MOMENTS)
     shift = {session: shown.shift(session) for session in table["session"].unique()}
 
     def times(session: str, *on_trace: float) -> list[float]:
@@ -88,7 +78,7 @@ def moment_data(shown: Presentation, sessions: list[str]) -> list[dict[str, Any]
 
 def sample_notes(shown: Presentation, n_sessions: int, n_moments: int) -> dict[str, str]:
     """Say where the page holds a sample; a note is empty where it holds everything."""
-    how = "the highest-scoring" if shown.result.command == "apply" else "an even sample of"
+    how = shown.sample_is
     sessions = (
         f"To stay small, this file holds the traces of {how} {n_sessions:,} of "
         f"{count(len(shown.sessions), 'session')}. In Python, result.figure() draws any of them."

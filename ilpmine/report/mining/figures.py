@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING
 
 from ilpmine.core.errors import InputError
 from ilpmine.core.progress import stage
-from ilpmine.mining.result import Result, Rule
+from ilpmine.mining.result import Rule
 from ilpmine.report.kit.chart import Chart
 from ilpmine.report.kit.chart_figure import draw_charts
 from ilpmine.report.kit.style import save_figure
-from ilpmine.report.mining import evidence_charts, rule_charts, wording
+from ilpmine.report.mining import rule_charts, wording
 from ilpmine.report.mining.presentation import Presentation
 from ilpmine.report.mining.session_charts import SessionCharts, showcase_session
 
@@ -31,21 +31,21 @@ _CLOSE_UP_S = 10.0
 
 
 def figure(
-    result: Result, name: str, session: str | None = None, rule: int | None = None
+    shown: Presentation, name: str, session: str | None = None, rule: int | None = None
 ) -> Figure:
     """Draw one of `FIGURES`, by default for the best rule and a session in which it matches."""
     if name not in FIGURES:
         raise InputError(f"There is no figure {name!r}. Choose among {', '.join(FIGURES)}.")
-    drawn = _draw(Presentation(result), name, session, rule)
+    drawn = _draw(shown, name, session, rule)
     if drawn is None:
         needs = "a rule with matches" if name in RULE_FIGURES else "a run of `mine` with that test"
         raise InputError(f"This result has nothing for the figure {name!r}: it needs {needs}.")
     return drawn
 
 
-def export_figures(result: Result, folder: Path, session: str | None = None) -> list[Path]:
+def export_figures(shown: Presentation, folder: Path, session: str | None = None) -> list[Path]:
     """Write every figure that a result has as SVG and PDF, and return the files."""
-    shown, written = Presentation(result), []
+    result, written = shown.result, []
     wanted: dict[str, tuple[str, int | None]] = {
         f"rule-{rule.id}-{name}": (name, rule.id) for rule in result.rules for name in RULE_FIGURES
     }
@@ -79,7 +79,7 @@ def _draw(
         charts, columns = _session_panels(shown, name, session, rule_id), 1
         notes.insert(0, f"Session {session}.")
     else:
-        charts, columns = _study_panels(shown, name)
+        charts, columns = [*shown.study_charts().get(name, [])], 1 if name == "subtasks" else 2
     return draw_charts(charts, columns, " ".join(notes)) if any(charts) else None
 
 
@@ -111,11 +111,3 @@ def _session_panels(
     start = max(panels.span[0], min(focus - _CLOSE_UP_S / 2, panels.span[1] - _CLOSE_UP_S))
     panels.span = start, min(start + _CLOSE_UP_S, panels.span[1])
     return [*panels.labelled(panels.smoothing() if name == "smoothing" else panels.fit())]
-
-
-def _study_panels(shown: Presentation, name: str) -> tuple[list[Chart | None], int]:
-    if name == "permutations":
-        return [*evidence_charts.permutation_charts(shown.result)], 2
-    if name == "validation":
-        return [*evidence_charts.validation_charts(shown)], 2
-    return [*evidence_charts.context_charts(shown.result)], 1

@@ -1,31 +1,21 @@
 """A methods paragraph, written from the settings and versions that a run really used."""
 
+from collections.abc import Callable, Sequence
+
 from ilpmine.evidence.permutation import ALPHA
 from ilpmine.mining.result import Result
-from ilpmine.mining.vocabulary import USERS_FILE
+from ilpmine.mining.vocabulary import USERS_FILE, known_families
 from ilpmine.report.kit.numbers import duration
-from ilpmine.report.mining.wording import count, listing
+from ilpmine.report.mining.wording import capitalised, count, listing
 from ilpmine.rules.sentences import amount
 
-# What rules may speak of, by the background file that declares it.
-_VOCABULARY = {
-    "subtasks.pl": "the current and neighbouring subtasks",
-    "task_switches.pl": "task switches",
-    "change_points.pl": "change points in the signal",
-    "measures.pl": (
-        "thresholds on kinematic measures of the segment (path length and ratio, peak and mean "
-        "speed, submovements, pauses, changes of direction, spectral arc length and log "
-        "dimensionless jerk)"
-    ),
-    USERS_FILE: "predicates defined for this study",
-}
+Passage = Callable[[Result], str]
 
 
-def methods_paragraph(result: Result) -> str:
-    """Describe the analysis in one paragraph, ready for a manuscript."""
-    steps = [_cohort, _signals]
-    steps += [_scoring] if result.command == "apply" else [_shapes, _search, _tests, _validation]
-    return " ".join(step(result) for step in [*steps, _software])
+def paragraph(result: Result, analysis: Sequence[Passage]) -> str:
+    """Describe the data, the steps of an `analysis` such as `MINING`, and the software."""
+    steps = [_cohort, _signals, *analysis, _software]
+    return " ".join(filter(None, (step(result) for step in steps)))
 
 
 def _cohort(result: Result) -> str:
@@ -85,8 +75,12 @@ def _shapes(result: Result) -> str:
 
 def _search(result: Result) -> str:
     settings = result.settings
-    files = set(result.background) - (set() if "task" in result.segments else {"task_switches.pl"})
-    topics = [words for name, words in _VOCABULARY.items() if name in files]
+    topics = [
+        family.topic(settings.recipe) if callable(family.topic) else family.topic
+        for family in known_families()
+        if family.file in result.background and family.needs in (None, *result.segments)
+    ]
+    topics += ["predicates defined for this study"] * (USERS_FILE in result.background)
     people = min(settings.min_participants, result.used["participant"].nunique())
     without = f" (leaving out {listing(settings.without)})" if settings.without else ""
     return (
@@ -96,6 +90,12 @@ def _search(result: Result) -> str:
         f"{count(people, 'participant')}. "
         f"Rules could refer to {listing(['sequences of these lines', *topics])}{without}."
     )
+
+
+def _definitions(result: Result) -> str:
+    columns = result.settings.recipe.measure_columns
+    measures = dict.fromkeys(columns[name].measure for name in result.bins.measures)
+    return " ".join(f"{capitalised(m.words)}: {m.definition}." for m in measures if m.definition)
 
 
 def _tests(result: Result) -> str:
@@ -140,3 +140,7 @@ def _scoring(result: Result) -> str:
 def _software(result: Result) -> str:
     others = [f"{name} {version}" for name, version in result.versions.items() if name != "ilpmine"]
     return f"The analysis used ilpmine {result.versions['ilpmine']} with {listing(others)}."
+
+
+MINING = (_shapes, _search, _definitions, _tests, _validation)
+SCORING = (_scoring,)

@@ -1,33 +1,44 @@
 """A result prepared for showing: each segment's outcome, the video's clock, and its signals."""
 
-from functools import cached_property, lru_cache
-from typing import Any
+from abc import ABC, abstractmethod
+from functools import cached_property
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
+from rich.console import RenderableType
 
 from ilpmine.core.types import Floats
-from ilpmine.logic.clauses import Clause
+from ilpmine.evidence.performance import Performance
+from ilpmine.io.study.records import Exclusion
 from ilpmine.mining.examples import other_errors
-from ilpmine.mining.measures import measure_columns
 from ilpmine.mining.result import Result, Rule
+from ilpmine.report.kit.chart import Chart
 from ilpmine.report.kit.numbers import clock_text
+from ilpmine.report.kit.table import TextTable
+from ilpmine.report.mining import wording
 
 ERROR, NO_ERROR, NOT_CODED, LEFT_OUT = "error", "no error", "not coded", "left out"
 
 # A clock that starts this late tells the time of day or the date, and no video shares it.
 _LATEST_OWN_START_S = 6 * 3600
-_SESSIONS_KEPT = 160
+
+# A start and end on the trace's clock, and a text.
+Span = tuple[float, float, str]
 
 
-class Presentation:
-    """What the views of one result share. Methods take times on the trace's clock."""
+class Presentation(ABC):
+    """What the views of one result share. Methods take times on the trace's clock.
+
+    Each kind of result has a subclass that gives its page, its moments and its evidence.
+    """
+
+    template: ClassVar[str]
+    moments_are: ClassVar[str]
+    sample_is: ClassVar[str]
 
     def __init__(self, result: Result) -> None:
         self.result, self.recipe = result, result.settings.recipe
-        # Rules and sessions draw on the same few traces again and again.
-        self.channel = lru_cache(_SESSIONS_KEPT)(result.channel)
-        self.corners = lru_cache(_SESSIONS_KEPT)(result.corners)
 
     @cached_property
     def segments(self) -> pd.DataFrame:
@@ -68,16 +79,6 @@ class Presentation:
         """A rule's matches, in order of session and time."""
         return self.matches[self.matches["rule"] == rule.id]
 
-    def signal_of(self, rule: Rule) -> str:
-        """The signal on which to draw a rule."""
-        columns = measure_columns(self.recipe)
-        measured = [columns[threshold.measure][0] for threshold in rule.pattern.thresholds]
-        words = [
-            argument for literal in Clause.parse(rule.clause).body for argument in literal.args
-        ]
-        named = [signal for signal in self.recipe.signals if signal in words]
-        return rule.pattern.signal or [*measured, *named, *self.recipe.signals][0]
-
     def signal_label(self, signal: str) -> str:
         """A signal as an axis label."""
         unit = self.recipe.signal_unit(signal)
@@ -87,9 +88,10 @@ class Presentation:
 
     def excerpt(self, session: str, signal: str, start: float, end: float) -> tuple[float, Floats]:
         """The samples from `start` to `end`, and the time of the first."""
-        origin, rate = self.result.recordings[session].start_s, self.recipe.rate_hz
+        recording = self.result.recordings[session]
+        origin, rate = recording.start_s, recording.rate_hz
         first, last = (max(0, round((time - origin) * rate)) for time in (start, end))
-        return origin + first / rate, self.channel(session, signal).values[first : last + 1]
+        return origin + first / rate, recording.channels[signal].values[first : last + 1]
 
     def shift(self, session: str) -> float:
         """What to add to a session's times to get the times that are shown."""
@@ -119,30 +121,85 @@ class Presentation:
         shift = self.shift(session)
         return "–".join(clock_text(time + shift) for time in sorted({start, end}))
 
-    @cached_property
-    def moments(self) -> pd.DataFrame:
-        """The segments worth a look on video, with the best rule that matches and its times.
-
-        After `apply` they are the flagged ones and those of supported rules. After `mine` they
-        are the errors and every matched segment. The highest score comes first.
-        """
-        matches = self.matches
-        if self.result.command == "apply":
-            # Where a chance rule happens to match says nothing about where to look.
-            passed = [r.id for r in self.result.rules if r.verdict in ("supported", "associated")]
-            matches = matches[
-                matches["rule"].isin(passed + [r.id for r in self.result.model_rules])
-            ]
+    def with_first_match(self, matches: pd.DataFrame) -> pd.DataFrame:
+        """The segments, highest score first, each with the first of `matches` in it or its span."""
         first = matches.drop_duplicates("segment").set_index("segment")
         table = self.segments.assign(
             first_rule=first["rule"], match_start=first["start"], match_end=first["end"]
         ).fillna({"match_start": self.segments["start"], "match_end": self.segments["end"]})
-        if self.result.command == "mine":
-            chosen = table["first_rule"].notna() | (table["outcome"] == ERROR)
-        else:
-            supported = [rule.id for rule in self.result.rules if rule.verdict == "supported"]
-            chosen = self.result.segments["flagged"] | table["first_rule"].isin(supported)
-        return table[chosen].sort_values("score", ascending=False, kind="stable")
+        return table.sort_values("score", ascending=False, kind="stable")
+
+    def moments_note(self) -> str:
+        """What the list of moments holds."""
+        meaning = "A score above 0.5 means more than the training study's average risk."
+        return f"{self.moments_are}. {meaning} {self.clock_note()}"
+
+    def cohort(self) -> dict[str, int]:
+        """The study's size, as numbers by what they count."""
+        used = self.result.used
+        sizes = {name: used[name].nunique() for name in ("participant", "session")}
+        coded = {"coded error": self.result.n_errors} if used["micro_error"].notna().any() else {}
+        return sizes | {"segment": len(used)} | coded
+
+    def notices(self) -> list[str]:
+        """What a reader must know before any number."""
+        found = [wording.SIMULATED] if self.result.study.simulated else []
+        if error_type := self.result.settings.error_type:
+            found.append(f"These rules are about one type of error only: {error_type}.")
+        return found
+
+    def rule_facts(self, rule: Rule) -> list[str]:
+        """A rule's counts, and then its evidence, a sentence each."""
+        return [wording.coverage(rule), *wording.rule_evidence(self.result, rule)]
+
+    def exclusions(self) -> list[Exclusion]:
+        """What played no part in the result."""
+        return self.result.study.left_out
+
+    def further_tiers(self, segments: pd.DataFrame) -> dict[str, list[Span]]:
+        """ELAN tiers beside the rules', for one session's segments."""
+        return {}
+
+    def opening_parts(self) -> list[RenderableType | None]:
+        """What the terminal shows above the rules."""
+        return []
+
+    @cached_property
+    @abstractmethod
+    def moments(self) -> pd.DataFrame:
+        """The rows of `with_first_match` that are worth a look on video."""
+
+    @abstractmethod
+    def sessions_to_keep(self, most: int) -> list[str]:
+        """The sessions that a page with room for `most` should hold, in order of preference."""
+
+    @abstractmethod
+    def moments_to_keep(self, sessions: list[str], most: int) -> pd.DataFrame:
+        """At most `most` moments for a page that holds `sessions`."""
+
+    @abstractmethod
+    def performances(self) -> dict[str, Performance]:
+        """The models that were measured on this result's own segments, by name."""
+
+    @abstractmethod
+    def performance_table(self) -> TextTable | None:
+        """`performances` as a table."""
+
+    @abstractmethod
+    def study_charts(self) -> dict[str, list[Chart]]:
+        """The panels of each figure about the whole study."""
+
+    @abstractmethod
+    def evidence_parts(self) -> list[RenderableType | None]:
+        """What the terminal shows below the rules."""
+
+    @abstractmethod
+    def limits(self) -> list[str]:
+        """What the result cannot say."""
+
+    @abstractmethod
+    def methods(self) -> str:
+        """The analysis in one paragraph, ready for a manuscript."""
 
 
 def evenly(table: pd.DataFrame, most: int) -> pd.DataFrame:

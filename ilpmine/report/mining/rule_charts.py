@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 
 from ilpmine.core.types import Floats
-from ilpmine.mining.measures import measure_columns, measure_unit
 from ilpmine.mining.result import Rule
 from ilpmine.report.kit.chart import Bars, Chart, Dots, Guide, Line, Mark, Note, Samples, Spans
 from ilpmine.report.kit.style import BLUE, GREY, INK, MUTED, PURPLE, VERMILION, colour
@@ -34,7 +33,7 @@ _HISTOGRAM_BINS = 16
 
 
 @dataclass(frozen=True)
-class Examples:
+class ExampleGroup:
     """Some of the `total` segments of one kind, such as false alarms."""
 
     kind: str
@@ -58,10 +57,10 @@ def _typical_match(
     """The session and corners of the match nearest to the median, which obeys the rule exactly."""
     found, slack = [], 0.5 / shown.recipe.rate_hz
     for match in evenly(matches, MOST_FOR_PATTERN).itertuples():
-        corners = shown.corners(match.session, shown.signal_of(rule))
-        inside = (corners.time > match.start - slack) & (corners.time < match.end + slack)
+        time, value = shown.result.recordings[match.session].channels[rule.signal].lines.T
+        inside = (time > match.start - slack) & (time < match.end + slack)
         if inside.sum() == len(rule.pattern.levels):
-            found.append((match.session, corners.time[inside], corners.value[inside]))
+            found.append((match.session, time[inside], value[inside]))
     if not found:
         return None
     shapes = np.array([[time - time[0], value] for _, time, value in found])
@@ -73,7 +72,7 @@ def _typical_match(
 def _chain_chart(
     shown: Presentation, rule: Rule, session: str, times: Floats, value: Floats
 ) -> Chart:
-    signal, time = shown.signal_of(rule), times - times[0]
+    signal, time = rule.signal, times - times[0]
     around = max(_CONTEXT_S, time[-1] / 2)
     first, measured = shown.excerpt(session, signal, times[0] - around, times[-1] + around)
     marks: list[Mark] = [Samples(first - times[0], 1 / shown.recipe.rate_hz, measured, colour=GREY)]
@@ -100,10 +99,8 @@ def _step_words(shown: Presentation, signal: str, step: Step) -> str:
 
 def _threshold_chart(shown: Presentation, threshold: Threshold) -> Chart:
     """How a measure is spread among errors and other segments, with the rule's side shaded."""
-    signal, measure = measure_columns(shown.recipe)[threshold.measure]
-    name, _ = wording.MEASURES.get(measure, (measure.replace("_", " "), ""))
-    name = name if shown.recipe.hands == [signal] else f"{signal}: {name}"
-    unit = measure_unit(measure, shown.recipe)
+    signal, measure, unit, _ = shown.recipe.measure_columns[threshold.measure]
+    name = measure.words if shown.recipe.hands == [signal] else f"{signal}: {measure.words}"
     values = shown.result.segments[threshold.measure].to_numpy(dtype=float)
     known = np.isfinite(values) & shown.segments["used"].to_numpy()
     edges, cut = _histogram_edges(values[known], threshold, unit == "count")
@@ -143,7 +140,7 @@ def _histogram_edges(values: Floats, threshold: Threshold, whole: bool) -> tuple
 
 def _overlay_chart(shown: Presentation, rule: Rule, every: pd.DataFrame) -> Chart:
     """The signal around some of a rule's matches, lined up where each begins."""
-    sample, signal = evenly(every, MOST_OVERLAID), shown.signal_of(rule)
+    sample, signal = evenly(every, MOST_OVERLAID), rule.signal
     length = float((sample["end"] - sample["start"]).quantile(0.8))
     before = max(_CONTEXT_S, length / 2) if rule.pattern.levels else 0.0
     marks: list[Mark] = []
@@ -163,7 +160,7 @@ def _overlay_chart(shown: Presentation, rule: Rule, every: pd.DataFrame) -> Char
     )
 
 
-def example_groups(shown: Presentation, rule: Rule) -> list[Examples]:
+def example_groups(shown: Presentation, rule: Rule) -> list[ExampleGroup]:
     """A few hits, false alarms and missed errors; and matches that nobody has coded yet."""
     matches, outcome = shown.matches_of(rule), shown.segments["outcome"]
     matched = shown.segments.index.isin(matches["segment"])
@@ -176,15 +173,15 @@ def example_groups(shown: Presentation, rule: Rule) -> list[Examples]:
         ]
     if (uncoded := matched & (outcome == NOT_CODED)).any():
         kinds.append(("Not coded", "It matches; check these on video.", uncoded))
-    groups, signal = [], shown.signal_of(rule)
+    groups, signal = [], rule.signal
     for kind, meaning, chosen in kinds:
         sample = evenly(shown.segments[chosen], MOST_EXAMPLES).itertuples()
         charts = [_example(shown, signal, segment, matches) for segment in sample]
-        groups.append(Examples(kind, meaning, int(chosen.sum()), charts))
+        groups.append(ExampleGroup(kind, meaning, int(chosen.sum()), charts))
     return _on_one_scale(groups)
 
 
-def _on_one_scale(groups: list[Examples]) -> list[Examples]:
+def _on_one_scale(groups: list[ExampleGroup]) -> list[ExampleGroup]:
     """On a scale of its own, a resting hand's noise would look like movement."""
     marks = [mark for group in groups for chart in group.charts for mark in chart.marks]
     values = np.concatenate([[], *(mark.values for mark in marks if isinstance(mark, Samples))])

@@ -21,7 +21,8 @@ class SessionCharts:
 
     def __init__(self, shown: Presentation, session: str) -> None:
         self._shown, self._session, self._shift = shown, session, shown.shift(session)
-        self._channels = {name: shown.channel(session, name) for name in shown.recipe.signals}
+        recording = shown.result.recordings[session]
+        self._channels, self._time = recording.channels, recording.time + self._shift
         starts, ends, self._subtasks, self._outcomes = shown.of_session(
             "segments", session, "start", "end", "subtask", "outcome"
         )
@@ -36,10 +37,10 @@ class SessionCharts:
             names = _COORDINATES if is_hand else {"smoothed": BLUE}
             raw, smoothed = (xyz.reshape(len(xyz), -1).T for xyz in (channel.raw, channel.smoothed))
             marks = [
-                self._samples(signal, values, width=2.2, colour=GREY, label="" if index else "raw")
+                self._samples(values, width=2.2, colour=GREY, label="" if index else "raw")
                 for index, values in enumerate(raw)
             ] + [
-                self._samples(signal, values, width=1.2, colour=paint, label=name)
+                self._samples(values, width=1.2, colour=paint, label=name)
                 for values, (name, paint) in zip(smoothed, names.items(), strict=False)
             ]
             words = self._shown.recipe.signal_words(signal)
@@ -64,7 +65,7 @@ class SessionCharts:
         return [
             self._chart(
                 f"{self._subject(signal)} by subtask",
-                [*shading, self._samples(signal, channel.values, width=1.2), cuts],
+                [*shading, self._samples(channel.values, width=1.2), cuts],
                 self._shown.signal_label(signal),
             )
             for signal, channel in self._channels.items()
@@ -73,20 +74,14 @@ class SessionCharts:
     def fit(self) -> list[Chart]:
         """The straight lines that rules are about, and the edges between levels."""
         charts = []
-        for signal in self._channels:
-            corners = self._shown.corners(self._session, signal)
-            breaks = np.flatnonzero(~corners.joined)[1:]
-            time, value = (
-                np.insert(each, breaks, np.nan) for each in (corners.time, corners.value)
-            )
+        for signal, channel in self._channels.items():
+            time, value = channel.lines.T
             first, stop = np.searchsorted(np.fmax.accumulate(time) + self._shift, self.span)
             time, value = (each[max(0, first - 1) : stop + 2] for each in (time, value))
             levels = self._shown.result.bins.shapes[signal].level
             names = [wording.LEVELS[name] for name in levels.names[1:]]
             marks = [
-                self._samples(
-                    signal, self._channels[signal].values, width=2.4, colour=GREY, label="measured"
-                ),
+                self._samples(channel.values, width=2.4, colour=GREY, label="measured"),
                 Line(time + self._shift, value, 1.1, dots=True, colour=INK, label="straight lines"),
             ]
             marks += [
@@ -129,8 +124,8 @@ class SessionCharts:
     def _subject(self, signal: str) -> str:
         return wording.capitalised(self._shown.recipe.signal_words(signal))
 
-    def _samples(self, signal: str, values: Any, **paint: Any) -> Mark:
-        time = self._channels[signal].time + self._shift
+    def _samples(self, values: Any, **paint: Any) -> Mark:
+        time = self._time
         first, stop = np.searchsorted(time, self.span)
         first = min(first, len(time) - 1)
         step = 1 / self._shown.recipe.rate_hz

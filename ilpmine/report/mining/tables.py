@@ -7,7 +7,8 @@ from ilpmine.core.bins import Bins
 from ilpmine.evidence.context import RateRow
 from ilpmine.evidence.intervals import Estimate
 from ilpmine.evidence.performance import Performance
-from ilpmine.mining.result import Result
+from ilpmine.io.study.records import Exclusion
+from ilpmine.mining.result import Mined, Result
 from ilpmine.report.kit.numbers import (
     MISSING,
     duration,
@@ -23,20 +24,9 @@ from ilpmine.report.mining.wording import count
 from ilpmine.rules.sentences import amount
 from ilpmine.rules.shapes import FALLS, LEVELS, RISES, SPANS
 
-MODEL, BASELINE, FOREST = "Rules + baseline", "Baseline", "Random forest"
 
-
-def performances(result: Result) -> dict[str, Performance]:
-    """The models that were measured on this result's own segments, by name."""
-    if result.command == "apply":
-        return {"Saved model": result.performance} if result.performance else {}
-    if validation := result.validation:
-        return {MODEL: validation.model, BASELINE: validation.baseline, FOREST: validation.forest}
-    return {}
-
-
-def validation(result: Result) -> TextTable | None:
-    """Held-out performance beside its rivals; after `apply`, that on the coded new sessions."""
+def performance(title: str, models: dict[str, Performance], more: str = "") -> TextTable:
+    """How well some models find errors. `more` ends the note."""
     rows = [
         [
             name,
@@ -45,32 +35,19 @@ def validation(result: Result) -> TextTable | None:
             percent(each.sensitivity),
             percent(each.specificity),
         ]
-        for name, each in performances(result).items()
+        for name, each in models.items()
     ]
-    if not rows:
-        return None
     columns = ["Model", ">AUC", ">Average precision", ">Sensitivity", ">Specificity"]
-    note = "Brackets hold 95% intervals over participants."
-    if result.command == "apply" or result.validation is None:
-        return TextTable("On the coded new sessions", columns, rows, note)
-    note += (
-        " The baseline knows only segment length and subtask; the forest also every measure."
-        f" Gain in AUC over the baseline {estimate(result.validation.gain_over_baseline, '+.2f')},"
-        f" over the forest {estimate(result.validation.gain_over_forest, '+.2f')}."
-    )
-    return TextTable(f"Validation: {result.validation.scheme}", columns, rows, note)
+    return TextTable(title, columns, rows, f"Brackets hold 95% intervals over participants.{more}")
 
 
-def ranked_subtasks(result: Result, most: int) -> list[RateRow]:
+def ranked_subtasks(result: Mined, most: int) -> list[RateRow]:
     """The subtasks with the highest error rates, highest first."""
-    rows = result.context.subtasks if result.context else []
-    return sorted(rows, key=lambda row: -row.rate.value)[:most]
+    return sorted(result.context.subtasks, key=lambda row: -row.rate.value)[:most]
 
 
-def subtasks(result: Result, most: int) -> TextTable | None:
+def subtasks(result: Mined, most: int) -> TextTable:
     """Error rates by subtask."""
-    if result.context is None:
-        return None
     rows, p = ranked_subtasks(result, most), result.context.p_subtasks
     notes = []
     if len(rows) < len(result.context.subtasks):
@@ -80,11 +57,9 @@ def subtasks(result: Result, most: int) -> TextTable | None:
     return _rates("Errors by subtask", "Subtask", rows, " ".join(notes))
 
 
-def switches(result: Result) -> TextTable | None:
+def switches(result: Mined) -> TextTable:
     """Error rates just after a change of task and elsewhere."""
     context = result.context
-    if context is None:
-        return None
     note = context.switch_note
     if note is None:
         test = "" if context.p_switch is None else f", {p_statement(context.p_switch)}"
@@ -105,9 +80,9 @@ def _rates(
     return TextTable(title, columns[:width], [row[:width] for row in rows], note)
 
 
-def subtask_rules(result: Result) -> TextTable | None:
+def subtask_rules(result: Mined) -> TextTable | None:
     """Rules that say nothing about movement."""
-    if not result.subtask_rules or result.command == "apply":
+    if not result.subtask_rules:
         return None
     rows = [
         [
@@ -144,7 +119,7 @@ def model(result: Result) -> TextTable:
     return TextTable("The scoring model", ["Rule", ">Weight"], rows, note)
 
 
-def smoothing(result: Result) -> TextTable | None:
+def smoothing(result: Mined) -> TextTable | None:
     """The same rules under other smoothing windows."""
     checks = sorted(result.smoothing_checks, key=lambda check: (check.rule, check.smoothing_s))
     rows = [
@@ -165,13 +140,11 @@ def smoothing(result: Result) -> TextTable | None:
     return TextTable("Other smoothing windows", columns, rows, note) if rows else None
 
 
-def left_out(result: Result) -> TextTable:
+def left_out(result: Result, exclusions: list[Exclusion]) -> TextTable:
     """What was not used and why, and how gaps in the traces were read."""
     counts: Counter[tuple[str, str]] = Counter()
     seconds: dict[tuple[str, str], float] = {}
-    for each in result.study.left_out:
-        if result.command == "apply" and each.why == "not coded":
-            continue  # such segments are scored like any other
+    for each in exclusions:
         counts[each.what, each.why] += each.count
         seconds[each.what, each.why] = seconds.get((each.what, each.why), 0) + each.seconds
     rows = [
@@ -179,7 +152,7 @@ def left_out(result: Result) -> TextTable:
         for kind, n in counts.items()
     ]
     study, recipe = result.study, result.settings.recipe
-    samples = sum(len(each.raw[recipe.signals[0]]) for each in result.recordings.values())
+    samples = sum(map(len, result.recordings.values()))
     lost = f"{duration(study.lost_s)} had no" if study.lost_s else "none lacked"
     note = (
         f"Used {len(result.used):,} of {count(len(result.segments), 'segment')}. "

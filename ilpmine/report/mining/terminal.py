@@ -16,46 +16,39 @@ from ilpmine.report.mining.presentation import ERROR, Presentation, evenly
 
 MOST_MATCHES = 500
 MOST_MOMENTS = 20
-MOST_SUBTASKS = 16
 
 _VERDICT_STYLES = {"supported": "bold green", "associated": "bold yellow"}
 _MATCH_WIDTH, _CONTEXT_WIDTH = 10, 5
 
 
-def result_view(result: Result) -> RenderableType:
-    """The finding, the rules and their evidence; after `apply`, the moments to check."""
-    parts = [_opening(result)]
-    if result.command == "apply":
-        parts += _moments(Presentation(result))
-    parts.append(heading("Rules, best first"))
-    parts += [_rule(result, rule) for rule in result.rules] or [plain(wording.no_rules(result))]
-    parts += _key(result)
-    parts += filter(None, [tables.smoothing(result), tables.validation(result)])
-    if result.command == "mine":
-        parts += [Text(), plain(wording.prediction(result)), plain(wording.uncovered(result))]
-    details = (
-        tables.subtasks(result, MOST_SUBTASKS),
-        tables.switches(result),
-        tables.subtask_rules(result),
+def result_view(shown: Presentation) -> RenderableType:
+    """The finding, the rules and their evidence, and the data behind them."""
+    result = shown.result
+    parts = [
+        _opening(shown),
+        *shown.opening_parts(),
+        heading("Rules, best first"),
+        *([_rule(shown, rule) for rule in result.rules] or [plain(wording.no_rules(result))]),
+        *_key(result),
+        *shown.evidence_parts(),
         tables.agreement(result),
-        tables.left_out(result),
-    )
-    parts += filter(None, details)
+        tables.left_out(result, shown.exclusions()),
+    ]
     if result.study.warnings:
         parts += [heading("Warnings"), _bullets(result.study.warnings)]
-    return Group(*parts, heading("Limits"), _bullets(wording.limits(result)))
+    parts += [heading("Limits"), _bullets(shown.limits())]
+    return Group(*(part for part in parts if part is not None))
 
 
-def rule_view(result: Result, rule_id: int) -> RenderableType:
+def rule_view(shown: Presentation, rule_id: int) -> RenderableType:
     """One rule, and each of its matches with a sparkline of its signal."""
-    shown = Presentation(result)
-    rule = result.rule(rule_id)
-    parts: list[RenderableType] = [plain(text, "yellow") for text in wording.notices(result)]
-    parts += [_rule(result, rule), note(f"{rule.verdict}: {wording.VERDICTS[rule.verdict]}.")]
+    rule = shown.result.rule(rule_id)
+    parts: list[RenderableType] = [plain(text, "yellow") for text in shown.notices()]
+    parts += [_rule(shown, rule), note(f"{rule.verdict}: {wording.VERDICTS[rule.verdict]}.")]
     every = shown.matches_of(rule)
     if every.empty:
         return Group(*parts)
-    signal, sample = shown.signal_of(rule), evenly(every, MOST_MATCHES)
+    signal, sample = rule.signal, evenly(every, MOST_MATCHES)
     subject = shown.recipe.signal_words(signal)
     table = new_table("Session", "Subtask", "Time", "Coded", wording.capitalised(subject))
     table.columns[2].no_wrap = table.columns[4].no_wrap = True
@@ -86,25 +79,26 @@ def _sparkline(shown: Presentation, session: str, signal: str, start: float, end
     )
 
 
-def _opening(result: Result) -> RenderableType:
-    sizes = " · ".join(wording.count(n, noun) for noun, n in wording.cohort(result).items())
+def _opening(shown: Presentation) -> RenderableType:
+    result = shown.result
+    sizes = " · ".join(wording.count(n, noun) for noun, n in shown.cohort().items())
     lines = [plain(result.summary, "bold"), plain(sizes)]
-    lines += [plain(text, "yellow") for text in wording.notices(result)]
+    lines += [plain(text, "yellow") for text in shown.notices()]
     title = plain(result.study.name, "bold")
     return Panel(Group(*lines), title=title, title_align="left", border_style=ACCENT)
 
 
-def _rule(result: Result, rule: Rule) -> RenderableType:
+def _rule(shown: Presentation, rule: Rule) -> RenderableType:
     title = Text.assemble(
         (f"Rule {rule.id}", "bold"),
         " · ",
         (rule.verdict, _VERDICT_STYLES.get(rule.verdict, "")),
     )
-    if result.used["micro_error"].notna().any():
+    if "coded error" in shown.cohort():
         title.append(f" · {{T, F}} = {{{rule.true_positives}, {rule.false_positives}}}")
     body = Group(
         plain(rule.sentence, "bold" if rule.verdict == "supported" else ""),
-        _bullets(wording.rule_facts(result, rule)),
+        _bullets(shown.rule_facts(rule)),
         note(rule.clause),
     )
     return Panel(body, title=title, title_align="left", border_style="none")
@@ -119,10 +113,11 @@ def _key(result: Result) -> list[RenderableType]:
     return [note(line) for line in lines]
 
 
-def _moments(shown: Presentation) -> list[RenderableType]:
+def moment_table(shown: Presentation) -> RenderableType | None:
+    """The moments with the highest scores."""
     every = shown.moments
     if every.empty:
-        return []
+        return None
     table = new_table("Session", "Subtask", "Time", ">Score", ">Rule", "Coded")
     table.columns[2].no_wrap = True
     for row in every.head(MOST_MOMENTS).itertuples():
@@ -131,10 +126,10 @@ def _moments(shown: Presentation) -> list[RenderableType]:
         add_row(
             table, row.session, row.subtask, time, f"{row.score:.2f}", rule, _outcome(row.outcome)
         )
-    footnote = f"{wording.moments(shown.result)} {shown.clock_note()}"
+    footnote = shown.moments_note()
     if len(every) > MOST_MOMENTS:
         footnote = f"The {MOST_MOMENTS} highest of {len(every):,}; see segments.csv. {footnote}"
-    return [heading("Moments to check on video"), table, note(footnote)]
+    return Group(heading("Moments to check on video"), table, note(footnote))
 
 
 def _outcome(outcome: str) -> Text:

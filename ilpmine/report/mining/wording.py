@@ -1,9 +1,7 @@
 """The sentences that the terminal and the page share."""
 
 from ilpmine.evidence.effects import Effect
-from ilpmine.mining.kinematics import MIN_PAUSE_S
-from ilpmine.mining.measures import measure_columns
-from ilpmine.mining.result import Result, Rule
+from ilpmine.mining.result import Mined, Result, Rule
 from ilpmine.report.kit.numbers import odds_ratio, p_statement, percent
 
 SIMULATED = "Simulated data: these results say nothing about real people."
@@ -17,17 +15,6 @@ VERDICTS = {
     "untested": "not tested against chance; not a finding",
 }
 LEVELS = {"low": "low", "middle": "moderate", "high": "high"}
-# Each measure's name and, where the name is not enough, its meaning.
-MEASURES = {
-    "path_length": ("path length", "the distance that the hand travelled in the segment"),
-    "path_ratio": ("path ratio", "distance travelled over the straight distance; 1 is direct"),
-    "submovements": ("submovements", "separate bursts of speed; one smooth reach is one"),
-    "sparc": ("smoothness by SPARC", "spectral arc length; nearer to 0 is smoother"),
-    "log_jerk": ("smoothness by log jerk", "how abruptly speed changes; nearer to 0 is smoother"),
-    "pauses": ("pauses", f"spells of {MIN_PAUSE_S:g} s or more with the hand nearly still"),
-    "direction_changes": ("changes of direction", ""),
-    "spread": ("standard deviation", ""),
-}
 
 
 def count(number: int, noun: str, plural: str = "") -> str:
@@ -43,44 +30,6 @@ def listing(items: list[str]) -> str:
 def capitalised(text: str) -> str:
     """Raise the first letter and, unlike `str.capitalize`, leave the others."""
     return text[:1].upper() + text[1:]
-
-
-def cohort(result: Result) -> dict[str, int]:
-    """The study's size, as numbers by what they count."""
-    used = result.used
-    sizes = {
-        "participant": used["participant"].nunique(),
-        "session": used["session"].nunique(),
-        "segment": len(used),
-    }
-    if used["micro_error"].notna().any():
-        sizes["coded error"] = result.n_errors
-    if result.command == "apply":
-        sizes["flagged segment"] = int(used["flagged"].sum())
-    return sizes
-
-
-def notices(result: Result) -> list[str]:
-    """What a reader must know before any number."""
-    found = [SIMULATED] if result.study.simulated else []
-    if error_type := result.settings.error_type:
-        found.append(f"These rules are about one type of error only: {error_type}.")
-    if result.command == "apply":
-        found.append(
-            "Matches and counts are those of the new sessions. Verdicts, p-values and effect "
-            "sizes are those of the study in which the rules were found."
-        )
-    return found
-
-
-def moments(result: Result) -> str:
-    """What the list of moments holds."""
-    which = (
-        "Segments that the model flags or a supported rule matches"
-        if result.command == "apply"
-        else "Every coded error, and every segment that a rule matches"
-    )
-    return f"{which}. A score above 0.5 means more than the training study's average risk."
 
 
 def no_rules(result: Result) -> str:
@@ -115,8 +64,8 @@ def _effect(effect: Effect) -> str:
     )
 
 
-def rule_facts(result: Result, rule: Rule) -> list[str]:
-    """A rule's counts, effect size, tests and stability, a sentence each."""
+def rule_evidence(result: Result, rule: Rule) -> list[str]:
+    """A rule's effect size, tests and stability, a sentence each."""
     evidence = [_effect(rule.effect)] if rule.effect else []
     if rule.p_search is not None and rule.p_adjusted is not None:
         evidence.append(
@@ -128,16 +77,15 @@ def rule_facts(result: Result, rule: Rule) -> list[str]:
             f"It or a close variant returned in {rule.returns} of {result.validation.n_folds} "
             "searches that left people out."
         )
-    if result.command == "apply" and evidence:
-        evidence = [f"In training: {text[0].lower()}{text[1:]}" for text in evidence]
-    return [coverage(rule), *evidence]
+    return evidence
 
 
 def measure_meanings(result: Result) -> dict[str, str]:
     """What the measures that the rules name mean."""
-    columns = measure_columns(result.settings.recipe)
-    used = {columns[each.measure][1] for rule in result.rules for each in rule.pattern.thresholds}
-    return {name: text for key, (name, text) in MEASURES.items() if key in used and text}
+    named = {each.measure for rule in result.rules for each in rule.pattern.thresholds}
+    columns = result.settings.recipe.measure_columns
+    measures = [column.measure for name, column in columns.items() if name in named]
+    return {measure.words: measure.definition for measure in measures if measure.definition}
 
 
 def verdict_meanings(result: Result) -> dict[str, str]:
@@ -167,10 +115,8 @@ def prediction(result: Result) -> str:
     )
 
 
-def uncovered(result: Result) -> str:
-    """How many errors no movement rule explains, or nothing after `apply`."""
-    if result.context is None:
-        return ""
+def uncovered(result: Mined) -> str:
+    """How many errors no movement rule explains."""
     row = result.context.uncovered
     rules = "supported or associated" if result.settings.permutations else "listed"
     if row.errors == row.segments:
@@ -179,24 +125,3 @@ def uncovered(result: Result) -> str:
         f"Of the {count(row.segments, 'error')}, {row.errors:,} match no {rules} movement rule: "
         f"{percent(row.rate)}."
     )
-
-
-def limits(result: Result) -> list[str]:
-    """What the result cannot say."""
-    if result.command == "apply":
-        return [
-            "A flag is a moment to check on video, not a coded error and not a diagnosis.",
-            "Scores hold only for a task, tracker and population like the training study's.",
-            "Errors that leave no trace in movement are not found.",
-        ]
-    found = [
-        "A rule shows that a movement goes with coded errors. It shows no cause, and it is not "
-        "a diagnostic test.",
-        "A rule that is not supported may still be real: rare patterns need many errors, and a "
-        "measure that tracks segment length is seldom supported even when it is the cause.",
-        "Counts and effect sizes come from the data that chose the rules. Only validation says "
-        "how they do on other people.",
-    ]
-    if sum(rule.verdict == "supported" for rule in result.rules) > 1:
-        found.append("Several supported rules may describe one behaviour.")
-    return found

@@ -1,41 +1,43 @@
 """Score new sessions with a saved result's rules, bins and weights. Nothing is refitted."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
 from ilpmine.core.errors import InputError
 from ilpmine.core.types import Bools, Floats
-from ilpmine.evidence.design import Design
 from ilpmine.evidence.performance import Performance, measure_performance
-from ilpmine.io.study.reading import Study
+from ilpmine.io.study.records import Study
 from ilpmine.logic.clauses import Clause
 from ilpmine.mining import proving
 from ilpmine.mining.examples import other_errors
-from ilpmine.mining.fitting import open_miner
-from ilpmine.mining.preparation import prepare
+from ilpmine.mining.miner import open_miner
+from ilpmine.mining.preparation import prepare_with
+from ilpmine.mining.provenance import segment_table, study_overview, versions
 from ilpmine.mining.recipe import Recipe
 from ilpmine.mining.recordings import Recording
-from ilpmine.mining.result import Result
-from ilpmine.mining.study_facts import segment_table, study_facts, versions
+from ilpmine.mining.result import Applied, Result, Rule
 from ilpmine.mining.units import check_scale, in_unit
 from ilpmine.mining.vocabulary import USERS_FILE, Vocabulary
 
 _RATE_RATIO_WORTH_A_WARNING = 1.3
 
 
-def apply_result(saved: Result, study: Study, jobs: int | None, trust: bool) -> Result:
+def apply_result(saved: Result, study: Study, jobs: int | None, trust: bool) -> Applied:
     """Prove the saved rules on every tracked segment of `study`, coded or not."""
     own = Recipe.for_study(study, saved.settings.recipe.preset)
     recipe = _saved_recipe(saved.settings.recipe, own, study)
-    prepared, recordings = prepare(in_unit(study, recipe.length_unit), recipe, jobs)
+    vocabulary = Vocabulary.saved(saved.background, trust, study.settings.search.time_limit)
+    prepared = prepare_with(in_unit(study, recipe.length_unit), recipe, vocabulary, jobs)
     rows = np.flatnonzero(prepared.tracked)
     if not len(rows):
         raise InputError(
             "No segment was tracked for long enough to be scored. "
             "Run `ilpmine check` to see the gaps."
         )
-    doubts = check_scale(prepared, saved.typical_spread)
+    doubts = check_scale(prepared.measured, prepared.tracked, saved.typical_spread)
 
     segments = study.segments.iloc[rows]
     others = other_errors(segments, saved.settings.error_type)
@@ -43,45 +45,41 @@ def apply_result(saved: Result, study: Study, jobs: int | None, trust: bool) -> 
         segments["micro_error"].mask(others).to_numpy(),
         segments["participant"].to_numpy(),
     )
-    every = {rule.id: rule for rule in saved.rules + saved.subtask_rules + saved.model_rules}
-    vocabulary = Vocabulary.saved(saved.background, trust, study.settings.search.time_limit)
-    with open_miner(prepared, vocabulary) as miner:
+    clauses = {rule_id: Clause.parse(rule.clause) for rule_id, rule in saved.every_rule.items()}
+    with open_miner(prepared.measured, vocabulary) as miner:
         miner.load(saved.bins, rows)
-        hits = miner.hits([Clause.parse(rule.clause) for rule in every.values()], rows)
-        column = {rule_id: position for position, rule_id in enumerate(every)}
-        shown = hits[:, [column[rule.id] for rule in saved.rules]]
-        matches = proving.match_table(miner, saved.rules, shown, rows)
+        hits = pd.DataFrame(miner.hits(list(clauses.values()), rows), columns=list(clauses))
+        listed = {rule.id: clauses[rule.id] for rule in saved.rules}
+        matches = proving.match_table(miner, listed, hits[list(listed)].to_numpy(bool), rows)
         libraries = versions(miner.problem)
-    counted = {
-        rule.id: replace(rule, **proving.counts(covered, labels, people))  # type: ignore[arg-type]
-        for rule, covered in zip(every.values(), hits.T, strict=True)
-    }
 
-    design, scores = Design.from_segments(segments), np.full(len(prepared.names), np.nan)
-    scores[rows] = saved.model.score(design, hits[:, [column[r.id] for r in saved.model_rules]])
+    def counted(rules: list[Rule]) -> list[Rule]:
+        tallies = (proving.counts(hits[rule.id].to_numpy(), labels, people) for rule in rules)
+        return [replace(rule, **tally) for rule, tally in zip(rules, tallies, strict=True)]  # type: ignore[arg-type]
+
+    design, scores = prepared.design.take(rows), np.full(len(study.segments), np.nan)
+    scores[rows] = saved.model.score(design, hits[[r.id for r in saved.model_rules]].to_numpy(bool))
     flagged, unseen = scores >= saved.model.threshold, saved.model.unseen_subtasks(design)
-    table = segment_table(study, prepared, prepared.tracked, scores)
-    facts = study_facts(study, recipe, recordings, [], 0)
-    doubts += _lacking(saved, study) + _seen_before(saved, recordings)
-    return replace(
-        saved,
-        command="apply",
+    table = segment_table(prepared, prepared.tracked, scores)
+    doubts += _lacking(saved, clauses.values(), study) + _seen_before(saved, prepared.recordings)
+    return Applied(
         summary=_summary(saved, len(rows), int(flagged.sum())),
-        study=replace(
-            facts, warnings=facts.warnings + doubts + _warnings(saved, study, own, unseen)
-        ),
+        study=study_overview(prepared, [], doubts + _warnings(saved, study, own, unseen), 0),
         settings=replace(saved.settings, recipe=recipe),
         versions=libraries,
-        rules=[counted[rule.id] for rule in saved.rules],
-        subtask_rules=[counted[rule.id] for rule in saved.subtask_rules],
-        model_rules=[counted[rule.id] for rule in saved.model_rules],
-        context=None,
-        performance=_performance(labels, scores[rows], flagged[rows], people),
-        smoothing_checks=[],
+        bins=saved.bins,
+        typical_spread=saved.typical_spread,
+        rules=counted(saved.rules),
+        subtask_rules=counted(saved.subtask_rules),
+        model_rules=counted(saved.model_rules),
+        model=saved.model,
+        assessment=saved.assessment,
+        validation=saved.validation,
         segments=table.assign(flagged=flagged, unseen_subtask=table["subtask"].isin(unseen)),
         matches=matches,
-        aleph_files={},
-        recordings=recordings,
+        background=saved.background,
+        recordings=prepared.drawn(saved.bins),
+        performance=_performance(labels, scores[rows], flagged[rows], people),
     )
 
 
@@ -134,15 +132,14 @@ def _warnings(saved: Result, study: Study, own: Recipe, unseen: list[str]) -> li
     return warnings
 
 
-def _lacking(saved: Result, study: Study) -> list[str]:
+def _lacking(saved: Result, clauses: Iterable[Clause], study: Study) -> list[str]:
     """Warn of columns that the saved rules rely on and this study does not fill."""
 
     def filled(column: str) -> bool:
         return column in study.segments and bool(study.segments[column].fillna("").ne("").any())
 
     warnings, wanted = [], saved.settings.error_type
-    rules = saved.rules + saved.subtask_rules + saved.model_rules
-    names = {literal.name for rule in rules for literal in Clause.parse(rule.clause).body}
+    names = {literal.name for clause in clauses for literal in clause.body}
     if names & {"after_task_switch", "before_task_switch"} and not filled("task"):
         warnings.append("This study has no task column, so rules about task switches never fire.")
     if wanted and (study.segments["micro_error"] == 1).any() and not filled("error_type"):
@@ -155,13 +152,8 @@ def _lacking(saved: Result, study: Study) -> list[str]:
 
 def _seen_before(saved: Result, recordings: dict[str, Recording]) -> list[str]:
     """Warn of the very recordings that were mined. Ids alone often repeat between studies."""
-
-    def fingerprint(recording: Recording) -> int:
-        return hash(tuple(values.tobytes() for values in recording.raw.values()))
-
-    mined = saved.recordings.values() if saved.command == "mine" else ()
-    known = set(map(fingerprint, mined))
-    n_seen = sum(fingerprint(each) in known for each in recordings.values())
+    mined = saved.mined_recordings()
+    n_seen = sum(each.fingerprint() in mined for each in recordings.values())
     if not n_seen:
         return []
     return [

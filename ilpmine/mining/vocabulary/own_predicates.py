@@ -26,8 +26,7 @@ def check_own_predicates(problem: Problem, texts: Mapping[str, str]) -> list[str
     if problems:
         raise InputError(*problems)
     if any(
-        each.term.name in _DECLARATIONS and each.place.startswith(USERS_FILE)
-        for each in problem.declarations
+        each.term.name in _DECLARATIONS and each.file == USERS_FILE for each in problem.declarations
     ):
         return []
     return [
@@ -54,7 +53,7 @@ def idle_predicates(problem: Problem, examples: Sequence[str], n_signals: int) -
 
 
 def _own_modes(problem: Problem) -> list[Mode]:
-    return [m for m in problem.modes if not m.is_head and m.place.startswith(USERS_FILE)]
+    return [m for m in problem.modes if not m.is_head and m.file == USERS_FILE]
 
 
 def _has_known_types(mode: Mode) -> bool:

@@ -1,27 +1,27 @@
-"""Which Prolog files make up a run's background."""
+"""What rules can say. A file here that defines a `Family` adds it to every search."""
 
 from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
+from functools import cache
 from typing import Self
 
+from ilpmine.core.plugins import defined_in
 from ilpmine.core.resources import resource_dir
-from ilpmine.io.study.reading import Study
+from ilpmine.io.study.records import Study
 from ilpmine.learn.complete.bias import bias_source
 from ilpmine.logic.problem import Problem, Source, load_problem
 from ilpmine.mining.recipe import Recipe
+from ilpmine.mining.vocabulary.family import Family, Role
 from ilpmine.rules.facts import bundled_source, shape_sources
 
 USERS_FILE = "background.pl"
-PAPER_FILES = ("micro_error.pl", "subtasks.pl")
-WIDER_FILES = ("task_switches.pl", "measures.pl", "change_points.pl")
-SUBTASK_PREDICATES = (
-    "current_subtask",
-    "previous_subtask",
-    "next_subtask",
-    "after_task_switch",
-    "before_task_switch",
-)
+
+
+@cache
+def known_families() -> list[Family]:
+    """Every family, in its order of loading."""
+    return sorted(defined_in(__name__, Family), key=lambda family: family.place)
 
 
 @dataclass(frozen=True)
@@ -34,12 +34,12 @@ class Vocabulary:
 
     @classmethod
     def for_study(cls, study: Study, recipe: Recipe, trust: bool = False) -> Self:
-        """The preset's files, the bias, and the study's own background.pl."""
+        """The signals' shapes, the families that apply, the bias and the study's background.pl."""
         search = study.settings.search
-        names = PAPER_FILES + (WIDER_FILES if recipe.preset == "default" else ())
         sources = [
             *shape_sources(len(recipe.signals)),
-            *map(bundled_source, names),
+            bundled_source("micro_error.pl"),
+            *(family.source for family in known_families() if family.applies(study, recipe)),
             bias_source(search.max_steps),
         ]
         if study.background is not None:
@@ -62,6 +62,20 @@ class Vocabulary:
         """Each file's text by name, in loading order."""
         return {source.name: source.text for source in self.sources}
 
+    @property
+    def families(self) -> list[Family]:
+        """The families whose Prolog is among the texts."""
+        return [family for family in known_families() if family.file in self.texts]
+
     def load(self) -> AbstractContextManager[Problem]:
         """Load the background into a module of its own."""
         return load_problem(self.sources, without=self.without, time_limit_s=self.time_limit_s)
+
+    def roles(self, problem: Problem) -> dict[str, Role]:
+        """The role of each predicate that rules may use: that of the file which declares it."""
+        by_file = {family.file: family.role for family in self.families}
+        return {
+            mode.name: by_file.get(mode.file, "movement")
+            for mode in problem.modes
+            if not mode.is_head
+        }

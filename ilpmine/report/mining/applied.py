@@ -1,0 +1,87 @@
+"""What the views say of saved rules on new sessions."""
+
+from functools import cached_property
+
+import pandas as pd
+from rich.console import RenderableType
+
+from ilpmine.evidence.performance import Performance
+from ilpmine.io.study.records import Exclusion
+from ilpmine.mining.result import Applied, Rule
+from ilpmine.report.kit.chart import Chart
+from ilpmine.report.kit.table import TextTable
+from ilpmine.report.mining import evidence_charts, methods, tables, terminal
+from ilpmine.report.mining.presentation import Presentation, Span
+
+
+class AppliedPresentation(Presentation):
+    """The moments come first: the flagged segments, and those of supported rules."""
+
+    result: Applied
+    template = "mining/applied.html"
+    moments_are = "Segments that the model flags or a supported rule matches"
+    sample_is = "the highest-scoring"
+
+    @cached_property
+    def moments(self) -> pd.DataFrame:
+        # Where a chance rule happens to match says nothing about where to look.
+        rules, matches = self.result.rules, self.matches
+        passed = [r for r in rules if r.verdict in ("supported", "associated")]
+        telling = [rule.id for rule in passed + self.result.model_rules]
+        table = self.with_first_match(matches[matches["rule"].isin(telling)])
+        supported = table["first_rule"].isin([r.id for r in rules if r.verdict == "supported"])
+        return table[supported | self.result.segments["flagged"][table.index]]
+
+    def sessions_to_keep(self, most: int) -> list[str]:
+        return [*self.moments["session"].unique(), *self.sessions]
+
+    def moments_to_keep(self, sessions: list[str], most: int) -> pd.DataFrame:
+        return self.moments.head(most)
+
+    def cohort(self) -> dict[str, int]:
+        return super().cohort() | {"flagged segment": int(self.result.used["flagged"].sum())}
+
+    def notices(self) -> list[str]:
+        return [
+            *super().notices(),
+            "Matches and counts are those of the new sessions. Verdicts, p-values and effect "
+            "sizes are those of the study in which the rules were found.",
+        ]
+
+    def rule_facts(self, rule: Rule) -> list[str]:
+        counts, *evidence = super().rule_facts(rule)
+        return [counts, *(f"In training: {text[0].lower()}{text[1:]}" for text in evidence)]
+
+    def exclusions(self) -> list[Exclusion]:
+        # Uncoded segments are scored like any other.
+        return [each for each in super().exclusions() if each.why != "not coded"]
+
+    def further_tiers(self, segments: pd.DataFrame) -> dict[str, list[Span]]:
+        rows = segments[segments["flagged"]].itertuples()
+        return {"Flagged": [(r.start, r.end, f"Score {r.score:.2f}: {r.subtask}") for r in rows]}
+
+    def performances(self) -> dict[str, Performance]:
+        return {"Saved model": self.result.performance} if self.result.performance else {}
+
+    def performance_table(self) -> TextTable | None:
+        found = self.performances()
+        return tables.performance("On the coded new sessions", found) if found else None
+
+    def study_charts(self) -> dict[str, list[Chart]]:
+        return {"validation": evidence_charts.validation_charts(self)}
+
+    def opening_parts(self) -> list[RenderableType | None]:
+        return [terminal.moment_table(self)]
+
+    def evidence_parts(self) -> list[RenderableType | None]:
+        return [self.performance_table()]
+
+    def limits(self) -> list[str]:
+        return [
+            "A flag is a moment to check on video, not a coded error and not a diagnosis.",
+            "Scores hold only for a task, tracker and population like the training study's.",
+            "Errors that leave no trace in movement are not found.",
+        ]
+
+    def methods(self) -> str:
+        return methods.paragraph(self.result, methods.SCORING)

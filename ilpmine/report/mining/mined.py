@@ -1,0 +1,89 @@
+"""What the views say of rules on the study that they were found in."""
+
+from functools import cached_property
+
+import pandas as pd
+from rich.console import RenderableType
+from rich.text import Text
+
+from ilpmine.evidence.performance import Performance
+from ilpmine.mining.result import Mined
+from ilpmine.report.kit.chart import Chart
+from ilpmine.report.kit.numbers import estimate
+from ilpmine.report.kit.table import TextTable
+from ilpmine.report.kit.terminal import plain
+from ilpmine.report.mining import evidence_charts, methods, tables, wording
+from ilpmine.report.mining.presentation import ERROR, Presentation, evenly
+from ilpmine.report.mining.session_charts import showcase_session
+
+MODEL, BASELINE, FOREST = "Rules + baseline", "Baseline", "Random forest"
+MOST_SUBTASKS_IN_TERMINAL = 16
+
+
+class MinedPresentation(Presentation):
+    """The evidence comes first. The moments are the errors and every matched segment."""
+
+    result: Mined
+    template = "mining/mined.html"
+    moments_are = "Every coded error, and every segment that a rule matches"
+    sample_is = "an even sample of"
+
+    @cached_property
+    def moments(self) -> pd.DataFrame:
+        table = self.with_first_match(self.matches)
+        return table[table["first_rule"].notna() | (table["outcome"] == ERROR)]
+
+    def sessions_to_keep(self, most: int) -> list[str]:
+        spread = evenly(pd.DataFrame({"session": self.sessions}), most)["session"]
+        return [showcase_session(self), *spread]
+
+    def moments_to_keep(self, sessions: list[str], most: int) -> pd.DataFrame:
+        return evenly(self.moments[self.moments["session"].isin(sessions)], most)
+
+    def performances(self) -> dict[str, Performance]:
+        found = self.result.validation
+        return {MODEL: found.model, BASELINE: found.baseline, FOREST: found.forest} if found else {}
+
+    def performance_table(self) -> TextTable | None:
+        if (validation := self.result.validation) is None:
+            return None
+        note = (
+            " The baseline knows only segment length and subtask; the forest also every measure."
+            f" Gain in AUC over the baseline {estimate(validation.gain_over_baseline, '+.2f')},"
+            f" over the forest {estimate(validation.gain_over_forest, '+.2f')}."
+        )
+        return tables.performance(f"Validation: {validation.scheme}", self.performances(), note)
+
+    def study_charts(self) -> dict[str, list[Chart]]:
+        return {
+            "permutations": evidence_charts.permutation_charts(self.result),
+            "validation": evidence_charts.validation_charts(self),
+            "subtasks": evidence_charts.context_charts(self.result),
+        }
+
+    def evidence_parts(self) -> list[RenderableType | None]:
+        result = self.result
+        return [
+            tables.smoothing(result),
+            self.performance_table(),
+            *(Text(), plain(wording.prediction(result)), plain(wording.uncovered(result))),
+            tables.subtasks(result, MOST_SUBTASKS_IN_TERMINAL),
+            tables.switches(result),
+            tables.subtask_rules(result),
+        ]
+
+    def limits(self) -> list[str]:
+        found = [
+            "A rule shows that a movement goes with coded errors. It shows no cause, and it is "
+            "not a diagnostic test.",
+            "A rule that is not supported may still be real: rare patterns need many errors, and "
+            "a measure that tracks segment length is seldom supported even when it is the cause.",
+            "Counts and effect sizes come from the data that chose the rules. Only validation "
+            "says how they do on other people.",
+        ]
+        if sum(rule.verdict == "supported" for rule in self.result.rules) > 1:
+            found.append("Several supported rules may describe one behaviour.")
+        return found
+
+    def methods(self) -> str:
+        return methods.paragraph(self.result, methods.MINING)
