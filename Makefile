@@ -1,9 +1,10 @@
 # `make demo` and `make test` install what is missing, saying so first.
 PYTHON ?= python3
 BIN := .venv/bin
+WHEEL = dist/ilpmine-$$($(BIN)/ilpmine --version | cut -d' ' -f2)-py3-none-any.whl
 export PATH := $(PATH):$(CURDIR)/.tools/bin
 
-.PHONY: demo test lint wheel benchmark prolog browser
+.PHONY: demo test lint build wheel lowest benchmark prolog browser
 
 demo: .venv/installed prolog
 	$(BIN)/ilpmine demo --out ilpmine-demo
@@ -17,9 +18,14 @@ lint: .venv/installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-wheel: .venv/installed-dev prolog
+build: .venv/installed-dev
 	$(BIN)/python -m build --wheel --outdir dist
-	PYTHON=$(BIN)/python scripts/check-install.sh dist/ilpmine-$$($(BIN)/ilpmine --version | cut -d' ' -f2)-py3-none-any.whl
+
+wheel: build prolog
+	PYTHON=$(BIN)/python scripts/check-install.sh $(WHEEL)
+
+lowest: build prolog
+	PYTHON=$(BIN)/python scripts/check-install.sh $(WHEEL) --lowest
 
 benchmark: .venv/installed-dev prolog
 	$(BIN)/python -m benchmarks
@@ -36,12 +42,12 @@ $(BIN)/pip:
 	@echo "Creating a Python environment in .venv"
 	$(PYTHON) -m venv .venv
 
-.venv/installed: pyproject.toml | $(BIN)/pip
+.venv/installed: pyproject.toml constraints.txt | $(BIN)/pip
 	@echo "Installing ilpmine and its Python packages into .venv"
-	$(BIN)/pip install --quiet --editable .
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable .
 	@touch $@
 
-.venv/installed-dev: pyproject.toml | $(BIN)/pip
+.venv/installed-dev: pyproject.toml constraints.txt | $(BIN)/pip
 	@echo "Installing ilpmine, its Python packages and the test tools into .venv"
-	$(BIN)/pip install --quiet --editable ".[dev]"
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[dev]"
 	@touch $@ .venv/installed

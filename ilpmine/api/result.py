@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from ilpmine.core.progress import stage
-from ilpmine.io.store.output import output_folder, plain
+from ilpmine.io.store.output import output_folder
+from ilpmine.io.store.records import plain
 from ilpmine.mining import tables
 from ilpmine.mining.result import Applied, Mined, Result
 from ilpmine.mining.storage import result_json, write_result

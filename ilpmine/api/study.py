@@ -9,7 +9,7 @@ import pandas as pd
 
 from ilpmine.core.errors import InputError
 from ilpmine.evidence.agreement import rater_agreement
-from ilpmine.io.store.output import output_file
+from ilpmine.io.store.output import edited_file
 from ilpmine.io.study.draft import draft_settings
 from ilpmine.io.study.reading import Study, survey_study
 from ilpmine.io.study.settings import SETTINGS_FILE
@@ -86,6 +86,6 @@ def init_study(folder: str | Path) -> Path:
     if find_file(path.parent, SETTINGS_FILE):
         raise InputError(f"{path} exists already. Edit it; --print shows a new draft.")
     text = draft_study(folder)
-    with output_file(path) as staging:
+    with edited_file(path) as staging:
         staging.write_text(text, encoding="utf-8", errors="replace")
     return path

@@ -8,7 +8,7 @@ import pandas as pd
 import ilpmine
 from ilpmine.core.types import Bools, Floats
 from ilpmine.evidence.agreement import rater_agreement
-from ilpmine.io.store.output import plain
+from ilpmine.io.store.records import plain
 from ilpmine.io.study.records import Exclusion
 from ilpmine.logic.problem import Problem
 from ilpmine.mining.preparation import PreparedStudy

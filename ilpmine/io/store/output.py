@@ -1,12 +1,11 @@
 """Write outputs whole or not at all, and replace only what ilpmine itself wrote."""
 
-import json
 import os
 import shutil
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from ilpmine.core.errors import InputError
 from ilpmine.core.progress import warn
@@ -19,14 +18,11 @@ from ilpmine.io.store.ownership import (
     must_set_aside,
     refuse_foreign_folder,
 )
-from ilpmine.io.store.records import plain, to_json, write_json  # noqa: F401
 from ilpmine.io.store.swap import STAGED, flush, kept_name, swap_in
 from ilpmine.io.store.workspace import sweep, workspace, writing
 
 if TYPE_CHECKING:
     import pandas as pd
-
-FORMAT_VERSION = 1
 
 _FORMULA_START = r"^(?='*[=+\-@\t\r])(?![+-]?\d+(?:\.\d+)?$)"
 
@@ -77,15 +73,11 @@ def check_output_file(path: Path | str, kind: FileKind) -> None:
 
 
 @contextmanager
-def output_file(path: Path | str, kind: FileKind | None = None) -> Iterator[Path]:
+def output_file(path: Path | str, kind: FileKind) -> Iterator[Path]:
     """Yield a path to write. It becomes `path` only if the block ends well.
 
     Only an unedited earlier output of this `kind` is replaced.
     """
-    if kind is None:
-        with edited_file(Path(path)) as staging:
-            yield staging
-        return
     check_output_file(path, kind)
     target = Path(path).expanduser().resolve()
     with edited_file(Path(path)) as staging:
@@ -151,26 +143,3 @@ def write_csv(frame: "pd.DataFrame", path: Path) -> None:
     # Excel reads UTF-8 only after a byte-order mark, which R's read.csv would keep in the header.
     text = safe.to_csv(index=False, lineterminator="\n")
     path.write_text(text, encoding="utf-8" if text.isascii() else "utf-8-sig", newline="")
-
-
-def read_stored(path: Path, kind: str | None = None) -> dict[str, Any]:
-    """Open a JSON file that ilpmine wrote, checking its `format_version` and, if given, `kind`."""
-    what = kind or "output"
-    try:
-        stored = json.loads(path.read_bytes())
-    except OSError as error:
-        raise InputError(
-            f"Could not open {path}: {error.strerror}. Give the path of a saved {what}."
-        ) from None
-    except ValueError as error:
-        raise InputError(f"{path} is damaged ({error}). Restore it or make it again.") from None
-    if not isinstance(stored, dict) or not isinstance(stored.get("format_version"), int):
-        raise InputError(f"{path} was not written by ilpmine. Give the path of a saved {what}.")
-    if stored["format_version"] > FORMAT_VERSION:
-        raise InputError(
-            f"{path} has format version {stored['format_version']}, and this ilpmine reads up to "
-            f"{FORMAT_VERSION}. Upgrade ilpmine to open it."
-        )
-    if kind and stored.get("kind") != kind:
-        raise InputError(f"{path} holds a saved {stored.get('kind')}; a saved {kind} is needed.")
-    return stored

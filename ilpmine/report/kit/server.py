@@ -16,7 +16,7 @@ from typing import Any, Self
 from urllib.parse import parse_qs, urlsplit
 
 from ilpmine.core.errors import InputError
-from ilpmine.io.store.output import to_json
+from ilpmine.io.store.records import to_json
 
 Action = Callable[[dict[str, Any]], Any]
 

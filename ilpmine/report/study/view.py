@@ -9,7 +9,7 @@ from rich.table import Table
 
 from ilpmine.evidence.agreement import Agreement
 from ilpmine.io.problems import counted
-from ilpmine.io.store.output import plain as plain_json
+from ilpmine.io.store.records import plain as plain_json
 from ilpmine.io.study.reading import Study
 from ilpmine.report.kit.table import TextTable
 from ilpmine.report.kit.terminal import heading, note, plain

@@ -1,0 +1,101 @@
+"""Run every module of the installed ilpmine in the working folder, and check the answers.
+
+Usage: python scripts/run_every_module.py EXAMPLES
+"""
+
+import json
+import pkgutil
+import subprocess
+import sys
+from importlib import import_module
+from pathlib import Path
+
+import av
+import numpy as np
+import pandas as pd
+from distributed import LocalCluster
+
+import ilpmine
+
+COMMAND = Path(sys.executable).with_name("ilpmine")
+
+
+def printed(*arguments, code=0):
+    done = subprocess.run([COMMAND, *map(str, arguments)], capture_output=True, encoding="utf-8")
+    assert done.returncode == code and "Traceback" not in done.stderr, (arguments, done.stderr)
+    print("ran: ilpmine", *arguments[:2], flush=True)
+    return done.stdout
+
+
+def answer(*arguments):
+    return json.loads(printed(*arguments, "--json"))
+
+
+def check_loading(examples):
+    for module in pkgutil.walk_packages(ilpmine.__path__, "ilpmine."):
+        import_module(module.name)
+    assert "--permutations" in printed("mine", "--help")
+    assert printed("mine", code=2) == printed("mine", "nowhere", "--out", "x", code=2) == ""
+
+
+def check_mining(examples):
+    expected = json.loads((examples / "kitchen/expected.json").read_text(encoding="utf-8"))
+    best = answer("demo", "--out", "result")["rules"][0]
+    assert (best["clause"], best["verdict"]) == (expected["rules"][0]["clause"], "supported")
+    assert "has no problems" in printed("check", examples / "kitchen")
+    assert "[subtasks" in printed("init", examples / "unity_elan", "--print")
+    assert "diff_span" in printed("show", "result")
+    printed("export", "result", "--out", "exports")
+    assert list(Path("exports").rglob("*.svg"))
+    assert answer("simulate", "study", "--participants", 2)["simulated"] is True
+    applied = answer("apply", "result", "study", "--out", "scored")["rules"][0]
+    assert applied["clause"] == best["clause"] and applied["true_positives"] > 0
+
+
+def check_learning(examples):
+    assert answer("learn", examples / "trains/trains")["train_accuracy"] == 1
+
+
+def check_changes(examples):
+    found = answer("changes", examples / "changes/wrist.csv", "--plot", "changes.pdf")["changes"]
+    planted = pd.read_csv(examples / "changes/truth.csv")["index"]
+    np.testing.assert_allclose([change["index"] for change in found], planted, atol=30)
+
+
+def check_attention(examples):
+    rooms = examples / "attention"
+    card = answer("attention", "train", rooms, "--window", "1h", "--out", "model")
+    assert card["held_out"]["auc"]["value"] > 0.8
+    signal = rooms / "signals/room_01.csv"
+    assert answer("attention", "suggest", "model", signal, "--plot", "look.html")["regions"]
+
+
+def check_situations(examples):
+    walks = examples / "situations"
+    printed("situations", "train", walks, "--out", "model.json")
+    with LocalCluster(n_workers=1, processes=False, protocol="tcp", dashboard_address=None) as dask:
+        remote = ["--scheduler", dask.scheduler_address]
+        printed("situations", "label", "model.json", walks, "--out", "labels.csv", *remote)
+    assert set(pd.read_csv("labels.csv")["label"]) == set(
+        pd.read_csv(walks / "labels.csv")["label"]
+    )
+    printed("situations", "journal", walks, "--out", "journal.html")
+
+
+def check_media(examples):
+    with av.open("clip.mkv", "w") as clip:  # Two seconds of black, then two of white.
+        stream = clip.add_stream("ffv1", rate=10)
+        stream.width, stream.height, stream.pix_fmt = 64, 48, "yuv420p"
+        for level in [0] * 20 + [255] * 20:
+            picture = av.VideoFrame.from_ndarray(np.full((48, 64, 3), level, np.uint8), "rgb24")
+            clip.mux(stream.encode(picture))
+        clip.mux(stream.encode())
+    printed("situations", "features", "clip.mkv", "--out", "features.csv")
+    brightness = pd.read_csv("features.csv")["video_y_m00"]
+    assert len(brightness) == 20 and brightness[:10].max() < brightness[10:].min()
+
+
+if __name__ == "__main__":
+    for name, check in list(globals().items()):
+        if name.startswith("check_"):
+            check(Path(sys.argv[1]))
