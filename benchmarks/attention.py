@@ -11,30 +11,22 @@ import pandas as pd
 
 from benchmarks.harness import Case, Figure, Job, path_from
 from ilpmine.api import attention
-from ilpmine.io.signals.signal import Signal
-from ilpmine.report.kit.page import render_page
-from ilpmine.report.kit.viewer import viewer_data
+from ilpmine.report.attention.marking import VIEWS
 from ilpmine.simulate.attention import simulate_marks
 
 REAL_SETS = (("tcpd", "10", 0.78), ("nab", "4h", 0.82))
 RANDOM_COHORTS = 100
 _SETUP = "from ilpmine.api import attention"
 
-# Reading a pixel back makes the browser finish painting before the clock stops.
-_FRAME_TIMES = """() => {
-    const box = document.querySelector("main").appendChild(document.createElement("div"));
-    const viewer = new SignalViewer(box, JSON.parse(document.getElementById("whole").textContent));
-    return ["line", "three-axis", "composite", "bar", "box"].map((view) => {
-        viewer.setView(view);
-        viewer.setRange(...viewer.whole);
-        return Array.from({ length: 21 }, () => {
-            const start = performance.now();
-            viewer.zoom(0.9);
-            viewer.draw();
-            viewer.canvas.getContext("2d").getImageData(0, 0, 1, 1);
-            return performance.now() - start;
-        }).sort((a, b) => a - b)[10];
-    });
+# The time from one frame to the next, while every frame zooms; the screen's rate is the floor.
+_FRAME_TIME = """async () => {
+    const times = [];
+    for (let frame = 0; frame < 22; frame++) {
+        document.getElementById(frame % 2 ? "zoom-out" : "zoom-in").click();
+        await new Promise(requestAnimationFrame);
+        times.push(performance.now());
+    }
+    return times.slice(1).map((time, i) => time - times[i]).sort((a, b) => a - b)[10];
 }"""
 
 
@@ -98,15 +90,17 @@ def _frame_time(work: Path) -> Figure:
     if not chromium:
         return Figure.skipped(name, "ILPMINE_CHROMIUM")
     values = np.random.default_rng(0).normal(size=(1_000_000, 3))
-    data = viewer_data(Signal("long", np.arange(1e6), values, list("xyz")), max_rows=None)
-    blank = {"basis": "", "finding": "", "bands": [], "enlarged": [], "habits": None}
-    page = render_page("attention_suggestions.html", "Long", signal=data, **blank)
-    (work / "long.html").write_text(page, encoding="utf-8")
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium)
-        tab = browser.new_page()
-        tab.goto((work / "long.html").absolute().as_uri())
-        slowest_ms = max(tab.evaluate(_FRAME_TIMES))
+    (work / "long/signals").mkdir(parents=True, exist_ok=True)
+    table = pd.DataFrame(values.round(4), columns=list("xyz")).rename_axis("time")
+    table.to_csv(work / "long/signals/long.csv")
+    slowest_ms = 0.0
+    with sync_playwright() as playwright, attention.mark(work / "long") as server:
+        tab = playwright.chromium.launch(executable_path=chromium).new_page()
+        tab.goto(server.url)
+        for view in VIEWS:
+            tab.select_option("#view", view)
+            tab.wait_for_selector("#plot:not(.loading) svg")
+            slowest_ms = max(slowest_ms, tab.evaluate(_FRAME_TIME))
     return Figure(name, f"{slowest_ms:.0f} ms", "30 frames a second", slowest_ms <= 1000 / 30)
 
 

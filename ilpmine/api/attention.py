@@ -26,7 +26,7 @@ from ilpmine.report.attention.view import evaluation_view, model_view, suggestio
 if TYPE_CHECKING:
     from rich.console import RenderableType
 
-    from ilpmine.report.kit.server import MarkingServer
+    from ilpmine.report.kit.server import LocalServer
 
 Duration = str | float | timedelta
 
@@ -52,7 +52,7 @@ class AttentionSuggestions(Suggestions):
         return suggestions_view(self)
 
 
-def mark(folder: Path | str, *, viewer: str = "", port: int = 0) -> "MarkingServer":
+def mark(folder: Path | str, *, viewer: str = "", port: int = 0) -> "LocalServer":
     """Return the server of a folder's marking page, which is at its `url`.
 
     Call its `serve_forever()`, or use it in a `with` block to serve in the background. Port 0

@@ -10,9 +10,6 @@ import pytest
 from playwright.sync_api import expect
 
 from ilpmine.api import attention
-from ilpmine.io.signals.signal import Signal
-from ilpmine.report.kit.page import render_page
-from ilpmine.report.kit.viewer import outline, viewer_data
 
 PATIENCE_MS = 120_000
 FIRST, HOURS = pd.Timestamp("2024-04-01"), 48
@@ -24,7 +21,7 @@ def settle(page):
 
 
 def drag(page, from_hour, to_hour):
-    box = page.locator(".viewer-overlay").bounding_box()
+    box = page.locator("#plot > .panels > .overlay").bounding_box()
     y = box["y"] + box["height"] / 2
     page.mouse.move(box["x"] + box["width"] * from_hour / HOURS, y)
     page.mouse.down()
@@ -152,35 +149,3 @@ def test_a_saved_mark_survives_a_killed_server(unmarked):
         finally:
             process.kill()
     assert saved_hours(unmarked) == [[0, pytest.approx(1 / 6)]]
-
-
-def test_the_viewer_keeps_one_spike_in_a_million_samples(page, tmp_path):
-    values = np.random.default_rng(0).normal(size=(1_000_000, 1))
-    values[750_001], values[1000:2000] = 100, np.nan
-    data = viewer_data(Signal("long", np.arange(1e6), values, ["x"]), max_rows=None)
-    shared = {"basis": "", "finding": "", "bands": [], "enlarged": [], "habits": None}
-    html = render_page("attention_suggestions.html", "Long", signal=data, **shared)
-    (tmp_path / "long.html").write_text(html, encoding="utf-8")
-    page.goto((tmp_path / "long.html").as_uri())
-    found = page.evaluate("""() => {
-        const box = document.querySelector("main").appendChild(document.createElement("div"));
-        const data = JSON.parse(document.getElementById("whole").textContent);
-        const viewer = new SignalViewer(box, data);
-        viewer.draw();
-        const row = viewer.canvas.getContext("2d").getImageData(64, 100, viewer.width, 1).data;
-        const [x] = viewer.columns;
-        return {
-            spike: row.findIndex((alpha, i) => i % 4 === 3 && alpha > 200) / row.length,
-            summary: [...x.extent(777, 54321), x.mean(777, 54321), ...x.quartiles(700, 1100)],
-        };
-    }""")
-    part = values[777:54321]
-    quartiles = np.nanquantile(values[700:1100], [0.25, 0.5, 0.75])
-    assert found["spike"] == pytest.approx(0.75, abs=0.002)
-    expected = [np.nanmin(part), np.nanmax(part), np.nanmean(part), *quartiles]
-    assert found["summary"] == pytest.approx(expected, abs=1e-5)
-
-
-def test_thinning_keeps_extremes_in_their_order():
-    time, values = outline(np.arange(7.0), np.array([[0, 9, 1, 5, 7, 2, 3.0]]).T, 3)
-    assert (time.tolist(), values.ravel().tolist()) == ([0, 2, 3, 5, 6, 6], [0, 9, 7, 2, 3, 3])

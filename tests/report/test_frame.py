@@ -1,4 +1,6 @@
+import json
 import re
+from xml.etree import ElementTree
 
 import matplotlib
 import numpy as np
@@ -9,6 +11,8 @@ from rich.console import Console
 from ilpmine.report.kit import style, terminal
 from ilpmine.report.kit.chart import (
     Chart,
+    Readings,
+    Row,
     Samples,
     Spans,
     chart_json,
@@ -16,35 +20,83 @@ from ilpmine.report.kit.chart import (
 from ilpmine.report.kit.chart_figure import draw_charts
 from ilpmine.report.kit.numbers import clock_text
 from ilpmine.report.kit.page import notebook_frame, render_page
+from ilpmine.report.kit.samples import broken_at_gaps, thinned
 
 MARKUP = '</script><img src=x onerror="alert(1)"> [bold]$\\frac$'
 
 
-def drawn_points(page, examples, values):
-    """Send values through the page's packing, and return the pixels of their line."""
-    chart = Chart("", [Samples(0.0, 1.0, values)], y_range=(0, 100), height_px=100)
+def plotted(page, chart, most_samples=10**7):
+    """Send a chart through the page's packing, and draw it as the zoomable `plot`."""
     page.set_content(render_page("frame.html", "A chart"))
-    page.add_script_tag(path=examples.parent / "ilpmine/report/kit/web/chart.js")
     page.evaluate(
-        "chart => Charts.mount(document.querySelector('main'), [chart])", chart_json(chart)
+        """async text => {
+            window.plot = new Plot(document.querySelector("main"), { isZoomable: true });
+            plot.show(await Plot.unpack([JSON.parse(text)]));
+        }""",
+        json.dumps(chart_json(chart, most_samples)),
     )
-    path = page.locator("g[data-key] path").get_attribute("d")
-    return path, np.array(re.findall(r"[ML](\S+?) ([\d.-]+)", path), dtype=float)
 
 
-def test_samples_reach_the_page_unchanged_and_break_at_gaps(page, examples):
-    values = np.random.default_rng(0).uniform(0, 100, 500)
-    values[200:210] = np.nan
-    path, points = drawn_points(page, examples, values)
-    np.testing.assert_allclose(100 - points[:, 1], values[np.isfinite(values)], atol=0.07)
+def line_chart(time, values):
+    return Chart("", [Readings(time, values, label="x")], x_range=(time[0], time[-1]))
+
+
+def read_out(page, share):
+    box = page.locator(".overlay").bounding_box()
+    page.mouse.move(box["x"] + share * box["width"], box["y"] + 60)
+    return page.inner_text(".readout")
+
+
+@pytest.mark.parametrize(
+    ("origin", "level", "spread"),
+    [(0, 0, 1), (1_700_000_000, 101_325, 0.01), (-5, 0, 1e-30), (0, 1e40, 1e39)],
+)
+def test_readings_reach_the_page_unchanged(page, origin, level, spread):
+    rng = np.random.default_rng(0)
+    time = (origin + rng.uniform(0.01, 0.02, 500).cumsum()).round(4)
+    values = rng.normal(level, spread, 500)
+    plotted(page, line_chart(time, values))
+    found = page.evaluate("['time', 'values'].map(name => [...plot.lines[0].series[name]])")
+    assert found[0] == time.tolist()
+    np.testing.assert_allclose(found[1], values, rtol=0, atol=spread * 1e-7)
+
+
+@pytest.mark.parametrize("most_samples", [1500, 10**7])
+def test_one_spike_and_one_gap_survive_in_a_million_samples(page, most_samples):
+    values = np.random.default_rng(0).normal(10, 1, 1_000_000)
+    values[750_001], values[100_000:200_000] = 90, np.nan
+    chart = Chart("", [Samples(0, 1, values)], x_range=(0, 1e6), y_range=(0, 100), height_px=100)
+    plotted(page, chart, most_samples)
+    path = page.locator("g[data-key] path").first.get_attribute("d")
+    (spike,) = re.findall(r"L([\d.]+) (?:[^L]*V)?10\.0", path)[:1]
+    assert float(spike) / page.evaluate("plot.overlay.clientWidth") == pytest.approx(
+        0.75, abs=0.002
+    )
     assert path.count("M") == 2
 
 
-def test_a_single_peak_survives_in_a_very_long_line(page, examples):
-    values = np.full(360_000, 10.0)
-    values[123_457] = 90
-    _, points = drawn_points(page, examples, values)
-    assert 100 - points[:, 1].min() == pytest.approx(90, abs=0.07)
+def test_a_readout_never_gives_a_value_from_another_time(page):
+    time = np.r_[0:400, 600:1001].astype(float)
+    plotted(page, line_chart(time, 2 * time))
+    assert re.fullmatch(r"250\s+·\s+x 500", read_out(page, 0.25))
+    assert re.fullmatch(r"(499|500)[.\d]*\s+·\s+x: no data", read_out(page, 0.5))
+    time = np.arange(10_000.0)
+    plotted(page, line_chart(time, time), most_samples=20)
+    assert read_out(page, 0.55).endswith("x: not kept in this page")
+
+
+def test_a_column_filled_in_every_tenth_row_is_one_line():
+    time, values = np.arange(1000.0), np.full(1000, np.nan)
+    values[::10] = 1
+    assert not np.isnan(broken_at_gaps(time, values)[1]).any()
+    values[300:500] = np.nan
+    assert np.isnan(broken_at_gaps(time, values)[1]).sum() == 1
+    assert np.isnan(broken_at_gaps(time[:5], np.array([1, 1, np.nan, 1, 1]))[1]).sum() == 1
+
+
+def test_thinning_keeps_extremes_at_their_own_times():
+    time, values = thinned(np.arange(9.0), np.array([4, 9, 1, 5, 7, 2, 3, 3, 6.0]), 6)
+    assert (time.tolist(), values.tolist()) == ([0, 1, 2, 4, 5, 6, 8], [4, 9, 1, 7, 2, 3, 6])
 
 
 def test_a_page_in_a_notebook_frame_shows_its_title_as_text(page):
@@ -52,12 +104,17 @@ def test_a_page_in_a_notebook_frame_shows_its_title_as_text(page):
     expect(page.frame_locator("iframe").locator("h1")).to_have_text(MARKUP)
 
 
-def test_figures_keep_text_literal_repeat_exactly_and_leave_settings_alone():
+def test_figures_keep_text_literal_repeat_exactly_and_leave_settings_alone(tmp_path):
     before = dict(matplotlib.rcParams)
-    chart = Chart("$\\frac$ <b>", [Spans([0], [1], ["$\\sqrt$"])], x_range=(0, 1))
-    first, second = (style.svg(draw_charts([chart])) for _ in range(2))
-    assert first == second
-    assert "$\\frac$ &lt;b&gt;" in first
+    marks = [Spans([0], [1], ["$\\sqrt$\x01"], label="_a\x0b"), Row("b\x1b", [0], [1])]
+    chart = Chart("$\\frac$ <b>\x00", marks, "c\x02", x_range=(0, 1))
+    for name in ("first.svg", "second.svg"):
+        style.save_figure(draw_charts([chart], footnote="d\x03"), tmp_path / name)
+    assert (tmp_path / "first.svg").read_bytes() == (tmp_path / "second.svg").read_bytes()
+    texts = {
+        text.strip() for text in ElementTree.parse(tmp_path / "first.svg").getroot().itertext()
+    }
+    assert texts >= {"$\\frac$ <b>", "$\\sqrt$", "_a", "b", "c", "d"}
     assert dict(matplotlib.rcParams) == before
 
 

@@ -79,13 +79,14 @@ def test_choosing_a_rule_and_a_session_filters_the_view(show, mined, offset_s):
     report = show(replace(mined, rules=[mined.rules[0], rule], matches=both).html())
     report.select_option("#rule-filter", str(rule.id))
     expect(report.locator("#rule-1")).to_be_hidden()
-    expect(report.locator(f"#rule-{rule.id} .chart > svg").first).to_be_visible()
+    expect(report.locator(f"#rule-{rule.id} .panel > svg").first).to_be_visible()
     expect(report.locator("#moment-count")).to_contain_text(f"of {rule.matched}")
 
     report.select_option("#session-filter", session)
     own = matches[matches["session"] == session]
     expect(report.locator("#session-name")).to_have_text(session)
-    expect(report.locator(f"#session-charts g[data-key='{rule.id}'] rect")).to_have_count(len(own))
+    blocks = report.locator(f"#session-charts g[data-key='{rule.id}'] path")
+    expect(blocks).to_have_attribute("d", re.compile(f"^(M[^M]+){{{len(own)}}}$"))
     expect(report.locator("#session-charts g[data-key='1']")).to_have_count(0)
     first = own.drop_duplicates("segment").head(10)
     assert [row[2] for row in cells(report.locator("#moments"))] == [
@@ -95,7 +96,7 @@ def test_choosing_a_rule_and_a_session_filters_the_view(show, mined, offset_s):
 
 
 def test_a_moment_zooms_to_its_segment_and_dragging_zooms_further(report):
-    speed = report.locator("#session-charts > .chart > svg").first
+    speed = report.locator("#session-charts .panel > svg").first
     names = speed.locator("text.halo > title")
     session, subtask, *_ = cells(report.locator("#moments"))[3]
     report.locator("#moments button").nth(3).click()
@@ -118,7 +119,7 @@ def test_markup_in_a_name_stays_text_and_a_phone_needs_no_sideways_scroll(report
     assert markup in report.locator("#session-charts title").all_text_contents()
     assert report.locator("img").count() == 0
     report.set_viewport_size({"width": 360, "height": 700})
-    expect(report.locator("#session-charts > .chart > svg").first).to_have_attribute("width", "332")
+    expect(report.locator("#session-charts .panel > svg").first).to_have_attribute("width", "332")
     assert report.evaluate("document.documentElement.scrollWidth") == 360
 
 
@@ -170,7 +171,7 @@ def test_a_result_without_tests_or_rules_says_so(show, bare):
     expect(page.locator("#ranking .badge").first).to_have_text("untested")
     expect(page.locator("#evidence")).to_contain_text("No validation was run")
     expect(page.locator("#evidence")).to_contain_text("Task switches were not tested")
-    expect(page.locator("#session-charts > .chart > svg")).to_have_count(3 * 3 + 1)
+    expect(page.locator("#session-charts .panel > svg")).to_have_count(3 * 3 + 1)
     page = show(replace(bare, rules=[], matches=bare.matches[:0]).html())
     expect(page.locator("#finding")).to_contain_text("No movement pattern went with errors")
 

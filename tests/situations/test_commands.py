@@ -56,7 +56,7 @@ def test_the_example_is_evaluated_as_recorded(example, expected, run_json, tmp_p
     assert result["changes"]["auc"] == pytest.approx(expected["change_auc"], abs=0.01)
     page.goto((tmp_path / "out" / "report.html").as_uri())
     expect(page.locator(".finding")).to_contain_text(f"{result['accuracy']:.1%}")
-    expect(page.locator("figure svg")).to_be_visible()
+    expect(page.locator(".panel > svg")).to_be_visible()
 
 
 def test_the_example_is_forecast_as_recorded(example, expected, run_json):
@@ -80,7 +80,7 @@ def test_the_journal_zooms_from_days_to_changes(walks, model, tmp_path, page):
     expect(page.locator("#rows button")).to_have_text(
         ["2024-03-04 Mon", "2024-03-05 Tue", "2024-03-06 Wed"]
     )
-    page.locator("#rows canvas").nth(2).click()
+    page.locator("#rows .panels").nth(2).click()
     truth = walks.labels[walks.labels["signal"] == "day03"]
     expect(page.locator("#signal-name")).to_have_text("day03")
     expect(page.locator("#range")).to_contain_text(f"{len(truth) - 1} changes")
@@ -89,8 +89,8 @@ def test_the_journal_zooms_from_days_to_changes(walks, model, tmp_path, page):
     page.get_by_role("button", name=name).click()
     expect(page.get_by_role("button", name=name)).to_have_attribute("aria-pressed", "true")
     page.get_by_label("video_2").check()
-    page.locator(".viewer-plot").hover()
-    expect(page.locator(".viewer-readout")).to_contain_text("video_2")
+    page.locator("#viewer > .panels").hover()
+    expect(page.locator(".readout")).to_contain_text("video_2")
 
 
 def test_a_journal_splits_at_midnight_and_says_when_it_thins(two_levels, tmp_path, page):

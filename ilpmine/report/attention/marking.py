@@ -15,9 +15,10 @@ from ilpmine.io.problems import quoted
 from ilpmine.io.signals.folder import signal_files
 from ilpmine.io.signals.marks_file import SEEN, Frame, MarksFile, Place, frames_at
 from ilpmine.io.signals.signal import Signal, read_signal
+from ilpmine.report.kit.chart import Chart, Readings, chart_json
 from ilpmine.report.kit.page import render_page
-from ilpmine.report.kit.server import MarkingServer
-from ilpmine.report.kit.viewer import viewer_data
+from ilpmine.report.kit.server import LocalServer
+from ilpmine.report.kit.signal_charts import column_lines, signal_chart
 
 VIEWS = ("line", "three-axis", "composite", "bar", "box")
 MOST_ROWS_SENT = 4_000_000
@@ -42,7 +43,7 @@ class _Request(BaseModel):
         return " ".join(unicodedata.normalize("NFC", viewer).split())
 
 
-def marking_server(folder: Path, viewer: str, port: int, suggester: Suggester) -> MarkingServer:
+def marking_server(folder: Path, viewer: str, port: int, suggester: Suggester) -> LocalServer:
     """Return a server, not yet serving, for marking the signals of a folder."""
     desk = _Desk(folder, suggester)
     page = render_page(
@@ -55,7 +56,7 @@ def marking_server(folder: Path, viewer: str, port: int, suggester: Suggester) -
         marks_name=desk.marks.path.name,
     )
     actions = {name: getattr(desk, name) for name in ("signal", "frames", "change", "suggest")}
-    return MarkingServer(page, actions, port)
+    return LocalServer(page, actions, port)
 
 
 class _Desk:
@@ -69,8 +70,9 @@ class _Desk:
 
     def signal(self, body: dict[str, Any]) -> dict[str, Any]:
         self._read.cache_clear()  # Opening a signal shows its file as it is now.
-        signal = self._parse(body)[1].signal
-        return viewer_data(signal, MOST_ROWS_SENT) | {"window": _proposed_window(signal)}
+        place = self._parse(body)[1]
+        charts = [chart_json(chart, MOST_ROWS_SENT) for chart in view_charts(place)]
+        return {"charts": charts, "window": _proposed_window(place.signal)}
 
     def frames(self, body: dict[str, Any]) -> dict[str, Any]:
         place, marks = self._parse(body)[1], self.marks.read()
@@ -108,6 +110,17 @@ class _Desk:
 
     def _read_afresh(self, name: str) -> Signal:
         return read_signal(self.files[name], name)
+
+
+def view_charts(place: Place) -> list[Chart]:
+    """A panel for each column, or one for all; the page turns lines into bars and boxes."""
+    signal, lanes = place.signal, [[line] for line in column_lines(place.signal)]
+    if place.view == "three-axis":
+        lanes = [column_lines(signal)]
+    elif place.view == "composite":
+        name = f"length of ({', '.join(signal.columns)})"
+        lanes = [[Readings(signal.time, np.linalg.norm(signal.values, axis=1), label=name)]]
+    return [signal_chart(signal, lane, max(400 // len(lanes) - 30, 60)) for lane in lanes]
 
 
 def _frame(target: _Target) -> Frame | None:

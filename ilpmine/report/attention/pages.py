@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from ilpmine.attention.evaluation import Evaluation
 from ilpmine.attention.suggestions import Suggestions
@@ -9,19 +10,17 @@ from ilpmine.core.errors import InputError
 from ilpmine.io.store.output import check_output_file, output_file
 from ilpmine.io.store.ownership import PAGE_MARKS, FileKind
 from ilpmine.report.attention import view
-from ilpmine.report.attention.figures import (
-    evaluation_charts,
-    evaluation_figure,
-    suggestion_figure,
-)
-from ilpmine.report.kit.chart import chart_json
+from ilpmine.report.attention.figures import evaluation_charts, overview_charts, region_charts
+from ilpmine.report.kit.chart_figure import draw_charts
 from ilpmine.report.kit.page import render_page
-from ilpmine.report.kit.style import GREEN, save_figure
-from ilpmine.report.kit.viewer import viewer_data
+from ilpmine.report.kit.style import save_figure
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 SUFFIXES = (".html", ".png", ".svg", ".pdf")
-_ENLARGED = 12
-_ROWS_ENLARGED = 5_000
+_COLUMNS_IN_PAGE, _REGIONS_IN_PAGE = 50, 12
+_COLUMNS_IN_FIGURE, _REGIONS_IN_FIGURE = 4, 6
 
 
 def check_drawing(drawn: type, path: Path) -> None:
@@ -43,45 +42,30 @@ def write_drawing(result: Evaluation | Suggestions, path: Path) -> None:
         if path.suffix.lower() == ".html":
             staging.write_text(page(result), encoding="utf-8")
         elif isinstance(result, Evaluation):
-            save_figure(evaluation_figure(result), staging)
+            save_figure(draw_charts(evaluation_charts(result), columns=2), staging)
         else:
-            save_figure(suggestion_figure(result), staging)
+            save_figure(_suggestion_figure(result), staging)
 
 
 def page(result: Evaluation | Suggestions) -> str:
     """Return a result as one HTML file."""
-    if isinstance(result, Suggestions):
-        return _suggestion_page(result)
-    return render_page(
-        "attention/evaluation.html",
-        "How well attention is predicted",
-        scope=view.evaluation_scope(result),
-        finding=view.evaluation_finding(result),
-        sections=view.evaluation_sections(result),
-        charts=[chart_json(chart) for chart in evaluation_charts(result)],
-    )
-
-
-def _suggestion_page(found: Suggestions) -> str:
-    signal, enlarged = found.signal, []
-    for region in found.regions[:_ENLARGED]:
-        rows = slice(*signal.time.searchsorted(region.surroundings))
-        part = replace(signal, time=signal.time[rows], values=signal.values[rows])
-        times = " to ".join(view.time_text(found, time) for time in (region.start, region.end))
-        enlarged.append((times, region.score, viewer_data(part, _ROWS_ENLARGED)))
-    bands = [
-        {"start": region.start, "end": region.end, "colour": GREEN, "label": str(rank)}
-        for rank, region in enumerate(found.regions, 1)
-    ]
-    habits = found.habits
+    if isinstance(result, Evaluation):
+        title, charts = "How well attention is predicted", evaluation_charts(result)
+        return render_page(
+            "attention/evaluation.html", title, result=result, view=view, charts=charts
+        )
     return render_page(
         "attention/suggestions.html",
-        f"Where to look in {signal.name}",
-        basis=found.basis,
-        finding=view.suggestion_finding(found),
-        signal=viewer_data(signal),
-        bands=bands,
-        enlarged=enlarged,
-        habits=None if habits is None else view.habit_section("What draws the marks", habits),
-        habits_note=view.HABITS_NOTE,
+        f"Where to look in {result.signal.name}",
+        found=result,
+        view=view,
+        overview=overview_charts(result, _COLUMNS_IN_PAGE, _REGIONS_IN_PAGE),
+        enlarged=region_charts(result, _COLUMNS_IN_PAGE, _REGIONS_IN_PAGE),
     )
+
+
+def _suggestion_figure(found: Suggestions) -> "Figure":
+    top, *rest = overview_charts(found, _COLUMNS_IN_FIGURE, _REGIONS_IN_FIGURE)
+    top = replace(top, title=f"Where to look in {found.signal.name}\n{top.title}".strip())
+    enlarged = region_charts(found, _COLUMNS_IN_FIGURE, _REGIONS_IN_FIGURE)
+    return draw_charts(enlarged, min(len(enlarged), 3) or 1, above=[top, *rest])

@@ -1,7 +1,6 @@
 """Attention results in the terminal, and the tables and sentences that pages share with it."""
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 from rich.console import Group, RenderableType
@@ -15,8 +14,9 @@ from ilpmine.attention.model import ModelCard
 from ilpmine.attention.suggestions import Suggestions
 from ilpmine.core.types import Floats
 from ilpmine.core.windows import Windows
-from ilpmine.evidence.intervals import Estimate
 from ilpmine.io.problems import counted
+from ilpmine.report.kit.numbers import estimate, p_value, percent
+from ilpmine.report.kit.table import TextTable
 from ilpmine.report.kit.terminal import add_row, heading, new_table, note, plain, sparkline
 
 METHOD_NAMES = {"context": "With context", "paper": "Paper's forest", "knn": "k-NN", "sst": "SST"}
@@ -31,34 +31,12 @@ _FEATURES_LISTED = 6
 _LINE_WIDTH, _ENLARGED_WIDTH = 70, 24
 
 
-class Section(NamedTuple):
-    """A titled table. A header that starts with ">" is over numbers."""
-
-    title: str
-    headers: list[str]
-    rows: list[list[str]]
-    note: str = ""
-
-
-def _number(value: float) -> str:
-    return "–" if math.isnan(value) else f"{value:.2f}"
-
-
-def _percent(value: float) -> str:
-    return "–" if math.isnan(value) else f"{value:.1%}"
-
-
-def _interval(estimate: Estimate) -> str:
-    bounds = "" if math.isnan(estimate.low) else f" ({estimate.low:.2f}–{estimate.high:.2f})"
-    return _number(estimate.value) + bounds
-
-
 def _cells(measures: Measures) -> list[str]:
     return [
-        _interval(measures.auc),
-        _number(measures.within_series_auc),
-        _number(measures.average_precision),
-        _percent(measures.accuracy),
+        estimate(measures.auc),
+        estimate(measures.within_series_auc),
+        estimate(measures.average_precision),
+        percent(measures.accuracy, 1),
     ]
 
 
@@ -85,27 +63,30 @@ def evaluation_scope(result: Evaluation) -> str:
     )
 
 
-def evaluation_sections(result: Evaluation) -> list[Section]:
+def evaluation_tables(result: Evaluation) -> list[TextTable]:
     """The tables of an evaluation."""
     headers = [">AUC (95%)", ">Within", ">Avg prec.", ">Accuracy"]
-    share, majority = (
-        getattr(result.methods[0].unseen_series, name)
-        for name in ("marked_share", "majority_accuracy")
-    )
+    ours = result.methods[0].unseen_series
     unseen = [[METHOD_NAMES[m.name], *_cells(m.unseen_series)] for m in result.methods]
     split = [
         [METHOD_NAMES[m.name], *_cells(m.paper_split)] for m in result.methods if m.paper_split
     ]
-    guessing = ["Majority class", "0.50", "0.50", _number(share), _percent(majority)]
+    guessing = [
+        "Majority class",
+        "0.50",
+        "0.50",
+        estimate(ours.marked_share),
+        percent(ours.majority_accuracy, 1),
+    ]
     same = all(m.paper_split in (None, m.unseen_series) for m in result.methods)
     transfer = [
-        [t.trained_on, t.tested_on, *_cells(t.measures), _percent(t.measures.majority_accuracy)]
+        [t.trained_on, t.tested_on, *_cells(t.measures), percent(t.measures.majority_accuracy, 1)]
         for t in result.transfer
     ]
-    viewers = [[v.viewer, _interval(v.pooled.auc), _interval(v.own.auc)] for v in result.per_viewer]
-    sections = [
-        Section("Whole series left out", ["Method", *headers], [*unseen, guessing], _LEGEND),
-        Section(
+    viewers = [[v.viewer, estimate(v.pooled.auc), estimate(v.own.auc)] for v in result.per_viewer]
+    tables = [
+        TextTable("Whole series left out", ["Method", *headers], [*unseen, guessing], _LEGEND),
+        TextTable(
             "The paper's split: a viewer and series pair left out",
             ["Method", *headers],
             [*split, guessing],
@@ -113,34 +94,33 @@ def evaluation_sections(result: Evaluation) -> list[Section]:
             if same
             else "Other viewers' marks on the same series stay in training, which can flatter.",
         ),
-        Section(
+        TextTable(
             "Transfer between views, on unseen series",
             ["Trained", "Tested", *headers, ">Majority"],
             transfer,
         ),
-        Section(
+        TextTable(
             "Each viewer, on unseen series",
             ["Viewer", ">AUC, pooled model", ">AUC, own model"],
             viewers,
         ),
     ]
-    return [section for section in sections if section.rows]
+    return [table for table in tables if table.rows]
 
 
-def habit_section(title: str, habits: list[Habit]) -> Section:
+def habit_table(title: str, habits: list[Habit]) -> TextTable:
     """The table of what some viewers attend to."""
     rows = [
         [
             h.sentence,
             f"{h.windows:,}",
-            f"{h.marked_share:.0%}",
-            f"{h.other_share:.0%}",
-            f"{h.p_value:.3f}",
+            *map(percent, (h.marked_share, h.other_share)),
+            p_value(h.p_value),
         ]
         for h in habits
     ]
     headers = ["Shape", ">Windows", ">Marked", ">Elsewhere", ">p"]
-    return Section(title, headers, rows, "" if rows else NO_HABIT)
+    return TextTable(title, headers, rows, "" if rows else NO_HABIT)
 
 
 def suggestion_finding(found: Suggestions) -> str:
@@ -158,9 +138,9 @@ def time_text(found: Suggestions, time: float) -> str:
 
 def evaluation_view(result: Evaluation) -> RenderableType:
     """What `attention evaluate` prints."""
-    sections = [*evaluation_sections(result), _importance(result.importance)]
+    tables = [*evaluation_tables(result), _importance(result.importance)]
     opening = [plain(evaluation_finding(result), "bold"), note(evaluation_scope(result))]
-    return Group(*opening, *map(_drawn, sections))
+    return Group(*opening, *tables)
 
 
 def model_view(card: ModelCard) -> RenderableType:
@@ -169,14 +149,14 @@ def model_view(card: ModelCard) -> RenderableType:
         f"{card.marked_windows:,} of {card.windows:,} windows of {card.window} are marked. "
         f"Viewers: {', '.join(card.viewers)}. Views: {', '.join(card.views)}."
     )
-    parts = [*_habits(card.habits), _drawn(_importance(card.importance))]
+    parts = [*_habits(card.habits), _importance(card.importance)]
     return Group(plain(card.basis(), "bold"), note(scope), *parts)
 
 
 def habits_view(habits: dict[str, list[Habit]]) -> RenderableType:
     """What `attention explain` prints."""
-    sections = (habit_section(f"What {name} attends to", each) for name, each in habits.items())
-    return Group(*map(_drawn, sections), "", note(HABITS_NOTE))
+    tables = (habit_table(f"What {name} attends to", each) for name, each in habits.items())
+    return Group(*tables, "", note(HABITS_NOTE))
 
 
 def suggestions_view(found: Suggestions) -> RenderableType:
@@ -189,7 +169,7 @@ def suggestions_view(found: Suggestions) -> RenderableType:
     for rank, region in enumerate(found.regions[:_REGIONS_LISTED], 1):
         times = (time_text(found, time) for time in (region.start, region.end))
         enlarged = _sketch(found, shape, np.array(region.surroundings), _ENLARGED_WIDTH)
-        add_row(regions, rank, *times, _number(region.score), enlarged)
+        add_row(regions, rank, *times, estimate(region.score), enlarged)
     if len(found.regions) > _REGIONS_LISTED:
         regions.caption = f"and {len(found.regions) - _REGIONS_LISTED:,} more"
     return Group(
@@ -217,20 +197,12 @@ def _sketch(found: Suggestions, values: Floats, times: Floats, width: int) -> Te
 
 
 def _habits(habits: list[Habit] | None) -> list[RenderableType]:
-    return [] if habits is None else [_drawn(habit_section("What draws the marks", habits))]
+    return [] if habits is None else [habit_table("What draws the marks", habits)]
 
 
-def _importance(importance: dict[str, float]) -> Section:
+def _importance(importance: dict[str, float]) -> TextTable:
     top = list(importance.items())[:_FEATURES_LISTED]
     rows = [
         [name, f"{share:.0%}", "█" * round(20 * share / (top[0][1] or 1))] for name, share in top
     ]
-    return Section("What the forest relies on", ["Feature", ">Share", ""], rows)
-
-
-def _drawn(section: Section) -> RenderableType:
-    table = new_table(*section.headers)
-    for row in section.rows:
-        add_row(table, *row)
-    footnote = [note(section.note)] if section.note else []
-    return Group(heading(section.title), *([table] if section.rows else []), *footnote)
+    return TextTable("What the forest relies on", ["Feature", ">Share", ""], rows)

@@ -1,27 +1,27 @@
 """Charts as plain data, so that each figure is described once and drawn in two places.
 
-`static/chart.js` draws them in a page, at any width and without the cost of matplotlib;
+`web/chart.js` draws them in a page, at any width and without the cost of matplotlib;
 `chart_figure.py` draws them with matplotlib, for print.
 """
 
 from __future__ import annotations
 
-import base64
 import math
-import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ilpmine.report.kit.style import BLUE
+from ilpmine.core.types import Floats
+from ilpmine.report.kit.samples import broken_at_gaps, packed, thinned, usual_step
+from ilpmine.report.kit.style import BLUE, GREY
 
 Numbers = Sequence[float] | NDArray[Any]
 
-# Finer than any screen, even zoomed in, and coarse enough to deflate to under a byte a sample.
-_LEVELS = 8191
+# A line that is only looked at deflates to under a byte a sample; one that is read keeps 6 digits.
+_LEVELS_SEEN, _LEVELS_READ = 2e4, 1e9
 # Samples kept of one line: enough for a fixed chart, and for one that can be zoomed.
 FIXED_SAMPLES, ZOOMABLE_SAMPLES = 1_500, 120_000
 
@@ -44,6 +44,23 @@ class Samples(Mark):
     step: float
     values: Numbers
     width: float = 1.4
+
+    def points(self) -> tuple[Floats, Floats]:
+        """Return the times and the values."""
+        return self.start + self.step * np.arange(len(self.values)), np.asarray(self.values, float)
+
+
+@dataclass(frozen=True)
+class Readings(Mark):
+    """A recorded column at its own times, broken at gaps. A page reads it out by its `label`."""
+
+    time: Floats
+    values: Floats
+    width: float = 1.1
+
+    def points(self) -> tuple[Floats, Floats]:
+        """Return the times and the values, with a NaN in each gap."""
+        return broken_at_gaps(self.time, self.values)
 
 
 @dataclass(frozen=True)
@@ -84,10 +101,11 @@ class Spans(Mark):
 
 @dataclass(frozen=True)
 class Guide(Mark):
-    """A dashed line across the chart at one value of the axis "x" or "y"."""
+    """A line across the chart at a value, or at each of several, of the axis "x" or "y"."""
 
     axis: str
-    value: float
+    value: float | Numbers
+    pattern: Literal["solid", "dashed", "dotted", "dashdot"] = "dashed"
 
 
 @dataclass(frozen=True)
@@ -104,7 +122,7 @@ class Note(Mark):
 class Row(Mark):
     """A named row of intervals: blocks, or whiskers if there is an `estimate` to go with them.
 
-    Rows stack from the top, and take the place of the y axis.
+    Rows stack from the top, and take the place of the y axis. Marks of one `name` share a row.
     """
 
     name: str
@@ -115,7 +133,10 @@ class Row(Mark):
 
 @dataclass(frozen=True)
 class Chart:
-    """One panel. Ranges left as None follow the marks; `x_is_clock` writes seconds as m:ss."""
+    """One panel. Ranges left as None follow the marks.
+
+    `x_is_clock` writes seconds as m:ss, and `x_is_date` as the date-times that a file gave.
+    """
 
     title: str
     marks: Sequence[Mark]
@@ -125,6 +146,13 @@ class Chart:
     y_range: tuple[float, float] | None = None
     height_px: int = 190
     x_is_clock: bool = False
+    x_is_date: bool = False
+
+
+def roc_chart(title: str, curves: Sequence[Line], x_label: str, y_label: str) -> Chart:
+    """Return ROC curves over the diagonal of guessing."""
+    guessing = Line([0, 1], [0, 1], 1, dashed=True, colour=GREY, label="guessing")
+    return Chart(title, [*curves, guessing], x_label, y_label, (0, 1), (0, 1), 260)
 
 
 def chart_json(chart: Chart, most_samples: int = FIXED_SAMPLES) -> dict[str, Any]:
@@ -134,44 +162,27 @@ def chart_json(chart: Chart, most_samples: int = FIXED_SAMPLES) -> dict[str, Any
 
 def _mark_json(mark: Mark, most_samples: int) -> dict[str, Any]:
     fields = {"type": type(mark).__name__, **vars(mark)}
-    if isinstance(mark, Samples):
-        return fields | _packed(*_thinned(np.asarray(mark.values), mark.step, most_samples))
-    for name in fields.keys() & {"x", "y", "edges", "heights", "starts", "ends"}:
+    if isinstance(mark, Samples | Readings):
+        return fields | _line_json(mark, most_samples)
+    for name in fields.keys() & {"x", "y", "edges", "heights", "starts", "ends", "value"}:
         fields[name] = _rounded(np.asarray(fields[name], dtype=float))
     return fields
 
 
-def _rounded(values: NDArray[np.float64]) -> Any:
-    """Keep seven digits of the largest value, which is a millisecond in two hours."""
+def _line_json(mark: Samples | Readings, most_samples: int) -> dict[str, Any]:
+    every, values = mark.points()
+    time, values = thinned(every, values, most_samples)
+    is_thinned = len(time) < len(every)
+    if isinstance(mark, Samples):
+        rows = packed(np.rint((time - mark.start) / mark.step), math.inf) if is_thinned else None
+        return {"values": packed(values, _LEVELS_SEEN), "rows": rows}
+    coded = {"time": packed(time, math.inf), "values": packed(values, _LEVELS_READ)}
+    return coded | {"step": usual_step(every), "thinned": is_thinned}
+
+
+def _rounded(values: Floats) -> Any:
+    """Keep seven digits of the largest value, and always a millisecond."""
     known = np.isfinite(values)
     largest = np.abs(values[known]).max(initial=0.0) or 1.0
-    rounded = np.round(values, 6 - math.floor(math.log10(largest)))
+    rounded = np.round(values, max(3, 6 - math.floor(math.log10(largest))))
     return np.where(known, rounded, np.array(None)).tolist()
-
-
-def _packed(values: NDArray[Any], step: float) -> dict[str, Any]:
-    """Quantise (0 is NaN), difference and deflate: all low bytes first, then all high bytes."""
-    known = np.isfinite(values)
-    low, high = (values[known].min(), values[known].max()) if known.any() else (0.0, 0.0)
-    unit = float(high - low) / _LEVELS or 1.0
-    levels = np.where(known, (values - low) / unit + 1.5, 0).astype("<u2")
-    # Adding 128 keeps the high byte of a small step at zero, whichever its sign.
-    steps = np.diff(levels, prepend=np.uint16(0)) + np.uint16(128)
-    deflate = zlib.compressobj(1, strategy=zlib.Z_RLE)
-    data = deflate.compress(steps.view(np.uint8).reshape(-1, 2).T.tobytes()) + deflate.flush()
-    return {
-        "values": base64.b64encode(data).decode(),
-        "low": float(low),
-        "unit": unit,
-        "step": step,
-    }
-
-
-def _thinned(values: NDArray[Any], step: float, most: int) -> tuple[NDArray[Any], float]:
-    """Thin a long line to the least and greatest value of each block, so peaks survive."""
-    if len(values) <= most:
-        return values, step
-    block = math.ceil(2 * len(values) / most)
-    starts = np.arange(0, len(values), block)
-    pairs = np.column_stack([np.fmin.reduceat(values, starts), np.fmax.reduceat(values, starts)])
-    return pairs.ravel(), step * block / 2

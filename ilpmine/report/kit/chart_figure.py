@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import textwrap
 from collections.abc import Sequence
-from itertools import zip_longest
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -17,12 +16,15 @@ from ilpmine.report.kit.chart import (
     Line,
     Mark,
     Note,
+    Readings,
     Row,
     Samples,
     Spans,
 )
 from ilpmine.report.kit.numbers import clock_text
-from ilpmine.report.kit.style import MUTED, figure_style, new_figure
+from ilpmine.report.kit.samples import thinned
+from ilpmine.report.kit.style import MUTED, figure_style
+from ilpmine.report.kit.terminal import printable
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -32,7 +34,8 @@ _WIDTH_IN = 7.2  # a journal's full page
 _PIXELS_AN_INCH = 100
 _POINTS_A_PIXEL = 0.75
 _ROW_PX = 20
-_MARGINS_PX = 95
+_MARGINS_PX, _UNTITLED_MARGINS_PX = 95, 40
+_MOST_SAMPLES = 8000
 _CHARACTERS_A_LINE = 125
 _LEGEND: dict[str, Any] = {
     "fontsize": 7,
@@ -44,48 +47,76 @@ _LEGEND: dict[str, Any] = {
 }
 
 
-def draw_charts(charts: Sequence[Chart | None], columns: int = 1, footnote: str = "") -> Figure:
-    """Draw charts as the panels of one figure, row by row; None leaves a place empty."""
-    rows = [charts[first : first + columns] for first in range(0, len(charts), columns)]
+def draw_charts(
+    charts: Sequence[Chart | None],
+    columns: int = 1,
+    footnote: str = "",
+    above: Sequence[Chart] = (),
+) -> Figure:
+    """Draw charts as the panels of one figure, row by row; None leaves a place empty.
+
+    The charts `above` come first, each over the whole width.
+    """
+    from matplotlib.figure import Figure
+    from matplotlib.text import Text
+
+    rows: list[Sequence[Chart | None]] = [[chart] for chart in above]
+    rows += [charts[first : first + columns] for first in range(0, len(charts), columns)]
     heights_px = [max(_height_px(chart) for chart in row if chart) for row in rows]
-    size_in = (_WIDTH_IN, (sum(heights_px) + _MARGINS_PX * len(rows)) / _PIXELS_AN_INCH)
+    margins_px = sum(_MARGINS_PX if r[0] and r[0].title else _UNTITLED_MARGINS_PX for r in rows)
+    size_in = (_WIDTH_IN, (sum(heights_px) + margins_px) / _PIXELS_AN_INCH)
     with figure_style():
-        figure, grid = new_figure(
-            len(rows), columns, size_in, squeeze=False, height_ratios=heights_px
-        )
-        for axes, chart in zip_longest(grid.flat, charts):
-            if chart is None:
-                axes.set_visible(False)
-            else:
-                _draw_chart(axes, chart, _CHARACTERS_A_LINE // columns)
+        figure = Figure(figsize=size_in, layout="constrained")
+        grid = figure.add_gridspec(len(rows), columns, height_ratios=heights_px)
+        for down, row in enumerate(rows):
+            is_wide = down < len(above)
+            for across, chart in enumerate(row):
+                if chart is not None:
+                    axes = figure.add_subplot(grid[down, slice(None) if is_wide else across])
+                    _draw_chart(axes, chart, _CHARACTERS_A_LINE // (1 if is_wide else columns))
         if footnote:
             text = textwrap.fill(footnote, _CHARACTERS_A_LINE)
             figure.supxlabel(text, x=0.005, ha="left", fontsize=7.5, color=MUTED)
+        for label in figure.findobj(Text):  # XML cannot hold a control character
+            label.set_text(printable(label.get_text()))
     return figure
 
 
+def _row_names(chart: Chart) -> list[str]:
+    return list(dict.fromkeys(mark.name for mark in chart.marks if isinstance(mark, Row)))
+
+
 def _height_px(chart: Chart) -> int:
-    return _ROW_PX * sum(isinstance(mark, Row) for mark in chart.marks) or chart.height_px
+    return _ROW_PX * len(_row_names(chart)) or chart.height_px
 
 
 def _draw_chart(axes: Axes, chart: Chart, characters: int) -> None:
-    rows = [mark for mark in chart.marks if isinstance(mark, Row)]
+    rows = _row_names(chart)
     for mark in chart.marks:
-        _draw_mark(axes, mark)
-    for position, row in enumerate(rows):
-        _draw_row(axes, row, position)
+        _draw_mark(axes, mark, rows)
     axes.set(xlabel=chart.x_label, ylabel=chart.y_label, xlim=chart.x_range, ylim=chart.y_range)
     if rows:
-        axes.set_yticks(range(len(rows)), [textwrap.shorten(row.name, 48) for row in rows])
+        axes.set_yticks(range(len(rows)), [textwrap.shorten(printable(row), 48) for row in rows])
         axes.set_ylim(len(rows) - 0.5, -0.5)
     if chart.x_is_clock:
         axes.locator_params("x", nbins=max(4, characters // 12), steps=[1, 2, 3, 5, 10])
         decimals = 1 if np.any(axes.get_xticks().round(6) % 1) else 0
         axes.xaxis.set_major_formatter(lambda seconds, _: clock_text(seconds, decimals))
+    if chart.x_is_date:
+        _label_dates(axes, max(4, characters // 14))
     for mark in chart.marks:
         if isinstance(mark, Spans):
             _name_spans(axes, mark, characters)
     _draw_heading(axes, chart, characters)
+
+
+def _label_dates(axes: Axes, most: int) -> None:
+    from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
+
+    dates = axes.secondary_xaxis("bottom", (lambda s: s / 86400, lambda days: days * 86400)).xaxis
+    dates.set_major_locator(AutoDateLocator(minticks=most // 2, maxticks=most + 2))
+    dates.set_major_formatter(ConciseDateFormatter(dates.get_major_locator()))
+    axes.set_xticks([])
 
 
 def _draw_heading(axes: Axes, chart: Chart, characters: int) -> None:
@@ -101,14 +132,24 @@ def _draw_heading(axes: Axes, chart: Chart, characters: int) -> None:
 
 
 def _paint(mark: Mark) -> dict[str, Any]:
-    return {"color": mark.colour, "alpha": mark.opacity, "label": mark.label or None}
+    return {"color": mark.colour, "alpha": mark.opacity, "label": _legend_text(mark.label)}
 
 
-def _draw_mark(axes: Axes, mark: Mark) -> None:
+def _legend_text(label: str) -> str | None:
+    """Matplotlib leaves out a label that starts with an underscore."""
+    return f" {label}" if label.startswith("_") else label or None
+
+
+def _draw_mark(axes: Axes, mark: Mark, rows: list[str]) -> None:
     match mark:
-        case Samples():
-            x = mark.start + mark.step * np.arange(len(mark.values))
-            axes.plot(x, mark.values, linewidth=mark.width * _POINTS_A_PIXEL, **_paint(mark))
+        case Samples() | Readings():
+            x, y = thinned(*mark.points(), _MOST_SAMPLES)
+            missing = np.pad(np.isnan(y), 1, constant_values=True)
+            alone, width = missing[:-2] & missing[2:], mark.width * _POINTS_A_PIXEL
+            axes.plot(x, y, linewidth=width, **_paint(mark))
+            axes.plot(x[alone], y[alone], ".", ms=2, color=mark.colour)
+        case Row():
+            _draw_row(axes, mark, rows.index(mark.name))
         case Line():
             pattern = ("o" if mark.dots else "") + ("--" if mark.dashed else "-")
             width = mark.width * _POINTS_A_PIXEL
@@ -120,8 +161,7 @@ def _draw_mark(axes: Axes, mark: Mark) -> None:
         case Spans():
             _draw_spans(axes, mark)
         case Guide():
-            across = axes.axvline if mark.axis == "x" else axes.axhline
-            across(mark.value, linestyle="--", linewidth=0.8, **_paint(mark))
+            _draw_guide(axes, mark)
         case Note():
             axes.annotate(
                 mark.text,
@@ -132,6 +172,14 @@ def _draw_mark(axes: Axes, mark: Mark) -> None:
                 fontsize=7.5,
                 color=mark.colour,
             )
+
+
+def _draw_guide(axes: Axes, guide: Guide) -> None:
+    draw, across = axes.vlines, axes.get_xaxis_transform()
+    if guide.axis == "y":
+        draw, across = axes.hlines, axes.get_yaxis_transform()  # type: ignore[assignment]
+    width = 0.9 if np.size(guide.value) < 50 else 0.3
+    draw(guide.value, 0, 1, transform=across, linestyles=guide.pattern, lw=width, **_paint(guide))
 
 
 def _draw_spans(axes: Axes, spans: Spans) -> None:

@@ -67,4 +67,5 @@ def _environment() -> Environment:
         chart_json=chart_json,
         numbers=numbers,
     )
+    environment.filters["chart_json"] = chart_json
     return environment

@@ -1,17 +1,20 @@
-"""The loopback server behind the marking page.
+"""The loopback server behind the pages that save what is done on them.
 
 Only the page that it served can use it. It listens on 127.0.0.1, and answers only requests that
 name that host (against DNS rebinding), come from no other origin, and carry the secret token.
 """
 
 import json
+import mimetypes
+import re
 import secrets
 import socketserver
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler
+from pathlib import Path
 from typing import Any, Self
 from urllib.parse import parse_qs, urlsplit
 
@@ -27,24 +30,28 @@ _HEADERS = {
     "Cross-Origin-Resource-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",
 }
-_REFUSAL = "Open the whole address that `ilpmine attention mark` printed; it changes at each start."
+_REFUSAL = "Open the whole address that ilpmine printed; it changes at each start."
 
 
-class MarkingServer(socketserver.ThreadingTCPServer):
+class LocalServer(socketserver.ThreadingTCPServer):
     """Serves `page` at `url`, and answers a JSON POST to `/NAME` with `actions[NAME](body)`.
 
+    The page can play `files[N]` from `/files/N?token=...`; no other file is ever opened.
     Call `serve_forever()`, or use it in a `with` block to serve in the background.
     """
 
     daemon_threads = True
     allow_reuse_address = True
 
-    def __init__(self, page: str, actions: Mapping[str, Action], port: int = 0) -> None:
+    def __init__(
+        self, page: str, actions: Mapping[str, Action], port: int = 0, files: Sequence[Path] = ()
+    ) -> None:
         try:
             super().__init__(("127.0.0.1", port), _Handler)
         except (OSError, OverflowError) as error:
             raise InputError(f"Cannot use port {port} ({error}). Choose another, or 0.") from None
         self.page, self.actions = page, actions
+        self.files = {f"/files/{number}": path for number, path in enumerate(files)}
         self.token = secrets.token_urlsafe(24)
         self.hosts = [f"{host}:{self.server_address[1]}" for host in ("127.0.0.1", "localhost")]
         self.url = f"http://{self.hosts[0]}/?token={self.token}"
@@ -59,13 +66,16 @@ class MarkingServer(socketserver.ThreadingTCPServer):
 
 
 class _Handler(BaseHTTPRequestHandler):
-    server: MarkingServer
+    server: LocalServer
     timeout = 60
 
     def do_GET(self) -> None:
         address = urlsplit(self.path)
-        if address.path == "/" and self._is_ours(parse_qs(address.query).get("token", [""])[0]):
+        is_ours = self._is_ours(parse_qs(address.query).get("token", [""])[0])
+        if is_ours and address.path == "/":
             self._send(HTTPStatus.OK, self.server.page, "text/html")
+        elif is_ours and address.path in self.server.files:
+            self._send_file(self.server.files[address.path])
         else:
             self._send(HTTPStatus.FORBIDDEN, _REFUSAL, "text/plain")
 
@@ -78,7 +88,7 @@ class _Handler(BaseHTTPRequestHandler):
             return HTTPStatus.FORBIDDEN, {"error": _REFUSAL}
         action, body = self.server.actions.get(self.path[1:]), self._body()
         if action is None or not isinstance(body, dict):
-            return HTTPStatus.BAD_REQUEST, {"error": "This is not a request of the marking page."}
+            return HTTPStatus.BAD_REQUEST, {"error": "This is not a request of the page."}
         try:
             return HTTPStatus.OK, action(body)
         except InputError as error:
@@ -100,13 +110,46 @@ class _Handler(BaseHTTPRequestHandler):
 
     def _send(self, status: HTTPStatus, text: str, media_type: str) -> None:
         content = text.encode(errors="replace")
-        described = {"Content-Type": f"{media_type}; charset=utf-8", "Content-Length": len(content)}
-        with suppress(ConnectionError):  # The tab was closed.
-            self.send_response(status)
-            for name, value in (_HEADERS | described).items():
-                self.send_header(name, str(value))
-            self.end_headers()
+        with suppress(OSError):  # The tab was closed.
+            self._begin(status, f"{media_type}; charset=utf-8", len(content), {})
             self.wfile.write(content)
+
+    def _send_file(self, path: Path) -> None:
+        """Send the bytes asked for, which is how a browser seeks in a video."""
+        media_type = mimetypes.guess_type(path)[0] or "application/octet-stream"
+        with suppress(OSError), path.open("rb") as file:  # Players hang up once they have enough.
+            size = path.stat().st_size
+            part = _bytes_asked(self.headers.get("Range", ""), size)
+            status, headers = HTTPStatus.OK, {"Accept-Ranges": "bytes"}
+            if part is not None:
+                status = HTTPStatus.PARTIAL_CONTENT if part else HTTPStatus(416)
+                headers["Content-Range"] = (
+                    f"bytes {f'{part[0]}-{part[-1]}' if part else '*'}/{size}"
+                )
+            part = range(size) if part is None else part
+            self._begin(status, media_type, len(part), headers)
+            if part:
+                self.connection.sendfile(file, part.start, len(part))
+
+    def _begin(
+        self, status: HTTPStatus, media_type: str, length: int, more: dict[str, str]
+    ) -> None:
+        self.send_response(status)
+        described = {"Content-Type": media_type, "Content-Length": str(length)}
+        for name, value in (_HEADERS | described | more).items():
+            self.send_header(name, value)
+        self.end_headers()
 
     def log_message(self, format: str, *args: Any) -> None:
         """Keep requests, and so the token, out of the terminal."""
+
+
+def _bytes_asked(header: str, size: int) -> range | None:
+    """The one range of a Range header, or None for the whole file."""
+    match = re.fullmatch(r"bytes=(\d{1,18})-(\d{0,18})|bytes=-(\d{1,18})", header)
+    if not match:
+        return None
+    first, last, tail = match.groups()
+    if tail:
+        return range(max(size - int(tail), 0), size)
+    return range(int(first), min(int(last) + 1, size) if last else size)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import io
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -67,14 +66,8 @@ def colour(index: int) -> str:
 def figure_style() -> Iterator[None]:
     """Apply the style to whatever is drawn inside, leaving the user's own settings alone."""
     import matplotlib
-    from cycler import cycler
 
-    settings: dict[Any, Any] = {
-        **_SETTINGS,
-        "axes.prop_cycle": cycler(color=PALETTE),
-        "font.family": _font_families(),
-    }
-    with matplotlib.rc_context(settings):
+    with matplotlib.rc_context(_SETTINGS | {"font.family": _font_families()}):
         yield
 
 
@@ -84,32 +77,6 @@ def _font_families() -> list[str]:
     from matplotlib.font_manager import get_font_names
 
     return ["sans-serif", *[name for name in _WIDE_FONTS if name in get_font_names()][:1]]
-
-
-def new_figure(
-    rows: int = 1,
-    columns: int = 1,
-    size_in: tuple[float, float] = (8.0, 3.0),
-    **subplots: Any,
-) -> tuple[Figure, Any]:
-    """Return a figure and its axes, like `pyplot.subplots` but with no window or global state.
-
-    Call it and draw inside `figure_style()`, since text takes its style when it is created.
-    """
-    from matplotlib.figure import Figure
-
-    with figure_style():
-        figure = Figure(figsize=size_in, layout="constrained")
-        return figure, figure.subplots(rows, columns, **subplots)
-
-
-def svg(figure: Figure) -> str:
-    """Return a figure as an `<svg>` element for a page; use it as `{{ element | safe }}`."""
-    buffer = io.StringIO()
-    with figure_style():
-        figure.savefig(buffer, format="svg", metadata=_UNDATED["svg"])
-    document = buffer.getvalue()
-    return document[document.index("<svg") :]
 
 
 def save_figure(figure: Figure, path: Path, file_format: str | None = None) -> None:

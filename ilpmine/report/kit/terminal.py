@@ -14,12 +14,17 @@ from rich.text import Text
 ACCENT = "cyan"
 
 _BLOCKS = "▁▂▃▄▅▆▇█"
-_CONTROL_CHARACTERS = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
+_CONTROL_CHARACTERS = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\ufffe\uffff]")
+
+
+def printable(value: object) -> str:
+    """Return a value as text, with a space for each control character but the newline."""
+    return _CONTROL_CHARACTERS.sub(" ", str(value))
 
 
 def plain(value: object, style: str = "") -> Text:
     """Return a value as text that is never read as rich markup or as a terminal's escape code."""
-    return Text(_CONTROL_CHARACTERS.sub(" ", str(value)), style=style)
+    return Text(printable(value), style=style)
 
 
 def heading(title: str) -> RenderableType:

@@ -10,10 +10,12 @@ import pandas as pd
 from ilpmine.core.windows import Windows
 from ilpmine.io.problems import counted
 from ilpmine.io.signals.signal import Signal
+from ilpmine.report.kit.chart import chart_json
+from ilpmine.report.kit.numbers import duration
 from ilpmine.report.kit.page import render_page
+from ilpmine.report.kit.samples import GAP_STEPS, usual_step
+from ilpmine.report.kit.signal_charts import column_lines, signal_chart
 from ilpmine.report.kit.style import BLUE, GREEN, ORANGE, PURPLE, SKY, VERMILION, YELLOW
-from ilpmine.report.kit.viewer import viewer_data
-from ilpmine.report.situations.view import duration_text
 from ilpmine.situations.activation import changes_in
 from ilpmine.situations.labelling import label_stream
 from ilpmine.situations.labels import LabelledFolder
@@ -27,7 +29,7 @@ _COLOURS = (
 )
 _FEWEST_ROWS = 200
 _SCORE_COLUMN = "change score"
-_GAP_STEPS = 10
+_BYTES_A_SAMPLE = 6  # of a value and its time, when packed
 
 
 @dataclass(frozen=True)
@@ -55,7 +57,7 @@ def journal_page(
         "situations/journal.html",
         folder.name,
         data=data | {"model_name": model_name},
-        subtitle=f"{counted(len(entries), 'signal')}, {duration_text(recorded_s)} recorded",
+        subtitle=f"{counted(len(entries), 'signal')}, {duration(recorded_s)} recorded",
         has_labels=not folder.labels.empty,
     )
 
@@ -75,16 +77,14 @@ def _entry(plan: _Plan, signal: Signal, labels: pd.DataFrame) -> dict[str, Any]:
         if plan.show_segments:
             segments = label_stream(plan.model, stream)[["start", "end", "label", "score"]]
             entry["segments"] = segments.to_numpy().tolist()
-    # Base64 takes four bytes for three; a time has eight and a value four.
-    max_rows = max(int(plan.bytes_per_signal * 0.75 / (8 + 4 * len(shown.columns))), _FEWEST_ROWS)
-    return entry | {"thinned": len(shown.time) > max_rows, "plot": viewer_data(shown, max_rows)}
+    most = max(int(plan.bytes_per_signal / _BYTES_A_SAMPLE / len(shown.columns)), _FEWEST_ROWS)
+    return entry | {"chart": chart_json(signal_chart(shown, column_lines(shown), 64), most)}
 
 
 def _recorded(signal: Signal) -> list[tuple[float, float]]:
     """The stretches that have rows."""
-    steps = np.diff(signal.time)
-    step = float(np.median(steps[steps > 0])) if steps.any() else 1.0
-    firsts = np.flatnonzero(np.append(True, steps > _GAP_STEPS * step))
+    step = usual_step(signal.time)
+    firsts = np.flatnonzero(np.append(True, np.diff(signal.time) > GAP_STEPS * step))
     runs = Windows.packed(np.diff(firsts, append=len(signal.time)))
     starts, ends = signal.time[runs.start], signal.time[runs.stop - 1] + step
     return list(zip(starts.tolist(), ends.tolist(), strict=True))

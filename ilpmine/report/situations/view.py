@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING
 from rich.console import Group, RenderableType
 
 from ilpmine.io.problems import counted
+from ilpmine.report.kit.numbers import duration, p_statement, percent
+from ilpmine.report.kit.table import TextTable
 from ilpmine.report.kit.terminal import add_row, heading, new_table, note, plain
 
 if TYPE_CHECKING:
@@ -40,18 +42,6 @@ _SEGMENTS_SHOWN = 30
 _BAR_WIDTH = 20
 
 
-def percent(share: float | None) -> str:
-    """A share as a percentage, or a dash if there is none."""
-    return "–" if share is None or math.isnan(share) else f"{share:.1%}"
-
-
-def duration_text(seconds: float) -> str:
-    """A duration in the unit that suits it."""
-    if seconds < 120:
-        return f"{seconds:.1f} s"
-    return f"{seconds / 60:.1f} min" if seconds < 7200 else f"{seconds / 3600:,.1f} h"
-
-
 def _bar(share: float) -> RenderableType:
     return plain("█" * round(share * _BAR_WIDTH), "cyan")
 
@@ -59,7 +49,7 @@ def _bar(share: float) -> RenderableType:
 def features_view(summary: FeatureSummary) -> RenderableType:
     """What was extracted."""
     return plain(
-        f"{counted(summary.rows, 'row')} at 5 Hz ({duration_text(summary.rows / 5)}) of "
+        f"{counted(summary.rows, 'row')} at 5 Hz ({duration(summary.rows / 5)}) of "
         f"{counted(len(summary.columns), 'feature')}, written to {summary.path}"
     )
 
@@ -69,7 +59,7 @@ def model_view(model: SituationModel) -> RenderableType:
     table = new_table("Situation", ">Windows", ">States", ">Accepted", ">Rejected", "Leads to")
     for each, moves in zip(model.situations, model.map.moves, strict=True):
         usual = [model.names[at] for at in (-moves).argsort(kind="stable") if moves[at] >= 0.15]
-        rates = percent(each.acceptance), percent(each.rejection)
+        rates = percent(each.acceptance, 1), percent(each.rejection, 1)
         add_row(
             table, each.name, each.windows, len(each.hmm.initial), *rates, ", ".join(usual) or "any"
         )
@@ -93,7 +83,7 @@ def labelling_view(labelling: Labelling) -> RenderableType:
     for row in shown.itertuples():
         start = labelling.time_label(row.start)
         cells = [start[:21].ljust(20, ".").ljust(21, "0") if isinstance(start, str) else start]
-        cells += [duration_text(row.end - row.start), row.label, f"{row.score:.2f}"]
+        cells += [duration(row.end - row.start), row.label, f"{row.score:.2f}"]
         add_row(
             table,
             *[row.signal] * several,
@@ -114,9 +104,9 @@ def _totals(labelling: Labelling) -> RenderableType:
     table = new_table("Situation", ">Visits", ">Time", ">Doubtful", ">Share", "")
     for row in totals.itertuples():
         share = row.seconds / totals["seconds"].sum()
-        times = duration_text(row.seconds), percent(row.doubtful_seconds / row.seconds)
-        add_row(table, row.label, f"{row.visits:,}", *times, percent(share), _bar(share))
-    lost = [note(f"{duration_text(labelling.no_data_s)} without data has no label.")]
+        times = duration(row.seconds), percent(row.doubtful_seconds / row.seconds, 1)
+        add_row(table, row.label, f"{row.visits:,}", *times, percent(share, 1), _bar(share))
+    lost = [note(f"{duration(labelling.no_data_s)} without data has no label.")]
     return Group(heading("Time in each situation"), table, *lost * bool(labelling.no_data_s))
 
 
@@ -148,18 +138,21 @@ def evaluation_finding(evaluation: SituationEvaluation) -> str:
     )
 
 
+def accuracy_table(evaluation: SituationEvaluation) -> TextTable:
+    """Accuracy by method and sensor group."""
+    rows = [
+        [name, *(percent(evaluation.accuracy(method, group), 1) for group in evaluation.groups)]
+        for method, name in METHOD_NAMES.items()
+    ]
+    return TextTable("Accuracy", ["Sensors", *(f">{group}" for group in evaluation.groups)], rows)
+
+
 def evaluation_view(evaluation: SituationEvaluation) -> RenderableType:
     """Accuracy by sensor group, the paper's table, and the change detectors."""
     groups = [f">{group}" for group in evaluation.groups]
-    accuracy = new_table("Sensors", *groups)
-    for method, name in METHOD_NAMES.items():
-        add_row(
-            accuracy, name, *(percent(evaluation.accuracy(method, g)) for g in evaluation.groups)
-        )
     parts: list[RenderableType] = [
         plain(evaluation_finding(evaluation), "bold"),
-        heading("Accuracy"),
-        accuracy,
+        accuracy_table(evaluation),
     ]
     for suffix, title in (
         ("", "by score alone"),
@@ -170,16 +163,16 @@ def evaluation_view(evaluation: SituationEvaluation) -> RenderableType:
             pairs = zip(rows[f"acceptance{suffix}"], rows[f"rejection{suffix}"], strict=True)
             add_row(table, name, *(f"{100 * a:7.1f} / {100 * r:5.1f}" for a, r in pairs))
         parts += [heading(f"Correct acceptance / rejection (%), {title}"), table]
-    return Group(*parts, heading("Change detection"), _detectors(evaluation))
+    return Group(*parts, detector_table(evaluation))
 
 
-def _detectors(evaluation: SituationEvaluation) -> RenderableType:
+def detector_table(evaluation: SituationEvaluation) -> TextTable:
+    """The area under each change detector's ROC, or why there is none."""
     if math.isnan(evaluation.change_auc["simple"]):
-        return note("Not measured: it takes labels that meet, and some longer than three windows.")
-    table = new_table("Detector", ">AUC")
-    for method, name in DETECTOR_NAMES.items():
-        add_row(table, name, f"{evaluation.change_auc[method]:.3f}")
-    return table
+        why = "Not measured: it takes labels that meet, and some longer than three windows."
+        return TextTable("Change detection", [], [], why)
+    rows = [[name, f"{evaluation.change_auc[key]:.3f}"] for key, name in DETECTOR_NAMES.items()]
+    return TextTable("Change detection", ["Detector", ">AUC"], rows)
 
 
 def forecast_view(forecast: Forecast) -> RenderableType:
@@ -188,25 +181,21 @@ def forecast_view(forecast: Forecast) -> RenderableType:
     chances = new_table("Next", ">Chance", "")
     for name, chance in forecast.chances[forecast.chances >= 0.005][:5].items():
         add_row(chances, name, f"{chance:.0%}", _bar(chance))
-    record = new_table("Forecaster", ">Correct")
-    for method, name in FORECASTER_NAMES.items():
-        add_row(record, name, percent(forecast.accuracy(method)))
+    rows = [[name, percent(forecast.accuracy(key), 1)] for key, name in FORECASTER_NAMES.items()]
+    title = f"Record on the last {len(forecast.trials):,} of {len(forecast.log.codes):,} visits"
     against, timing = forecast.against(), forecast.timing()
     verdict = "more than chance explains" if against["p"] < 0.05 else "which chance could explain"
     return Group(
         plain(f"After {forecast.current}, most likely {forecast.chances.index[0]}", "bold"),
         plain(f"Expected at {expected}\n80% between {earliest} and {latest}\n"),
         chances,
-        heading(
-            f"Record on the last {len(forecast.trials):,} of {len(forecast.log.codes):,} visits"
-        ),
-        record,
+        TextTable(title, ["Forecaster", ">Correct"], rows),
         note(
             f"\nWhere second-order Markov differed, it won {against['wins']} and "
             f"lost {against['losses']},\n"
-            f"{verdict} (p = {against['p']:.2g}).\n"
-            f"Starts were off by {duration_text(timing['mean_error_s'])} on average, against "
-            f"{duration_text(timing['baseline_mean_error_s'])} without the clock;\n"
+            f"{verdict} ({p_statement(against['p'])}).\n"
+            f"Starts were off by {duration(timing['mean_error_s'])} on average, against "
+            f"{duration(timing['baseline_mean_error_s'])} without the clock;\n"
             f"{timing['within_80_interval']:.0%} fell in the 80% interval."
         ),
     )

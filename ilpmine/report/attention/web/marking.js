@@ -4,12 +4,11 @@
 
 (() => {
   const SUGGESTED_COLOUR = "#009e73";
-  const LEAST_DRAG_PIXELS = 4;
-  const byId = (id) => document.getElementById(id);
   const token = new URLSearchParams(location.search).get("token");
   const introduction = byId("suggested").textContent;
   const unsent = [], undoable = [];
-  let plot = null, shownSignal = null, frames = [], done = new Set(), selected = null;
+  const plot = new Plot(byId("plot"), { isZoomable: true, hasOverview: true, dragZooms: false, wheelZooms: true }).useButtons();
+  let shownSignal = null, frames = [], done = new Set(), selected = null;
   let dragged = null, sending = false, stalled = false, edits = 0;
 
   const place = () => ({ signal: byId("signal").value, viewer: byId("viewer").value.trim(), view: byId("view").value });
@@ -40,15 +39,15 @@
     complain("");
     render();
     try {
-      if (shownSignal !== opened.signal) {
-        const signal = await ask("signal", { signal: opened.signal });
-        if (!isHere(opened)) return;
-        if (plot) plot.setSignal(signal); else createPlot(signal);
-        shownSignal = opened.signal;
-        byId("window").defaultValue = signal.window; // Shown until the viewer types their own.
+      const { charts, window } = await ask("signal", opened), unpacked = await Plot.unpack(charts);
+      if (!isHere(opened)) return;
+      for (const chart of unpacked.filter(() => opened.view in Charts.painters)) {
+        Object.assign(chart.marks[0], { type: opened.view, isTime: chart.x_is_date });
       }
-      plot.setView(opened.view);
-      plot.setBands([]);
+      plot.shading = [];
+      plot.show(unpacked, shownSignal === opened.signal ? plot.range : null);
+      shownSignal = opened.signal;
+      byId("window").defaultValue = window; // Shown until the viewer types their own.
       await refresh();
       if (isHere(opened)) byId("plot").classList.remove("loading");
     } catch (error) {
@@ -133,39 +132,43 @@
       : loading ? ["Loading", ""] : ["Saved", "good"];
     Object.assign(byId("status"), { textContent: text, className: `badge ${tone}` });
     byId("frames").tBodies[0].replaceChildren(...frames.map(frameRow));
-    if (plot) drawFrames();
+    if (plot.range) drawFrames();
   }
 
   function frameRow(frame) {
     const row = Object.assign(document.createElement("tr"), { className: frame === selected ? "selected" : "" });
-    for (const time of frame) row.insertCell().textContent = plot.formatTime(time);
+    for (const time of frame) row.insertCell().textContent = plot.timeText(time);
     row.onclick = () => {
       const length = frame[1] - frame[0];
       selected = frame;
       plot.setRange(frame[0] - 2 * length, frame[1] + 2 * length);
-      plot.plot.focus();
+      plot.panels.focus();
       render();
     };
     return row;
   }
 
   function drawFrames() {
-    const share = (time) => Math.min(Math.max((100 * (time - plot.start)) / (plot.end - plot.start), -2), 102);
     const shown = dragged?.to ? [...frames.filter((frame) => frame !== dragged.from), dragged.to] : frames;
-    plot.overlay.replaceChildren(...shown.filter(([start, end]) => end > plot.start && start < plot.end).map((frame) => {
+    plot.overlay.replaceChildren(...shown.filter(([start, end]) => end > plot.range[0] && start < plot.range[1]).map((frame) => {
       const box = Object.assign(document.createElement("div"), { className: "frame", frame });
       box.classList.toggle("selected", frame === selected || frame === dragged?.to);
-      Object.assign(box.style, { left: `${share(frame[0])}%`, width: `${share(frame[1]) - share(frame[0])}%` });
-      for (const side of ["start", "end"]) {
-        box.append(Object.assign(document.createElement("div"), { className: `edge ${side}`, frame, side }));
-      }
-      return box;
+      for (const side of ["start", "end"]) append(box, "div", { className: `edge ${side}`, frame, side });
+      return plot.place(box, frame);
     }));
   }
 
+  /** The nearest sample time or the signal's end; inside a gap, a whole number of steps from one. */
+  function snap(time) {
+    const within = clamp(time, ...plot.whole);
+    const [nearest] = plot.lines.map(({ series }) => series.nearest(within)).sort((a, b) => a.distance - b.distance);
+    if (plot.whole[1] - within < Math.min(nearest.distance, plot.step)) return plot.whole[1];
+    const from = nearest.time ?? plot.whole[0];
+    return nearest.isDrawn ? from : from + Math.round((within - from) / plot.step) * plot.step;
+  }
+
   function between(one, other) {
-    const start = Math.min(plot.snap(Math.min(one, other)), plot.time.at(-1));
-    const end = plot.snap(Math.max(one, other));
+    const start = snap(Math.min(one, other, plot.whole[1] - plot.step)), end = snap(Math.max(one, other));
     return [start, end > start ? end : start + plot.step];
   }
 
@@ -177,12 +180,12 @@
   function startDrag(down) {
     if (down.button !== 0 || down.shiftKey) return;
     if (!hasName()) return down.preventDefault();
-    const { frame = null, side } = down.target, grabbed = plot.timeAt(down.clientX);
+    const { frame = null, side } = down.target, grabbed = plot.timeAt(down);
     const fixedEnd = frame ? frame[side === "start" ? 1 : 0] : grabbed;
     dragged = { from: frame, to: null };
-    SignalViewer.followDrag(plot.plot, down, (move) => {
-      if (!dragged.to && Math.abs(move.clientX - down.clientX) < LEAST_DRAG_PIXELS) return;
-      const time = plot.timeAt(move.clientX);
+    followDrag(plot.panels, down, (move) => {
+      if (!dragged.to && Math.abs(move.clientX - down.clientX) < Plot.LEAST_DRAG_PX) return;
+      const time = plot.timeAt(move);
       dragged.to = frame && !side ? shifted(frame, time - grabbed) : between(fixedEnd, time);
       drawFrames();
     }, (released) => {
@@ -192,13 +195,6 @@
     });
   }
 
-  function createPlot(signal) {
-    const height = Math.min(Math.max(innerHeight - 420, 260), 560);
-    plot = new SignalViewer(byId("plot"), signal, { height, dragPans: false, wheelZooms: true });
-    plot.addEventListener("draw", drawFrames);
-    plot.plot.addEventListener("pointerdown", startDrag);
-  }
-
   async function suggest() {
     const asked = place();
     if (!hasName()) return;
@@ -206,7 +202,8 @@
     const { regions = [], basis, message } = await ask("suggest", { ...asked, window: byId("window").value })
       .catch((error) => error);
     if (!isHere(asked)) return;
-    plot.setBands(regions.map((region) => ({ ...region, colour: SUGGESTED_COLOUR, label: "suggested" })));
+    const [starts, ends] = ["start", "end"].map((side) => regions.map((region) => region[side]));
+    plot.set({ shading: [{ type: "Spans", starts, ends, colour: SUGGESTED_COLOUR, opacity: 0.22 }] });
     byId("suggested").textContent = message
       ?? `${regions.length || "No"} ${regions.length === 1 ? "region" : "regions"} shaded in green. ${basis}`;
   }
@@ -222,27 +219,26 @@
     previous: () => step(-1),
     next: () => step(1),
     add: () => {
-      const centre = (plot.start + plot.end) / 2, half = (plot.end - plot.start) / 20;
+      const centre = plot.range[0] + plot.span / 2, half = plot.span / 20;
       change(null, between(centre - half, centre + half));
     },
     delete: () => selected && change(selected, null),
     undo: () => undoable.pop()?.forEach(([remove, add]) => enqueue(remove, add)),
     nothing: () => (byId("nothing").checked ? change(null, "seen") : change("seen", null)),
-    "zoom-in": () => plot?.zoom(0.5),
-    "zoom-out": () => plot?.zoom(2),
-    "zoom-all": () => plot?.setRange(...plot.whole),
     retry: send,
     discard: () => { [unsent.length, stalled] = [0, false]; open(); },
     suggest,
   };
-  for (const [id, action] of Object.entries(actions)) byId(id).addEventListener("click", action);
+  onClicks(actions);
+  plot.addEventListener("draw", drawFrames);
+  plot.panels.addEventListener("pointerdown", startDrag);
   for (const id of ["viewer", "signal", "view"]) byId(id).addEventListener("change", open);
 
   // Listening on the way down lets the arrows move a selected frame before they pan the plot.
   addEventListener("keydown", (event) => {
     if (event.target.matches("input:not([type=checkbox]), select") || event.altKey || dragged) return;
     const nudge = (sign) => selected && (() =>
-      change(selected, shifted(selected, sign * Math.max(plot.step, (plot.end - plot.start) / 200))));
+      change(selected, shifted(selected, sign * Math.max(plot.step, plot.span / 200))));
     const action = event.ctrlKey || event.metaKey ? { z: actions.undo }[event.key] : {
       n: actions.next, p: actions.previous, Delete: actions.delete, Backspace: actions.delete,
       ArrowLeft: nudge(-1), ArrowRight: nudge(1), Escape: () => { selected = null; render(); },

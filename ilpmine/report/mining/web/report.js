@@ -3,39 +3,18 @@
 (() => {
   const FIRST_ROWS = 10;
   const MORE_ROWS = 50;
-  const SHORTEST_VIEW_S = 0.2;
-  const byId = (id) => document.getElementById(id);
-  const { sessions, moments } = JSON.parse(byId("explorer").textContent);
+  const { sessions, moments } = dataOf("explorer");
   const [ruleFilter, sessionFilter] = [byId("rule-filter"), byId("session-filter")];
-  let view = null; // the session on show: its name, whole span, range in view and charts
+  const plot = new Plot(byId("session-charts"), { isZoomable: true }).useButtons();
+  let shown = null; // the session on show
   let rowLimit = FIRST_ROWS;
 
   async function showSession(name, range) {
-    if (view?.name !== name) {
-      const { span, charts } = JSON.parse(byId(`session-${sessions.indexOf(name)}`).textContent);
-      const holder = Object.assign(document.createElement("div"), { className: "chart" });
-      // Holding the height keeps the page from jumping while the next session is unpacked.
-      byId("session-charts").style.minHeight = `${byId("session-charts").offsetHeight}px`;
-      byId("session-charts").replaceChildren(holder);
-      byId("session-name").textContent = name;
-      view = { name, span, range: span, charts: Charts.mount(holder, charts, { range: span }, zoom) };
-    }
-    await zoom(range ?? view.range);
-    byId("session-charts").style.minHeight = "";
-  }
-
-  async function zoom([from, to]) {
-    const [first, last] = view.span;
-    const width = Math.min(Math.max(to - from, SHORTEST_VIEW_S), last - first);
-    const start = Math.min(Math.max((from + to - width) / 2, first), last - width);
-    const range = view.range = [start, start + width];
-    (await view.charts).update({ range, key: ruleFilter.value });
-  }
-
-  // Moves each end of the view by a share of its width.
-  function nudge(left, right) {
-    const [from, to] = view.range;
-    zoom([from + left * (to - from), to + right * (to - from)]);
+    plot.set({ key: ruleFilter.value });
+    if (shown === name) return range && plot.setRange(...range);
+    byId("session-name").textContent = shown = name;
+    const charts = await Plot.unpack(dataOf(`session-${sessions.indexOf(name)}`).charts);
+    if (shown === name) plot.show(charts, range);
   }
 
   function chosenMatches(moment) {
@@ -45,15 +24,14 @@
   function addMoment(body, moment) {
     const matches = chosenMatches(moment);
     const [start, end] = ruleFilter.value ? matches[0].slice(1) : moment.look;
-    const time = `${Charts.clock(start, 2)}–${Charts.clock(end, 2)}`;
+    const time = `${Axes.clock(start)}–${Axes.clock(end)}`;
     const rules = [...new Set(matches.map(([rule]) => rule))].join(", ") || "none";
-    const row = Charts.element(body, "tr", "");
-    const cell = (text, className = "") => Charts.element(row, "td", className, text);
+    const row = append(body, "tr");
+    const cell = (textContent, className = "") => append(row, "td", { className, textContent });
     cell(moment.session);
     cell(moment.subtask);
     if (sessions.includes(moment.session)) {
-      const button = Charts.element(cell(""), "button", "", time);
-      button.title = "Show on the session's trace";
+      const button = append(cell(""), "button", { textContent: time, title: "Show on the session's trace" });
       button.onclick = async () => {
         const margin = 0.15 * (moment.span[1] - moment.span[0]);
         await showSession(moment.session, [moment.span[0] - margin, moment.span[1] + margin]);
@@ -89,7 +67,7 @@
     }
     rowLimit = FIRST_ROWS;
     listMoments();
-    return showSession(sessionFilter.value || view?.name || sessions[0]);
+    return showSession(sessionFilter.value || shown || sessions[0]);
   }
 
   ruleFilter.onchange = sessionFilter.onchange = applyFilters;
@@ -99,15 +77,10 @@
       applyFilters();
     };
   }
-  byId("zoom-in").onclick = () => nudge(0.25, -0.25);
-  byId("zoom-out").onclick = () => nudge(-0.5, 0.5);
-  byId("earlier").onclick = () => nudge(-0.5, -0.5);
-  byId("later").onclick = () => nudge(0.5, 0.5);
-  byId("zoom-all").onclick = () => zoom(view.span);
   byId("more-moments").onclick = () => {
     rowLimit += MORE_ROWS;
     listMoments();
   };
 
-  Promise.all([applyFilters(), Charts.mountAll(document)]).then(() => document.body.classList.add("ready"));
+  Promise.all([applyFilters(), Plot.mounted]).then(() => document.body.classList.add("ready"));
 })();
