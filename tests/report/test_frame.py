@@ -27,10 +27,11 @@ MARKUP = '</script><img src=x onerror="alert(1)"> [bold]$\\frac$'
 
 def plotted(page, chart, most_samples=10**7):
     """Send a chart through the page's packing, and draw it as the zoomable `plot`."""
+    page.goto("about:blank")
     page.set_content(render_page("frame.html", "A chart"))
     page.evaluate(
         """async text => {
-            window.plot = new Plot(document.querySelector("main"), { isZoomable: true });
+            window.plot = new Plot(append(document.body, "div"), { isZoomable: true });
             plot.show(await Plot.unpack([JSON.parse(text)]));
         }""",
         json.dumps(chart_json(chart, most_samples)),

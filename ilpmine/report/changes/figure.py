@@ -42,8 +42,8 @@ def change_charts(found: FoundChanges) -> list[Chart]:
     guides = _guides(found)
     unnamed = [replace(guide, label="") for guide in guides]
     title = f"Changes in {signal.name}{part}"
-    first = signal_chart(signal, [top, *guides, *_annotations(found, top)], 130, title)
-    return [first, *(signal_chart(signal, [line, *unnamed], 130) for line in others)]
+    first = signal_chart(signal, [*guides, top, *_annotations(found, top)], 130, title)
+    return [first, *(signal_chart(signal, [*unnamed, line], 130) for line in others)]
 
 
 def _guides(found: FoundChanges) -> list[Guide]:

@@ -2,9 +2,11 @@
 
 from rich.console import Group, RenderableType
 
-from ilpmine.learn.covering.theory import Counts, Theory
+from ilpmine.learn.covering.theory import Theory
 from ilpmine.logic.clauses import Clause
-from ilpmine.report.kit.terminal import add_row, heading, new_table, note, plain
+from ilpmine.report.kit.numbers import percent
+from ilpmine.report.kit.table import TextTable
+from ilpmine.report.kit.terminal import heading, plain
 
 _SHOWN_UNCOVERED = 8
 
@@ -15,16 +17,14 @@ def theory_view(theory: Theory) -> RenderableType:
     if theory.timed_out:
         parts.append(plain("The time limit ended the search early.", "yellow"))
     if theory.rules:
-        legend = "Pos and Neg count the training examples covered; New, those no earlier rule has."
-        parts += [heading("Rules"), _rules_table(theory), note(legend)]
+        parts.append(_rules_table(theory))
     else:
         parts.append(plain("Try a higher noise, clauselength, i or nodes, or a lower minpos."))
     if theory.uncovered:
         more = len(theory.uncovered) - _SHOWN_UNCOVERED
         listed = ", ".join(theory.uncovered[:_SHOWN_UNCOVERED])
         parts += [heading("Uncovered positives"), plain(listed + f" and {more} more" * (more > 0))]
-    parts += [heading("Accuracy"), _accuracy_table(theory), note(_accuracy_note(theory))]
-    return Group(*parts)
+    return Group(*parts, _accuracy_table(theory))
 
 
 def bottom_view(clause: Clause) -> RenderableType:
@@ -44,26 +44,28 @@ def _summary(theory: Theory) -> str:
     )
 
 
-def _rules_table(theory: Theory) -> RenderableType:
-    table = new_table(">#", "Clause", ">Pos", ">Neg", ">New")
-    for number, rule in enumerate(theory.rules, 1):
-        counts = rule.true_positives, rule.false_positives, rule.new_positives
-        add_row(table, number, rule.clause.text, *counts)
-    return table
-
-
-def _accuracy_table(theory: Theory) -> RenderableType:
-    table = new_table("Examples", ">Accuracy", ">Majority", ">TP", ">FN", ">FP", ">TN")
-    rows: list[tuple[str, Counts | None]] = [
-        ("Training", theory.train),
-        ("Test files", theory.holdout),
-        (f"Held out, {len(theory.folds)} folds", theory.cross_validation),
+def _rules_table(theory: Theory) -> TextTable:
+    rows = [
+        [number, rule.clause.text, rule.true_positives, rule.false_positives, rule.new_positives]
+        for number, rule in enumerate(theory.rules, 1)
     ]
-    for name, counts in rows:
-        if counts is not None:
-            shares = f"{counts.accuracy:.1%}", f"{counts.majority_accuracy:.1%}"
-            add_row(table, name, *shares, *vars(counts).values())
-    return table
+    legend = "Pos and Neg count the training examples covered; New, those no earlier rule has."
+    return TextTable("Rules", [">#", "Clause", ">Pos", ">Neg", ">New"], rows, legend)
+
+
+def _accuracy_table(theory: Theory) -> TextTable:
+    sets = {
+        "Training": theory.train,
+        "Test files": theory.holdout,
+        f"Held out, {len(theory.folds)} folds": theory.cross_validation,
+    }
+    rows = [
+        [name, percent(each.accuracy, 1), percent(each.majority_accuracy, 1), *vars(each).values()]
+        for name, each in sets.items()
+        if each is not None
+    ]
+    columns = ["Examples", ">Accuracy", ">Majority", ">TP", ">FN", ">FP", ">TN"]
+    return TextTable("Accuracy", columns, rows, _accuracy_note(theory))
 
 
 def _accuracy_note(theory: Theory) -> str:

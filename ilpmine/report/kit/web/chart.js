@@ -112,28 +112,32 @@ const Charts = (() => {
       const spans = intervals(mark, view), thickness = hasEstimate ? 2 : 16;
       fill(layer, spans.map(([left, right]) => box(left, right, middle - thickness / 2, thickness)));
       if (hasEstimate) shape(layer, "circle", { cx: view.x(mark.estimate), cy: middle, r: 4 });
+      const [red, green, blue] = [1, 3, 5].map((at) => parseInt(mark.colour.slice(at, at + 2), 16));
+      const style = `fill: ${0.3 * red + 0.59 * green + 0.11 * blue > 135 ? "var(--ink)" : "#fff"}`;
       for (const [left, right, name] of spans.filter(([from, to]) => to - from > 40)) {
-        fittedText(layer, { x: Math.max(left, 0) + 4, y: middle + 4, class: "halo" }, name, right - Math.max(left, 0) - 8);
+        fittedText(layer, { x: Math.max(left, 0) + 4, y: middle + 4, style }, name, right - Math.max(left, 0) - 8);
       }
     },
   };
 
-  /** The closest round ticks whose labels do not touch, as [value, text]. */
-  function xTicks(chart, { xRange, width }, text = Axes.tickText) {
+  /** The closest round ticks whose labels fit and do not touch, as {at, text, from, to} in pixels. */
+  function xTicks(chart, { x, xRange, width, left, right, tickText = Axes.tickText }) {
     for (let pixels = 52; ; pixels *= 1.3) {
       const step = Axes.roundStep((xRange[1] - xRange[0]) * pixels / width, chart.x_is_clock || chart.x_is_date);
-      const ticks = Axes.multiples(step, xRange).map((value, i) => [value, text(chart, value, step, i)]);
-      const room = step / (xRange[1] - xRange[0]) * width - 10;
-      if (ticks.slice(1).every(([, label], i) => textWidth(label + ticks[i][1]) / 2 < room)) return ticks;
+      const ticks = Axes.multiples(step, xRange).map((value, i) => {
+        const text = tickText(chart, value, step, i), length = textWidth(text);
+        const from = clamp(x(value) - length / 2, -left, width + right - length);
+        return { at: x(value), text, from, to: from + length };
+      });
+      if (ticks.slice(1).every(({ from }, i) => from > ticks[i].to + 8)) return ticks;
     }
   }
 
   function drawAxes(plot, chart, view) {
     const { x, y, width, height, rows, left } = view, centred = { "text-anchor": "middle" };
-    for (const [value, text] of view.isAttached ? [] : xTicks(chart, view, view.tickText)) {
-      const half = textWidth(text) / 2, isGrid = rows.length && !chart.x_is_clock;
-      shape(plot, "path", { d: `M${x(value)} ${isGrid ? 0 : height}V${height + 4}`, class: "rule" });
-      shape(plot, "text", { x: clamp(x(value), half - left, width + view.right - half), y: height + 16, ...centred }, text);
+    for (const { at, text, from } of view.isAttached ? [] : xTicks(chart, view)) {
+      shape(plot, "path", { d: `M${at} ${rows.length && !view.isZoomable ? 0 : height}V${height + 4}`, class: "rule" });
+      shape(plot, "text", { x: from, y: height + 16, class: "tick" }, text);
     }
     for (const [value, text] of view.yTicks) {
       shape(plot, "path", { d: `M0 ${y(value)}H${width}`, class: "rule" });
@@ -162,7 +166,7 @@ const Charts = (() => {
     const yRange = chart.y_range ?? padded(marks.flatMap((mark) => (painters[mark.type].yValues ?? yValues)(mark, xRange)), 0.1);
     const rows = [...new Set(marks.filter(({ type }) => type === "Row").map(({ name }) => name))];
     const height = rows.length * ROW_PX || chart.height_px;
-    const step = Axes.roundStep((yRange[1] - yRange[0]) * Math.min(29 / height, 0.4));
+    const step = Axes.roundStep((yRange[1] - yRange[0]) * Math.min(29 / height, 0.2));
     const yTicks = rows.length || !height ? [] : Axes.multiples(step, yRange).map((value) => [value, Axes.number(value, step)]);
     const names = Math.min(outerWidth * 0.45, Math.max(0, ...rows.map((name) => textWidth(name) + 10)));
     const left = Math.max(names, ...yTicks.map(([, text]) => textWidth(text) + (chart.y_label ? 26 : 10)));
@@ -177,7 +181,7 @@ const Charts = (() => {
     const view = { ...measured, x, y, width }, panel = append(parent, "div", { className: "panel" });
     if (chart.title) append(panel, "div", { className: "title", textContent: chart.title });
     if (!isBare) drawLegend(panel, view.marks);
-    const [top, bottom] = isBare ? [0, 0] : [7, chart.x_label ? 39 : view.isAttached ? 6 : 21];
+    const [top, bottom] = isBare ? [0, 1] : [7, chart.x_label ? 39 : view.isAttached ? 6 : 21];
     const size = { width: outerWidth, height: top + height + bottom };
     const svg = shape(panel, "svg", { ...size, viewBox: `0 0 ${size.width} ${size.height}`, "font-size": FONT_PX, role: "img", "aria-label": chart.title || "Chart" });
     const plot = shape(svg, "g", { transform: `translate(${left} ${top})` });
