@@ -113,7 +113,8 @@ def _draw_chart(axes: Axes, chart: Chart, characters: int) -> None:
 def _label_dates(axes: Axes, most: int) -> None:
     from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 
-    dates = axes.secondary_xaxis("bottom", (lambda s: s / 86400, lambda days: days * 86400)).xaxis
+    in_days: Any = (lambda seconds: seconds / 86400, lambda days: days * 86400)
+    dates = axes.secondary_xaxis("bottom", in_days).xaxis
     dates.set_major_locator(AutoDateLocator(minticks=most // 2, maxticks=most + 2))
     dates.set_major_formatter(ConciseDateFormatter(dates.get_major_locator()))
     axes.set_xticks([])

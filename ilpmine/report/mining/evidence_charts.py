@@ -6,7 +6,7 @@ from ilpmine.core.types import Floats
 from ilpmine.evidence.context import RateRow
 from ilpmine.evidence.permutation import ALPHA
 from ilpmine.mining.result import Mined, Rule
-from ilpmine.report.kit.chart import Bars, Chart, Dots, Guide, Line, Mark, Note, Row
+from ilpmine.report.kit.chart import Bars, Chart, Dots, Guide, Line, Mark, Note, Row, roc_chart
 from ilpmine.report.kit.style import BLUE, GREY, INK, MUTED, ORANGE, PURPLE, SKY
 from ilpmine.report.mining import tables
 from ilpmine.report.mining.presentation import ERROR, NO_ERROR, Presentation
@@ -57,17 +57,17 @@ def validation_charts(shown: Presentation) -> list[Chart]:
         return []
     outcomes = shown.segments["outcome"]
     error_rate = (outcomes == ERROR).sum() / outcomes.isin([ERROR, NO_ERROR]).sum()
-    roc = [Line([0, 1], [0, 1], 1, dashed=True, colour=GREY, label="guessing")]
+    roc = []
     precision = [Line([0, 1], [error_rate] * 2, 1, dashed=True, colour=GREY, label="guessing")]
     looks = zip(models.items(), (BLUE, ORANGE, PURPLE), (2.4, 1.5, 1.0), strict=False)
     for (name, each), paint, width in looks:
         label = f"{name} {each.auc.value:.2f}"
-        roc.insert(-1, Line(*each.roc, width, colour=paint, label=label))
+        roc.append(Line(*each.roc, width, colour=paint, label=label))
         label = f"{name} {each.average_precision.value:.2f}"
         precision.insert(-1, Line(*each.precision_recall, width, colour=paint, label=label))
     found, whole = "Share of errors found", ((0.0, 1.0), (0.0, 1.0), 260)
     return [
-        Chart("ROC curve and AUC", roc, "Share of error-free segments flagged", found, *whole),
+        roc_chart("ROC curve and AUC", roc, "Share of error-free segments flagged", found),
         Chart("Precision and its average", precision, found, "Share of flags right", *whole),
     ]
 
