@@ -43,7 +43,7 @@ def check_mining(examples):
     best = answer("demo", "--out", "result")["rules"][0]
     assert (best["clause"], best["verdict"]) == (expected["rules"][0]["clause"], "supported")
     assert "has no problems" in printed("check", examples / "kitchen")
-    assert "[subtasks" in printed("init", examples / "unity_elan", "--print")
+    assert "[codings]" in printed("init", examples / "unity_elan", "--print")
     assert "diff_span" in printed("show", "result")
     printed("export", "result", "--out", "exports")
     assert list(Path("exports").rglob("*.svg"))
@@ -64,7 +64,11 @@ def check_changes(examples):
 
 def check_attention(examples):
     rooms = examples / "attention"
-    card = answer("attention", "train", rooms, "--window", "1h", "--out", "model")
+    with LocalCluster(
+        n_workers=1, host="127.0.0.1", processes=False, protocol="tcp", dashboard_address=None
+    ) as dask:
+        options = ["--window", "1h", "--out", "model", "--scheduler", dask.scheduler_address]
+        card = answer("attention", "train", rooms, *options)
     assert card["held_out"]["auc"]["value"] > 0.8
     signal = rooms / "signals/room_01.csv"
     assert answer("attention", "suggest", "model", signal, "--plot", "look.html")["regions"]
@@ -73,12 +77,9 @@ def check_attention(examples):
 def check_situations(examples):
     walks = examples / "situations"
     printed("situations", "train", walks, "--out", "model.json")
-    with LocalCluster(n_workers=1, processes=False, protocol="tcp", dashboard_address=None) as dask:
-        remote = ["--scheduler", dask.scheduler_address]
-        printed("situations", "label", "model.json", walks, "--out", "labels.csv", *remote)
-    assert set(pd.read_csv("labels.csv")["label"]) == set(
-        pd.read_csv(walks / "labels.csv")["label"]
-    )
+    printed("situations", "label", "model.json", walks, "--out", "labels.csv")
+    found, true = (set(pd.read_csv(folder / "labels.csv")["label"]) for folder in (Path(), walks))
+    assert found == true
     printed("situations", "journal", walks, "--out", "journal.html")
 
 
