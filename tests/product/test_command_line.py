@@ -6,6 +6,7 @@ import sys
 import time
 
 import pytest
+from joblib import cpu_count
 
 ILPMINE = [sys.executable, "-m", "ilpmine"]
 HEAVY = {
@@ -17,7 +18,6 @@ HEAVY = {
     "matplotlib",
     "pyswip",
     "rich",
-    "hmmlearn",
     "ruptures",
     "av",
     "dask",
@@ -61,3 +61,42 @@ def test_ctrl_c_stops_prolog_and_writes_nothing(examples, tmp_path):
             process.kill()
     assert process.returncode == 130
     assert sorted(path.name for path in tmp_path.iterdir()) == ["started", "study"]
+
+
+def interrupted_when(hook, *arguments, cwd):
+    """Run the command with `hook`, which calls `press()` as a terminal's Ctrl-C would come."""
+    code = f"""
+import os, signal, sys, time
+signal.signal(signal.SIGINT, signal.default_int_handler)
+def press():
+    os.killpg(0, signal.SIGINT)
+{hook}
+from ilpmine.__main__ import main
+main()
+"""
+    command = [sys.executable, "-c", code, *arguments]
+    done = subprocess.run(command, cwd=cwd, capture_output=True, text=True, start_new_session=True)
+    return done.returncode, done.stderr.replace("Stopped.\n", ""), list(cwd.iterdir())
+
+
+@pytest.mark.parametrize("library", ["typer", "numpy.linalg"])
+def test_ctrl_c_while_a_library_loads(library, examples, tmp_path):
+    hook = f"sys.addaudithook(lambda event, of: of[:1] == ({library!r},) and press())"
+    arguments = ["mine", examples / "kitchen", "--out", "result"]
+    assert interrupted_when(hook, *arguments, cwd=tmp_path) == (130, "", [])
+
+
+@pytest.mark.skipif(cpu_count() == 1, reason="there is no second process on one core")
+def test_ctrl_c_while_the_forests_process_starts(examples, tmp_path):
+    hook = """
+from joblib.externals.loky import ProcessPoolExecutor as Pool
+submit = Pool.submit
+def pressing(*call):
+    submit(*call)
+    time.sleep(0.1)  # The process is now loading Python's own modules.
+    press()
+    time.sleep(0.5)  # It would have printed its traceback by now.
+Pool.submit = pressing
+"""
+    arguments = ["mine", examples / "kitchen", "--out", "result"]
+    assert interrupted_when(hook, *arguments, cwd=tmp_path) == (130, "", [])

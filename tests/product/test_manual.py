@@ -15,7 +15,9 @@ PAGES = [
 
 
 def test_the_tutorial_runs(doc_commands):
-    assert "supported" in doc_commands("docs/tutorial.md")
+    printed = doc_commands("docs/tutorial.md")
+    assert "Rule 1 · supported" in printed
+    assert "No rule is supported" not in printed
 
 
 def test_the_page_on_predicates_runs(doc_commands):
