@@ -19,6 +19,7 @@ from ilpmine.evidence.metrics import precision_recall_curve
 from ilpmine.io.problems import counted
 from ilpmine.io.store.output import output_folder
 from ilpmine.io.store.records import RecordKind
+from ilpmine.io.store.workspace import settle
 
 MODEL = RecordKind("attention model", "train the model again")
 CHECK_FOLDS = 4
@@ -84,6 +85,7 @@ class AttentionModel:
     def load(cls, folder: Path) -> Self:
         """Open a saved model, given its folder or its model.json."""
         path = folder if folder.is_file() else folder / "model.json"
+        settle(path.parent)
         card, forest = MODEL.read(path, ModelCard), Forest.load(path.with_name("forest.npz"))
         return cls(card, WindowScorer(forest, card.odds_factor, card.smoothing))
 

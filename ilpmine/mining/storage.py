@@ -14,6 +14,7 @@ from ilpmine.evidence.model import RuleModel
 from ilpmine.evidence.performance import Performance
 from ilpmine.io.store.output import write_csv
 from ilpmine.io.store.records import Fields, RecordKind, plain, write_json
+from ilpmine.io.store.workspace import settle
 from ilpmine.mining import migrations, tables
 from ilpmine.mining.consistency import check_names
 from ilpmine.mining.measured import FittedBins
@@ -125,6 +126,7 @@ def _columns(table: pd.DataFrame) -> dict[Any, Fields]:
 
 def read_result(folder: Path, kinds: Sequence[type[Kind]]) -> Kind:
     """Open a folder that any release's `write_result` filled, as the one of `kinds` that it is."""
+    settle(folder)
     record = RESULT.read(folder / "result.json", ResultRecord)
     data = TABLES.read(folder / "data/tables.json", TablesRecord)
     arrays = TRACES.read_arrays(folder / "data/traces.npz")

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ilpmine.core.types import Floats
-from ilpmine.io.store.output import write_csv
+from ilpmine.io.store.output import output_folder, write_csv
 
 RATE_HZ = 5
 FIRST_DAY = pd.Timestamp("2024-03-04")
@@ -58,11 +58,12 @@ class SimulatedWalks:
 
     def write(self, folder: Path) -> None:
         """Write `signals/`, `labels.csv`, `few_labels.csv` and `map.csv`."""
-        (folder / "signals").mkdir(parents=True, exist_ok=True)
-        for name, signal in self.signals.items():
-            write_csv(signal, folder / "signals" / f"{name}.csv")
-        for name in ("labels", "few_labels", "map"):
-            write_csv(getattr(self, name), folder / f"{name}.csv")
+        with output_folder(folder, "set of simulated walks") as staging:
+            (staging / "signals").mkdir()
+            for name, signal in self.signals.items():
+                write_csv(signal, staging / "signals" / f"{name}.csv")
+            for name in ("labels", "few_labels", "map"):
+                write_csv(getattr(self, name), staging / f"{name}.csv")
 
 
 def simulate_walks(

@@ -18,6 +18,7 @@ from ilpmine.io.store.output import check_output_folder, output_file, output_fol
 from ilpmine.io.store.ownership import MANIFEST, FileKind
 
 pytestmark = pytest.mark.filterwarnings("ignore:Your .* is kept", "ignore:.*fork")
+STORED = Path(__file__).parents[1] / "stored/v1/result/mined"
 TABLE = FileKind("table")
 OLD = {"rules": "old", "data/traces": "old", "stale/table": "old", "notes": "old"}
 NEW = {"rules": "new", "data/traces": "new", "more/table": "new", "notes": "new"}
@@ -92,6 +93,18 @@ def test_after_a_kill_at_any_step_the_next_run_finds_one_whole_output(tmp_path, 
         write(out, NEW)
         assert contents(out) == new
     assert found_old == {True, False}
+
+
+def test_a_result_that_a_kill_split_is_whole_again_when_it_is_opened(run_cli, tmp_path):
+    def save():
+        with output_folder(tmp_path) as staging:
+            shutil.copytree(STORED, staging, dirs_exist_ok=True)
+
+    save()
+    shown = run_cli("show", tmp_path).stdout
+    assert killed(save, 6) and not (tmp_path / "data/tables.json").exists()
+    assert run_cli("show", tmp_path).stdout == shown != ""
+    assert [path.name for path in tmp_path.glob(".*")] == [MANIFEST]
 
 
 def test_a_kill_during_the_repair_is_repaired_too(tmp_path):

@@ -37,8 +37,7 @@ def workspace(target: Path, home: Path) -> Iterator[Path]:
 
     It waits for any other writer of `target`, and first repairs what a killed one left.
     """
-    key = hashlib.sha256(os.fsencode(target.relative_to(home))).hexdigest()[:12]
-    folder = home / f"{_PREFIX}{key}"
+    folder = _folder_for(target, home)
     with writing(target), _tidy_on_sigterm():
         home.mkdir(parents=True, exist_ok=True)
         with _locked(folder, target):
@@ -49,6 +48,15 @@ def workspace(target: Path, home: Path) -> Iterator[Path]:
                 yield folder
             finally:
                 _clear(folder)
+
+
+def settle(folder: Path) -> None:
+    """Before an output folder is read, wait for a swap that is under way, or undo a killed one."""
+    with suppress(OSError):  # The reader says what is wrong with a folder that it cannot open.
+        target = folder.resolve()
+        if (_folder_for(target, target) / JOURNAL).exists():
+            with workspace(target, target):
+                pass
 
 
 @contextmanager
@@ -70,6 +78,11 @@ def sweep(home: Path) -> None:
         with suppress(OSError), _locked(folder):  # It may be in use, or another user's.
             if not (folder / JOURNAL).exists():
                 shutil.rmtree(folder)
+
+
+def _folder_for(target: Path, home: Path) -> Path:
+    key = hashlib.sha256(os.fsencode(target.relative_to(home))).hexdigest()[:12]
+    return home / f"{_PREFIX}{key}"
 
 
 def _clear(folder: Path) -> None:
