@@ -102,7 +102,7 @@ def test_a_result_that_a_kill_split_is_whole_again_when_it_is_opened(run_cli, tm
 
     save()
     shown = run_cli("show", tmp_path).stdout
-    assert killed(save, 6) and not (tmp_path / "data/tables.json").exists()
+    assert killed(save, 8) and not (tmp_path / "data/tables.json").exists()
     assert run_cli("show", tmp_path).stdout == shown != ""
     assert [path.name for path in tmp_path.glob(".*")] == [MANIFEST]
 
