@@ -12,6 +12,7 @@ from ilpmine.evidence.performance import Performance, measure_performance
 from ilpmine.io.study.records import Study
 from ilpmine.logic.clauses import Clause
 from ilpmine.mining import proving
+from ilpmine.mining.consistency import stored_clause
 from ilpmine.mining.examples import other_errors
 from ilpmine.mining.miner import open_miner
 from ilpmine.mining.preparation import prepare_with
@@ -45,7 +46,9 @@ def apply_result(saved: Result, study: Study, jobs: int | None, trust: bool) -> 
         segments["micro_error"].mask(others).to_numpy(),
         segments["participant"].to_numpy(),
     )
-    clauses = {rule_id: Clause.parse(rule.clause) for rule_id, rule in saved.every_rule.items()}
+    clauses = {
+        key: stored_clause(rule, saved.settings.recipe) for key, rule in saved.every_rule.items()
+    }
     with open_miner(prepared.measured, vocabulary) as miner:
         miner.load(saved.bins, rows)
         hits = pd.DataFrame(miner.hits(list(clauses.values()), rows), columns=list(clauses))

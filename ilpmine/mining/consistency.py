@@ -3,6 +3,8 @@
 from collections.abc import Collection, Iterable
 
 from ilpmine.core.bins import Bins
+from ilpmine.core.errors import InputError
+from ilpmine.logic.clauses import Clause
 from ilpmine.mining.measured import GRADES, FittedBins
 from ilpmine.mining.measures import known_measures
 from ilpmine.mining.recipe import Recipe
@@ -31,6 +33,26 @@ def check_names(recipe: Recipe, bins: FittedBins, rules: Iterable[Rule]) -> None
         _among((step.span for step in pattern.steps), shape.span.names)
         _among((s.change for s in pattern.steps), [*shape.rise.names, *shape.fall.names, STEADY])
         _among((each.measure for each in pattern.thresholds), recipe.measure_columns)
+
+
+def stored_clause(rule: Rule, recipe: Recipe) -> Clause:
+    """Read a rule's clause to prove it. A misspelt bin would match nothing, with no other sign."""
+    clause, names_signal = Clause.parse(rule.clause), len(recipe.signals) > 1
+    last_arguments: dict[tuple[str, int], list[Collection[str]]] = {
+        ("diff_span", 5 + names_signal): [[*RISES, *FALLS, STEADY], SPANS],
+        ("speed", 3 + names_signal): [LEVELS],
+        ("at_least", 3): [GRADES],
+        ("at_most", 3): [GRADES],
+    }
+    for literal in clause.body:
+        allowed = last_arguments.get((literal.name, len(literal.args)), [])
+        for argument, names in zip(reversed(literal.args), reversed(allowed), strict=False):
+            if isinstance(argument, str) and argument not in names:
+                raise InputError(
+                    f"Saved rule {rule.id} is damaged ({argument!r} is not one of "
+                    f"{', '.join(names)}). Restore the result, or mine the study again."
+                )
+    return clause
 
 
 def _among(names: Iterable[str], known: Collection[str]) -> None:

@@ -95,6 +95,16 @@ def test_a_misspelt_constant_is_named(tmp_path, change, named):
         ilpmine.load_result(changed_copy(tmp_path, change))
 
 
+@pytest.mark.parametrize("literal", ["speed(A,_,hihg)", "at_most(A,sparc,hihg)"])
+def test_a_misspelt_bin_in_a_clause_is_not_applied(tmp_path, literal):
+    def change(stored):
+        for rule in stored["rules"] + stored["model_rules"]:
+            rule["clause"] = f"micro_error(A) :- {literal}."
+
+    with pytest.raises(ilpmine.InputError, match=r"rule 1 is damaged \('hihg'"):
+        ilpmine.apply(changed_copy(tmp_path, change), STORED / "study")
+
+
 def test_an_empty_file_of_traces_is_named(tmp_path):
     folder = changed_copy(tmp_path, lambda stored: None)
     (folder / "data/traces.npz").write_bytes(b"")

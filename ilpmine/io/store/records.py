@@ -123,7 +123,8 @@ def rebuild(record_type: type[Record], stored: Any) -> Record:
     if faults[0]["type"] == "missing":
         raise ValueError(f"{place} is missing")
     value = "" if isinstance(found, dict | list) else f" is {quoted(found)}"
-    raise ValueError(f"{place}{value}: {faults[0]['msg']}".removeprefix(": "))
+    reason = faults[0].get("ctx", {}).get("error", faults[0]["msg"])
+    raise ValueError(f"{place}{value}: {reason}".removeprefix(": "))
 
 
 @cache
