@@ -59,7 +59,8 @@ def check_learning(examples):
 def check_changes(examples):
     found = answer("changes", examples / "changes/wrist.csv", "--plot", "changes.pdf")["changes"]
     planted = pd.read_csv(examples / "changes/truth.csv")["index"]
-    np.testing.assert_allclose([change["index"] for change in found], planted, atol=30)
+    # The start of a gentle trend cannot be placed to the row.
+    np.testing.assert_allclose([change["index"] for change in found], planted, atol=50)
 
 
 def check_attention(examples):

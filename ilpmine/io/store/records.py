@@ -4,12 +4,12 @@ import dataclasses
 import json
 import math
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from datetime import datetime
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 from zipfile import BadZipFile
 
 import numpy as np
@@ -112,8 +112,9 @@ def rebuild(record_type: type[Record], stored: Any) -> Record:
     """
     from pydantic import ValidationError
 
+    adapter = _adapter(cast(Hashable, record_type))
     try:
-        return _adapter(record_type).validate_python(stored)
+        return adapter.validate_python(stored)
     except ValidationError as error:
         faults = error.errors()
     nulls = [each for each in faults if each["type"] == "float_type" and each["input"] is None]
