@@ -13,7 +13,7 @@ from ilpmine.api import attention
 
 PATIENCE_MS = 120_000
 FIRST, HOURS = pd.Timestamp("2024-04-01"), 48
-CHANGE = {"signal": "room_01", "viewer": "ann", "add": [FIRST.timestamp(), FIRST.timestamp() + 600]}
+CHANGE = {"signal": "room_01", "viewer": "ann", "new": [FIRST.timestamp(), FIRST.timestamp() + 600]}
 
 
 def settle(page):
@@ -93,7 +93,7 @@ def test_frames_are_moved_resized_deleted_and_kept_apart_by_view_and_tab(page, u
         assert saved_hours(unmarked) == [[14, 20]]
         page.keyboard.press("Delete")
         settle(page)
-        expect(page.locator("#nothing")).to_be_checked()
+        expect(page.locator("#nothing")).not_to_be_checked()
         page.click("#undo")
         settle(page)
         drag(other, 30, 32)
@@ -133,8 +133,8 @@ def test_only_the_served_page_is_answered(unmarked):
         assert request(url, "GET", path)[0] == 200
         for wrong in (
             {"signal": "other"},
-            {"add": [2, 1]},
-            {"add": [0, 1e300]},
+            {"new": [2, 1]},
+            {"new": [0, 1e300]},
             {"viewer": "a\nb"},
         ):
             assert "error" in json.loads(request(url, body=CHANGE | wrong)[1])

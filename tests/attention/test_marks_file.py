@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from ilpmine.core.errors import InputError
 from ilpmine.io.signals.marks import read_marked
-from ilpmine.io.signals.marks_file import SEEN, MarksFile, Place, frames_at
+from ilpmine.io.signals.marks_file import FrameChange, MarksFile, Place, frames_at
 from ilpmine.io.signals.signal import Signal
 
 WALK = Signal("walk", np.arange(100.0), np.zeros((100, 1)), ["x"])
@@ -36,16 +36,18 @@ def test_whatever_was_typed_stays(tmp_path):
         "=A1;gone;bob;box;007;9\r\nkeep me;walk;ann;line;10;12\r\n"
     )
     marks = marks_in(tmp_path, typed, "utf-16")
-    marks.change(ANN, (1.5, 4.0), (2.5, 5.0))
-    marks.change(ANN, (10.0, 12.0), None)
-    marks.change(ANN, None, (20.25, 30.0))
-    expected = typed.replace("1,5;4", "2,5;5").replace("10;12", ";") + ";walk;ann;line;20,25;30\r\n"
+    marks.change(ANN, FrameChange((1.5, 4.0), (2.5, 5.0)))
+    marks.change(ANN, FrameChange((10.0, 12.0), None))
+    marks.change(ANN, FrameChange(None, (20.25, 30.0)))
+    expected = typed.replace("1,5;4", "2,5;5") + ";walk;ann;line;20,25;30\r\n"
+    comment = '"# deleted: [""keep me"", ""walk"", ""ann"", ""line"", ""10"", ""12""]";;;;;'
+    expected = expected.replace("keep me;walk;ann;line;10;12", comment)
     assert marks.path.read_bytes().decode("utf-8-sig") == expected
 
 
 def test_missing_columns_are_added(tmp_path):
     marks = marks_in(tmp_path, "signal,start,end\nwalk,1,2")
-    marks.change(ANN, None, (3.0, 4.0))
+    marks.change(ANN, FrameChange(None, (3.0, 4.0)))
     assert marks.path.read_text() == "signal,start,end,viewer,view\nwalk,1,2,,\nwalk,3,4,ann,line\n"
 
 
@@ -55,13 +57,13 @@ def test_dates_typed_another_way_keep_their_meaning(tmp_path):
     )
     ten = pd.Timestamp("2024-04-13 10:00").timestamp()
     place = Place(Signal("walk", ten + WALK.time, WALK.values, ["x"], True), "ann", "line")
-    marks.change(place, None, (ten + 0.25, ten + 9))
+    marks.change(place, FrameChange(None, (ten + 0.25, ten + 9)))
     assert saved(marks, place) == [(ten, ten + 3600), (ten + 0.25, ten + 9)]
 
 
 def test_a_unit_in_the_header_is_honoured(tmp_path):
     marks = marks_in(tmp_path, "signal,viewer,view,start (ms),end (ms)\nwalk,ann,line,1000,2000\n")
-    marks.change(ANN, (1.0, 2.0), (3.0, 4.5))
+    marks.change(ANN, FrameChange((1.0, 2.0), (3.0, 4.5)))
     assert marks.path.read_text().endswith("end (ms)\nwalk,ann,line,3000,4500\n")
     assert read_marked({"walk": WALK}, marks.path).viewings[0].ends.tolist() == [4.5]
 
@@ -71,7 +73,7 @@ def test_a_unit_in_the_header_is_honoured(tmp_path):
 )
 def test_names_come_back_as_they_were_and_are_never_formulas(tmp_path, viewer):
     marks, place = marks_in(tmp_path), Place(WALK, viewer, "bar")
-    marks.change(place, None, (1.0, 2.0))
+    marks.change(place, FrameChange(None, (1.0, 2.0)))
     assert saved(marks, place) == [(1, 2)]
     assert ",=" not in marks.path.read_text(encoding="utf-8")
 
@@ -83,40 +85,76 @@ def test_two_spellings_of_a_name_are_pointed_out(tmp_path):
     assert [each.view for each in viewings] == ["box", "box"]
 
 
-def test_the_last_frame_leaves_the_signal_seen(tmp_path):
+def test_only_a_tick_records_a_signal_as_dull(tmp_path):
     marks = marks_in(tmp_path)
-    marks.change(ANN, None, (1.0, 2.0))
-    marks.change(ANN, (1.0, 2.0), None)
-    assert marks.path.read_text().endswith("end\nwalk,ann,line,,\n")
-    marks.change(ANN, SEEN, None)
+    marks.change(ANN, FrameChange(None, (1.0, 2.0)))
+    marks.change(ANN, FrameChange((1.0, 2.0), None))
     assert marks.read().empty
+    marks.set_dull(ANN, True)
+    assert marks.path.read_text().endswith("end\nwalk,ann,line,,\n")
+    marks.change(ANN, FrameChange(None, (1.0, 2.0)))
+    assert marks.path.read_text().endswith("end\nwalk,ann,line,1,2\n")
+
+
+def test_a_note_stays_with_its_frame_through_a_twin_a_deletion_and_its_undoing(tmp_path):
+    typed = "signal,viewer,view,start,end,note\nwalk,ann,line,1,2,odd\n"
+    marks = marks_in(tmp_path, typed)
+    marks.change(ANN, FrameChange(None, (1.0, 2.0)))
+    marks.change(ANN, FrameChange((1.0, 2.0), (3.0, 4.0), 1))
+    assert marks.path.read_text() == typed + "walk,ann,line,3,4,\n"
+    marks.change(ANN, FrameChange((3.0, 4.0), None))
+    marks.change(ANN, FrameChange((1.0, 2.0), None))
+    assert marks.read().empty
+    assert "odd" in marks.path.read_text()
+    marks.change(ANN, FrameChange(None, (1.0, 2.0)))
+    assert marks.path.read_text() == typed
+
+
+@pytest.mark.parametrize(
+    "name", [" lead", "trail ", "#1", "# a", "NA", "=x", "a.csv", "b\xa0c", "007"]
+)
+def test_frames_stay_on_a_signal_of_any_name(tmp_path, name):
+    marks = MarksFile(tmp_path, {name: None})
+    place = Place(Signal(name, WALK.time, WALK.values, ["x"]), "ann", "line")
+    marks.change(place, FrameChange(None, (1.0, 2.0)))
+    assert saved(marks, place) == [(1, 2)]
+    assert [each.signal for each in read_marked({name: WALK}, marks.path).viewings] == [name]
+
+
+def test_names_that_a_table_cannot_tell_apart_are_refused(tmp_path):
+    marks = MarksFile(tmp_path, {" walk": None, "walk": None})
+    place = Place(Signal(" walk", WALK.time, WALK.values, ["x"]), "ann", "line")
+    with pytest.raises(InputError, match="cannot tell ' walk'"):
+        marks.change(place, FrameChange(None, (1.0, 2.0)))
 
 
 def test_an_unreadable_file_is_left_alone(tmp_path):
     typed = "signal,viewer,view,start,end\nwalk,ann,line,1,2\nwalk,ann,line,soon,9\n"
     marks = marks_in(tmp_path, typed)
     with pytest.raises(InputError, match="row 3"):
-        marks.change(ANN, None, (3.0, 4.0))
+        marks.change(ANN, FrameChange(None, (3.0, 4.0)))
     assert marks.path.read_text() == typed
 
 
 def test_a_failed_write_leaves_the_old_marks(tmp_path, monkeypatch):
     marks = marks_in(tmp_path)
-    marks.change(ANN, None, (1.0, 2.0))
+    marks.change(ANN, FrameChange(None, (1.0, 2.0)))
 
     def disk_full(_):
         raise OSError(28, "No space left on device")
 
     monkeypatch.setattr("os.fsync", disk_full)
     with pytest.raises(InputError, match="No space"):
-        marks.change(ANN, None, (3.0, 4.0))
+        marks.change(ANN, FrameChange(None, (3.0, 4.0)))
     assert saved(marks) == [(1, 2)]
 
 
 def test_writers_at_the_same_time_lose_nothing(tmp_path):
     frames = [(float(start), start + 1.0) for start in range(12)]
     with ThreadPoolExecutor(4) as pool:
-        list(pool.map(lambda frame: marks_in(tmp_path).change(ANN, None, frame), frames))
+        list(
+            pool.map(lambda frame: marks_in(tmp_path).change(ANN, FrameChange(None, frame)), frames)
+        )
     assert saved(marks_in(tmp_path)) == frames
 
 
@@ -125,12 +163,18 @@ FRAMES = st.sampled_from([None, (0.1, 0.30000000000000004), (1.0, 2.0), (1.0, 3.
 
 @settings(max_examples=15)
 @given(st.lists(st.tuples(FRAMES, FRAMES), max_size=6))
-def test_changes_act_on_a_set_of_frames(changes):
+def test_a_change_that_is_sent_twice_is_made_once(changes):
     with tempfile.TemporaryDirectory() as folder:
-        marks, expected = marks_in(Path(folder)), set()
-        for remove, add in changes:
-            marks.change(ANN, remove, add)
-            expected = (expected - {remove} | {add}) - {None}
+        marks, expected = marks_in(Path(folder)), []
+        for old, new in changes:
+            if old == new or (old and old not in expected):
+                continue
+            twins = expected.count(new or old)
+            marks.change(ANN, FrameChange(old, new))
+            marks.change(ANN, FrameChange(old, new, 0, twins))
+            if old:
+                expected.remove(old)
+            expected += [new] if new else []
         assert saved(marks) == sorted(expected)
 
 

@@ -11,6 +11,7 @@ import pandas as pd
 from ilpmine.core.errors import InputError
 from ilpmine.io.problems import quoted, suggestion
 from ilpmine.io.signals.signal import Signal, SignalSource
+from ilpmine.io.tables.cells import plain_text
 from ilpmine.io.tables.files import bare_name, find_table, table_files
 
 FolderSource = SignalSource | Mapping[str, SignalSource]
@@ -70,7 +71,7 @@ def signal_name(written: str, known: Collection[str]) -> str:
     if written in known:
         return written
     forms = {written.casefold(), bare_name(Path(re.split(r"[\\/]", written)[-1])).casefold()}
-    matching = [name for name in known if name.casefold() in forms]
+    matching = [name for name in known if plain_text(name).casefold() in forms]
     return matching[0] if len(matching) == 1 else written
 
 

@@ -4,9 +4,6 @@ Each change reads the file afresh under a lock and replaces it atomically. So ne
 second tab, a second server nor an edit by hand in between loses a mark.
 """
 
-import csv
-import io
-import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -14,24 +11,18 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from filelock import FileLock, Timeout
 
 from ilpmine.core.errors import InputError
+from ilpmine.io.problems import quoted
 from ilpmine.io.signals.folder import signal_names, time_scale
 from ilpmine.io.signals.marks import HEADERS, read_marks
-from ilpmine.io.signals.signal import Signal, time_label
+from ilpmine.io.signals.marks_sheet import COLUMNS, Frame, MarksSheet
+from ilpmine.io.signals.signal import Signal
+from ilpmine.io.store.editing import locked_for_editing
 from ilpmine.io.store.output import edited_file
-from ilpmine.io.tables.files import find_table, read_text
-from ilpmine.io.tables.intervals import END_NAMES, START_NAMES
-from ilpmine.io.tables.table import read_table
+from ilpmine.io.tables.files import find_table
 
-Frame = tuple[float, float]
-
-SEEN: Frame = (np.nan, np.nan)
-"""Stands for the row with no times, which says that a signal was seen."""
-
-_COLUMNS = {**HEADERS, "start": START_NAMES, "end": END_NAMES}
-_LOCK_TIMEOUT_S = 20
+_NO_TIMES: Frame = (np.nan, np.nan)  # Such a row says that a signal was seen.
 
 
 @dataclass(frozen=True)
@@ -41,6 +32,31 @@ class Place:
     signal: Signal
     viewer: str
     view: str
+
+    @property
+    def names(self) -> list[str]:
+        """What its rows say under `HEADERS`."""
+        return [self.signal.name, self.viewer, self.view]
+
+
+@dataclass(frozen=True)
+class FrameChange:
+    """Add `new`, delete `old`, or move one to the other. Several frames may have the same times.
+
+    Attributes:
+        nth: Which of the frames at `old` is meant, in the file's order.
+        twins: For a change that may have been made already: how many frames were at `new`
+            before it, or at `old` if it deletes.
+    """
+
+    old: Frame | None
+    new: Frame | None
+    nth: int = 0
+    twins: int | None = None
+
+    def is_made(self, twins_now: int) -> bool:
+        """Whether the number of such frames shows that it was."""
+        return self.twins is not None and twins_now == self.twins + (1 if self.new else -1)
 
 
 class MarksFile:
@@ -54,67 +70,92 @@ class MarksFile:
 
     def read(self) -> pd.DataFrame:
         """Return every mark, as `read_marks` does."""
-        blank = pd.DataFrame(columns=list(_COLUMNS), dtype="str")
-        marks = read_marks(self.path if self._has_content() else blank)
+        blank = pd.DataFrame(columns=list(COLUMNS), dtype="str")
+        return self._read(self.path if self._has_content() else blank)
+
+    def change(self, place: Place, change: FrameChange) -> None:
+        """Make a change. A frame to move that is no longer there is added.
+
+        A moved frame keeps its row's other cells. If something was typed in a deleted one's row,
+        that stays as a comment, and returns if the frame does.
+        """
+        with self._editing(place) as (sheet, held, scale):
+            tolerance = 2e-6 if place.signal.is_datetime else 0.0
+            old, new = (_rows_with(held, frame, tolerance) for frame in (change.old, change.new))
+            if change.is_made(len(new if change.new else old)):
+                return
+            rows = old[change.nth : change.nth + 1]
+            if change.new:
+                times = change.new[0] / scale, change.new[1] / scale
+                sheet.new_times[rows[0] if rows else sheet.append(place.names, times)] = times
+                sheet.deleted.update(
+                    r for r in _rows_with(held, _NO_TIMES) if not sheet.has_notes(r)
+                )
+            elif rows:
+                sheet.delete(rows[0], (held[rows[0]][0] / scale, held[rows[0]][1] / scale))
+
+    def set_dull(self, place: Place, is_dull: bool) -> None:
+        """Record that a signal without frames was seen, or take that back."""
+        with self._editing(place) as (sheet, held, _):
+            if is_dull and not held:
+                sheet.new_times[sheet.append(place.names, _NO_TIMES)] = _NO_TIMES
+            for row in [] if is_dull else _rows_with(held, _NO_TIMES):
+                sheet.delete(row, _NO_TIMES)
+
+    def _read(self, source: Path | pd.DataFrame) -> pd.DataFrame:
+        marks = read_marks(source)
         marks["signal"] = signal_names(marks["signal"], self._names)
         return marks
-
-    def change(self, place: Place, remove: Frame | None, add: Frame | None) -> None:
-        """Add, delete or move a frame. Doing the same change twice does no harm.
-
-        A moved frame keeps its row's other cells. A deleted one leaves its row behind, without
-        times, if something else was typed in it or if it was the viewing's last.
-        """
-        with self._locked():
-            marks, sheet = self.read(), _Sheet(self.path if self._has_content() else None)
-            scale = time_scale(marks, place.signal)
-            held = frames_at(marks, place)
-            tolerance = 1e-6 if place.signal.is_datetime else 0.0
-            old, same = (_rows_with(held, frame, tolerance) for frame in (remove, add))
-            times = {row: (start, end) for row, start, end in marks[["row", "start", "end"]].values}
-            if add is not None and not same and (add is not SEEN or not held):
-                free = old or [row for row in _rows_with(held, SEEN) if not sheet.has_notes(row)]
-                row = free[0] if free else sheet.append(place)
-                sheet.new_times[row] = (add[0] / scale, add[1] / scale)
-            elif old and old != same:
-                _delete(sheet, old if remove is SEEN else old[:1], remove is SEEN, len(held) == 1)
-            else:
-                return
-            self._write(sheet, times, place.signal.is_datetime)
 
     def _has_content(self) -> bool:
         return self.path.exists() and self.path.stat().st_size > 0
 
     @contextmanager
-    def _locked(self) -> Iterator[None]:
-        try:
-            with FileLock(self.path.with_name(".marks.lock"), timeout=_LOCK_TIMEOUT_S):
-                yield
-        except Timeout:
-            raise InputError(f"{self.path}: another program is saving it. Try again.") from None
-        except OSError as error:
-            raise InputError(
-                f"{self.path}: cannot be saved ({error.strerror}). Make its folder writable."
-            ) from None
+    def _editing(self, place: Place) -> Iterator[tuple[MarksSheet, dict[int, Frame], float]]:
+        """Yield the cells, the viewing's frames and their unit; then save what has changed."""
+        if not place.viewer:
+            raise InputError("Type your name first: marks are saved under it.")
+        with locked_for_editing(self.path):
+            marks = self.read()
+            sheet = MarksSheet(self.path if self._has_content() else None, place.signal.is_datetime)
+            held = frames_at(marks, place)
+            yield sheet, held, time_scale(marks, place.signal)
+            if sheet.new_times or sheet.deleted:
+                self._write(sheet, marks, place, len({*held, *sheet.new_times} - sheet.deleted))
 
-    def _write(self, sheet: "_Sheet", old_times: dict[int, Frame], is_datetime: bool) -> None:
-        every = {int(row): frame for row, frame in old_times.items()} | sheet.new_times
-        wanted = np.array([every[row] for row in sorted(every) if row not in sheet.deleted])
+    def _write(self, sheet: MarksSheet, marks: pd.DataFrame, place: Place, n_own: int) -> None:
+        old = {int(row): (start, end) for row, start, end in marks[["row", "start", "end"]].values}
+        every = {
+            row: times for row, times in (old | sheet.new_times).items() if row not in sheet.deleted
+        }
+        wanted = np.reshape([every[row] for row in sorted(every)], (-1, 2))
         with edited_file(self.path) as staging:
             # Typed times stay as they are, unless ours would not be read alike beside them.
             for respelled in (sheet.new_times, every):
-                text = sheet.text(respelled, is_datetime)
+                text = sheet.text(respelled)
                 staging.write_text(text, "utf-8" if text.isascii() else "utf-8-sig", newline="")
-                if _reads_as(staging, wanted.reshape(-1, 2)):
+                if (saved := self._read_back(staging, wanted)) is not None:
                     break
             else:
                 raise InputError(f"{self.path}: marks cannot be added. Save it as plain CSV.")
+            if len(frames_at(saved, place)) != n_own:
+                raise InputError(
+                    f"A table cannot tell {quoted(place.signal.name)} or {quoted(place.viewer)} "
+                    "from another name. Remove the spaces or invisible characters around it."
+                )
+
+    def _read_back(self, path: Path, wanted: np.ndarray) -> pd.DataFrame | None:
+        with suppress(InputError):
+            marks = self._read(path)
+            found = marks[["start", "end"]].to_numpy()
+            if found.shape == wanted.shape and np.allclose(found, wanted, 1e-14, 1e-6, True):
+                return marks
+        return None
 
 
 def frames_at(marks: pd.DataFrame, place: Place) -> dict[int, Frame]:
     """Return a viewing's frames by row, on the signal's clock; a row without times is NaN."""
-    wanted = [place.signal.name, place.viewer, place.view]
-    rows = marks[(marks[list(HEADERS)] == wanted).all(axis=1)]
+    rows = marks[(marks[list(HEADERS)] == place.names).all(axis=1)]
     times = rows[["start", "end"]].to_numpy() * time_scale(rows, place.signal)
     return dict(zip(rows["row"].tolist(), map(tuple, times.tolist()), strict=True))
 
@@ -125,78 +166,3 @@ def _rows_with(held: dict[int, Frame], frame: Frame | None, tolerance: float = 0
         for row, times in held.items()
         if frame is not None and np.allclose(times, frame, 1e-14, tolerance, equal_nan=True)
     ]
-
-
-def _delete(sheet: "_Sheet", rows: list[int], is_untimed: bool, is_last: bool) -> None:
-    for row in rows:
-        if is_untimed and sheet.has_notes(row):
-            raise InputError(f"Row {row} of the marks holds a note. Remove that row by hand.")
-        if not is_untimed and (is_last or sheet.has_notes(row)):
-            sheet.new_times[row] = SEEN
-        else:
-            sheet.deleted.add(row)
-
-
-def _reads_as(path: Path, wanted: np.ndarray) -> bool:
-    with suppress(InputError):
-        found = read_marks(path)[["start", "end"]].to_numpy()
-        return found.shape == wanted.shape and np.allclose(found, wanted, 1e-14, 1e-6, True)
-    return False
-
-
-class _Sheet:
-    """Every cell of the file, titles and comments too. Rows count from 1, as in messages."""
-
-    def __init__(self, path: Path | None) -> None:
-        self.new_times: dict[int, Frame] = {}
-        self.deleted: set[int] = set()
-        self._records, self._top = [list(_COLUMNS)], 0
-        self._delimiter, self._newline = ",", "\n"
-        self._column = {name: index for index, name in enumerate(_COLUMNS)}
-        if path:
-            self._load(path)
-
-    def _load(self, path: Path) -> None:
-        table = read_table(path, [name for names in _COLUMNS.values() for name in names])
-        text, self._top = read_text(path).rstrip("\0\x1a"), len(table.preamble)
-        self._newline = "\r\n" if "\r\n" in text else "\n"
-        self._delimiter = table.delimiter
-        self._records = list(csv.reader(io.StringIO(text, newline=""), delimiter=self._delimiter))
-        header = self._records[self._top]
-        for name, accepted in _COLUMNS.items():
-            found = table.find(*accepted)
-            self._column[name] = table.columns.index(found) if found else len(header)
-            header += [] if found else [name]
-        for row in table.rows:
-            self._records[row - 1] += [""] * (len(header) - len(self._records[row - 1]))
-
-    def has_notes(self, row: int) -> bool:
-        ours = self._column.values()
-        return any(cell.strip() for i, cell in enumerate(self._records[row - 1]) if i not in ours)
-
-    def append(self, place: Place) -> int:
-        record = [""] * len(self._records[self._top])
-        for name, value in zip(HEADERS, (place.signal.name, place.viewer, place.view), strict=True):
-            record[self._column[name]] = re.sub(r"^(?='*[=+\-@])", "'", value)
-        self._records.append(record)
-        return len(self._records)
-
-    def text(self, times: dict[int, Frame], is_datetime: bool) -> str:
-        columns = self._column["start"], self._column["end"]
-        typed = [row[i] for row in self._records for i in columns if i < len(row)]
-        mark = "," if any(re.fullmatch(r"\s*-?\d+,\d+\s*", cell) for cell in typed) else "."
-        for row, frame in times.items():
-            for column, time in zip(columns, frame, strict=True):
-                self._records[row - 1][column] = _spelled(time, is_datetime, mark)
-        output = io.StringIO()
-        writer = csv.writer(output, delimiter=self._delimiter, lineterminator=self._newline)
-        writer.writerows(r for row, r in enumerate(self._records, 1) if row not in self.deleted)
-        return output.getvalue()
-
-
-def _spelled(time: float, is_datetime: bool, decimal_mark: str) -> str:
-    if np.isnan(time):
-        return ""
-    if is_datetime:
-        return str(time_label(time, True))
-    return np.format_float_positional(time, trim="-").replace(".", decimal_mark)

@@ -4,20 +4,20 @@ import functools
 import unicodedata
 from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 import numpy as np
-from pydantic import BaseModel, Field, ValidationError, field_validator
+from pydantic import BaseModel, Field, NonNegativeInt, ValidationError, field_validator
 
 from ilpmine.attention.suggestions import Suggestions
 from ilpmine.core.errors import InputError
 from ilpmine.io.problems import quoted
 from ilpmine.io.signals.folder import signal_files
-from ilpmine.io.signals.marks_file import SEEN, Frame, MarksFile, Place, frames_at
+from ilpmine.io.signals.marks_file import FrameChange, MarksFile, Place, frames_at
 from ilpmine.io.signals.signal import Signal, read_signal
 from ilpmine.report.kit.chart import Chart, Readings, chart_json
 from ilpmine.report.kit.page import render_page
-from ilpmine.report.kit.server import LocalServer
+from ilpmine.report.kit.server import LocalServer, scope_of
 from ilpmine.report.kit.signal_charts import column_lines, signal_chart
 
 VIEWS = ("line", "three-axis", "composite", "bar", "box")
@@ -26,15 +26,18 @@ _WINDOWS_PROPOSED = 50
 
 Suggester = Callable[[Place, str], Suggestions]
 _Time = Annotated[float, Field(gt=-1e19, lt=1e19)]
-_Target = tuple[_Time, _Time] | Literal["seen"] | None
 
 
 class _Request(BaseModel):
     signal: str
     viewer: str = Field("", max_length=100, pattern=r"^[^\p{C}]*$")
     view: str = "line"
-    remove: _Target = None
-    add: _Target = None
+    old: tuple[_Time, _Time] | None = None
+    new: tuple[_Time, _Time] | None = None
+    nth: NonNegativeInt = 0
+    twins: NonNegativeInt = 0
+    is_repeat: bool = False
+    is_dull: bool = False
     window: str = ""
 
     @field_validator("viewer")
@@ -45,7 +48,7 @@ class _Request(BaseModel):
 
 def marking_server(folder: Path, viewer: str, port: int, suggester: Suggester) -> LocalServer:
     """Return a server, not yet serving, for marking the signals of a folder."""
-    desk = _Desk(folder, suggester)
+    desk, scope = _Desk(folder, suggester), scope_of("marks", folder)
     page = render_page(
         "attention/marking.html",
         folder.resolve().name,
@@ -53,10 +56,11 @@ def marking_server(folder: Path, viewer: str, port: int, suggester: Suggester) -
         views=VIEWS,
         viewer=viewer,
         viewers=sorted(desk.marks.read()["viewer"].unique()),
+        scope=scope,
         marks_name=desk.marks.path.name,
     )
-    actions = {name: getattr(desk, name) for name in ("signal", "frames", "change", "suggest")}
-    return LocalServer(page, actions, port)
+    actions = (desk.signal, desk.frames, desk.change, desk.dull, desk.suggest)
+    return LocalServer(page, {action.__name__: action for action in actions}, scope, port)
 
 
 class _Desk:
@@ -77,19 +81,25 @@ class _Desk:
     def frames(self, body: dict[str, Any]) -> dict[str, Any]:
         place, marks = self._parse(body)[1], self.marks.read()
         held = frames_at(marks, place).values()
+        frames = [frame for frame in held if not np.isnan(frame[0])]
         own = marks[(marks["viewer"] == place.viewer) & (marks["view"] == place.view)]
         return {
-            "frames": sorted(frame for frame in held if not np.isnan(frame[0])),
+            "frames": frames,
+            "is_dull": bool(held) and not frames,
             "done": [name for name in own["signal"].unique() if name in self.files],
         }
 
     def change(self, body: dict[str, Any]) -> dict[str, Any]:
         request, place = self._parse(body)
-        if not place.viewer:
-            raise InputError("Type your name first: marks are saved under it.")
-        if isinstance(request.add, tuple) and request.add[0] >= request.add[1]:
+        if request.new and request.new[0] >= request.new[1]:
             raise InputError("A frame must end after it starts.")
-        self.marks.change(place, _frame(request.remove), _frame(request.add))
+        twins = request.twins if request.is_repeat else None
+        self.marks.change(place, FrameChange(request.old, request.new, request.nth, twins))
+        return self.frames(body)
+
+    def dull(self, body: dict[str, Any]) -> dict[str, Any]:
+        request, place = self._parse(body)
+        self.marks.set_dull(place, request.is_dull)
         return self.frames(body)
 
     def suggest(self, body: dict[str, Any]) -> dict[str, Any]:
@@ -121,10 +131,6 @@ def view_charts(place: Place) -> list[Chart]:
         name = f"length of ({', '.join(signal.columns)})"
         lanes = [[Readings(signal.time, np.linalg.norm(signal.values, axis=1), label=name)]]
     return [signal_chart(signal, lane, max(400 // len(lanes) - 30, 60)) for lane in lanes]
-
-
-def _frame(target: _Target) -> Frame | None:
-    return SEEN if target == "seen" else target
 
 
 def _proposed_window(signal: Signal) -> str:

@@ -4,8 +4,10 @@ Only the page that it served can use it. It listens on 127.0.0.1, and answers on
 name that host (against DNS rebinding), come from no other origin, and carry the secret token.
 """
 
+import hashlib
 import json
 import mimetypes
+import os
 import re
 import secrets
 import socketserver
@@ -19,6 +21,7 @@ from typing import Any, Self
 from urllib.parse import parse_qs, urlsplit
 
 from ilpmine.core.errors import InputError
+from ilpmine.core.resources import private_folder
 from ilpmine.io.store.records import to_json
 
 Action = Callable[[dict[str, Any]], Any]
@@ -30,12 +33,13 @@ _HEADERS = {
     "Cross-Origin-Resource-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",
 }
-_REFUSAL = "Open the whole address that ilpmine printed; it changes at each start."
+_REFUSAL = "Open the whole address that ilpmine printed. What is not saved yet is kept until then."
 
 
 class LocalServer(socketserver.ThreadingTCPServer):
     """Serves `page` at `url`, and answers a JSON POST to `/NAME` with `actions[NAME](body)`.
 
+    Servers of one `scope` keep their address, so that an open page outlives a restart.
     The page can play `files[N]` from `/files/N?token=...`; no other file is ever opened.
     Call `serve_forever()`, or use it in a `with` block to serve in the background.
     """
@@ -44,17 +48,30 @@ class LocalServer(socketserver.ThreadingTCPServer):
     allow_reuse_address = True
 
     def __init__(
-        self, page: str, actions: Mapping[str, Action], port: int = 0, files: Sequence[Path] = ()
+        self,
+        page: str,
+        actions: Mapping[str, Action],
+        scope: str,
+        port: int = 0,
+        files: Sequence[Path] = (),
     ) -> None:
+        last_port, self.token = _last_address(scope)
         try:
-            super().__init__(("127.0.0.1", port), _Handler)
+            self._listen(port, last_port)
         except (OSError, OverflowError) as error:
             raise InputError(f"Cannot use port {port} ({error}). Choose another, or 0.") from None
-        self.page, self.actions = page, actions
+        if port or not last_port:
+            _remember_address(scope, self.server_address[1], self.token)
+        self.page, self.actions, self.scope = page, actions, scope
         self.files = {f"/files/{number}": path for number, path in enumerate(files)}
-        self.token = secrets.token_urlsafe(24)
         self.hosts = [f"{host}:{self.server_address[1]}" for host in ("127.0.0.1", "localhost")]
         self.url = f"http://{self.hosts[0]}/?token={self.token}"
+
+    def _listen(self, port: int, last_port: int) -> None:
+        try:
+            super().__init__(("127.0.0.1", port or last_port), _Handler)
+        except OSError:
+            super().__init__(("127.0.0.1", port), _Handler)
 
     def __enter__(self) -> Self:
         threading.Thread(target=self.serve_forever, args=(0.05,), daemon=True).start()
@@ -63,6 +80,36 @@ class LocalServer(socketserver.ThreadingTCPServer):
     def __exit__(self, *_: object) -> None:
         self.shutdown()
         self.server_close()
+
+
+def scope_of(kind: str, path: Path) -> str:
+    """A name for the work on one file or folder, which does not give its path away."""
+    return f"{kind}-{hashlib.sha256(os.fsencode(path.resolve())).hexdigest()[:16]}"
+
+
+def _last_address(scope: str) -> tuple[int, str]:
+    with suppress(OSError, ValueError):
+        port, token = (private_folder() / scope).read_text(encoding="ascii").split()
+        return int(port), token
+    return 0, secrets.token_urlsafe(24)
+
+
+def _remember_address(scope: str, port: int, token: str) -> None:
+    with suppress(OSError):
+        path = private_folder() / scope
+        path.touch(0o600)
+        path.write_text(f"{port} {token}", encoding="ascii")
+
+
+def _is_repeat(scope: str, body: dict[str, Any]) -> bool:
+    """Whether a change that the page sends again had reached this server, or one before it."""
+    is_sent_again, line = bool(body.get("is_repeat")), f"{body.get('change_id')!a:.40}\n"
+    if "change_id" in body:
+        with suppress(OSError), (private_folder() / f"{scope}.received").open("a+") as received:
+            received.seek(0)
+            is_sent_again = is_sent_again and line in received.read()
+            received.write(line)
+    return is_sent_again
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -90,7 +137,7 @@ class _Handler(BaseHTTPRequestHandler):
         if action is None or not isinstance(body, dict):
             return HTTPStatus.BAD_REQUEST, {"error": "This is not a request of the page."}
         try:
-            return HTTPStatus.OK, action(body)
+            return HTTPStatus.OK, action(body | {"is_repeat": _is_repeat(self.server.scope, body)})
         except InputError as error:
             return HTTPStatus.OK, {"error": str(error)}
 

@@ -17,6 +17,7 @@ class Plot extends EventTarget {
     if (this.isZoomable) this.#listen();
     // Drawing changes the height, so it waits a frame rather than resize inside the observer.
     new ResizeObserver(() => container.clientWidth !== this.outerWidth && this.redraw()).observe(container);
+    addEventListener("layout", () => this.draw());
   }
 
   /** Charts as `chart_json` wrote them, made ready for `show`. */
@@ -47,7 +48,11 @@ class Plot extends EventTarget {
     const from = clamp((start + end - span) / 2, first, last - span);
     if (this.readout) this.readout.textContent = "";
     this.set({ range: [from, from + span], span });
+    this.dispatchEvent(new Event("range"));
   }
+
+  /** The range in view, or null if that is everything. */
+  get zoomed() { return this.range && this.span < 0.9999 * (this.whole[1] - this.whole[0]) ? this.range : null; }
 
   zoom(factor, centre = this.range[0] + this.span / 2) {
     if (factor > 1 || this.span > 4.001 * this.step) this.setRange(...this.range.map((time) => centre + (time - centre) * factor));
@@ -154,21 +159,15 @@ class Plot extends EventTarget {
       panels.addEventListener(type, (event) => { this.readout.textContent = this.#describe(this.timeAt(event)); });
     }
     panels.addEventListener("dblclick", () => this.setRange(...this.whole));
-    panels.addEventListener("keydown", (event) => {
-      if (event.ctrlKey || event.metaKey || event.altKey || !this.press(event.key)) return;
-      event.preventDefault();
-    });
+    panels.addEventListener("pointercancel", () => { this.readout.textContent = ""; });
+    panels.addEventListener("pointerleave", (event) => { if (event.pointerType === "mouse") this.readout.textContent = ""; });
+    onKeys(this.#keys, () => this.range && !document.querySelector("[data-press]") && document.activeElement === panels);
   }
 
-  /** Act on a key that zooms or pans, and say whether it was one. */
-  press(key) {
-    const action = {
-      "+": () => this.zoom(0.5), "=": () => this.zoom(0.5), "-": () => this.zoom(2),
-      0: () => this.setRange(...this.whole), ArrowLeft: () => this.pan(-0.25), ArrowRight: () => this.pan(0.25),
-    }[key];
-    if (this.range) action?.();
-    return Boolean(action);
-  }
+  #keys = {
+    "+": () => this.zoom(0.5), "=": () => this.zoom(0.5), "-": () => this.zoom(2),
+    0: () => this.setRange(...this.whole), ArrowLeft: () => this.pan(-0.25), ArrowRight: () => this.pan(0.25),
+  };
 
   #addOverview() {
     const overview = this.overview = new Plot(append(this.container, "div", { className: "overview" }));
@@ -180,9 +179,10 @@ class Plot extends EventTarget {
     });
   }
 
-  /** Let the buttons of `zoom_buttons` in parts.html act on this plot. */
+  /** Let the buttons of `zoom_buttons` in parts.html act on this plot, and its keys work anywhere. */
   useButtons() {
-    for (const button of document.querySelectorAll("[data-press]")) button.onclick = () => this.press(button.dataset.press);
+    onKeys(this.#keys, () => this.range);
+    for (const button of document.querySelectorAll("[data-press]")) button.onclick = () => this.range && this.#keys[button.dataset.press]();
     return this;
   }
 }
