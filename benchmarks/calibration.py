@@ -1,57 +1,77 @@
-"""Redraw labels on fixed simulated traces, and count how often rules come out supported."""
+"""False findings and power on simulated cohorts. `python -m benchmarks.calibration` prints both.
 
-from collections.abc import Callable
+Candidate rules do not depend on labels, so a cohort is searched once and its labels are drawn many
+times, each from the same causes as the first.
+"""
+
+import argparse
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
-from scipy.stats import rankdata
 
 from ilpmine.api.simulation import simulate_study
-from ilpmine.core.types import Bools, Floats
-from ilpmine.evidence.design import Design, codes, covered_by
+from ilpmine.core.types import Bools
+from ilpmine.evidence.design import Design, covered_by
+from ilpmine.evidence.null import Null
 from ilpmine.evidence.permutation import ALPHA
 from ilpmine.evidence.selection import Selection
 from ilpmine.io.study.reading import Study, study_from_frames
 from ilpmine.learn.complete.search import RuleSpace
 from ilpmine.mining.miner import open_miner
 from ilpmine.mining.preparation import prepare
-from ilpmine.simulate.kitchen import PAPER_ERROR_RATE
+from ilpmine.simulate.kitchen import PAPER_ERROR_RATE, Cohort, choose
+from ilpmine.simulate.kitchen_causes import CAUSES
+
+SIMULATIONS = 200
+# One block of draws. The test is exact for any number, and 999 would take four times as long.
+PERMUTATIONS = 239
+COHORTS = {13: 8, 130: 2}
+ONE_RULE = "one rule"
+NULL_CAUSES = [*CAUSES, "habits+noise", "fatigue+tracking", "condition+runs+own_fatigue", ONE_RULE]
+NUISANCES = [name for name in NULL_CAUSES[1:-1] if not name.startswith("duration")]
 
 
 def simulated(smoothing_s: float | None = None, **options: Any) -> Study:
     """A simulated study in memory."""
-    cohort = simulate_study(**options)
+    return _study(simulate_study(**options), smoothing_s)
+
+
+def _study(cohort: Cohort, smoothing_s: float | None) -> Study:
     settings = {} if smoothing_s is None else {"signal": {"smoothing": smoothing_s}}
     return study_from_frames(cohort.subtasks, cohort.traces, settings)
 
 
 @dataclass(frozen=True)
 class Candidates:
-    """A study's candidate rules. They do not depend on labels, so one search serves many draws."""
+    """A simulated cohort with its candidate rules."""
 
+    cohort: Cohort
     space: RuleSpace
-    subtask_only: Bools
+    context_only: Bools
     design: Design
-    coded_labels: Bools
 
     @classmethod
-    def of(cls, study: Study) -> Self:
-        """Search with the default vocabulary."""
-        prepared = prepare(study)
+    def of(cls, smoothing_s: float | None = None, **options: Any) -> Self:
+        """Simulate a cohort, and search it with the default vocabulary."""
+        cohort = simulate_study(**options)
+        prepared = prepare(study := _study(cohort, smoothing_s), jobs=1)
         with open_miner(prepared.measured, prepared.vocabulary) as miner:
             space = miner.fit(np.arange(len(study.segments)), study.settings)
-            subtask_only = miner.context_only(space)
-        labels = study.segments["micro_error"].to_numpy() == 1
-        design = Design.from_segments(study.segments)
-        return cls(space, subtask_only, design, labels)
+            return cls(cohort, space, miner.context_only(space), prepared.design)
 
-    def supported(self, labels: Bools, seed: int, most: int = 1, permutations: int = 999) -> int:
+    @property
+    def labels(self) -> Bools:
+        """The labels that the cohort came with."""
+        return self.cohort.subtasks["micro_error"].to_numpy() == 1
+
+    def supported(
+        self, labels: Bools, seed: int, most: int = 1, without: Sequence[str] = ()
+    ) -> int:
         """Count the rules that `assess` would support, up to `most`, without its other work."""
-        space = self.space
-        selection = Selection(
-            space, labels, self.design, self.subtask_only, space.lengths, permutations, seed
-        )
+        space, null = self.space, Null.of(self.design, labels).without(*without)
+        selection = Selection(space, null, self.context_only, space.lengths, PERMUTATIONS, seed)
         for count in range(most):
             rule = selection.next_rule(selection.adjusted)
             if rule is None or selection.adjusted.p_value(rule) > ALPHA:
@@ -59,78 +79,89 @@ class Candidates:
             selection.set_aside(rule)
         return most
 
-    def draw_from_one_rule(self, rng: np.random.Generator) -> Bools:
+    def redrawn(self, rng: np.random.Generator) -> Bools:
+        """New labels from the cohort's causes."""
+        log_odds = self.cohort.links.log_odds(self.design.duration_s, rng)
+        return choose(rng, log_odds, PAPER_ERROR_RATE)
+
+    def drawn_from_one_rule(self, rng: np.random.Generator) -> Bools:
         """Errors in 90% of the segments of a random movement rule, and in 10% of the others."""
         share = np.diff(self.space.indptr) / len(self.design)
-        rule = rng.choice(np.flatnonzero(~self.subtask_only & (share > 0.1) & (share < 0.16)))
+        rule = rng.choice(np.flatnonzero(~self.context_only & (share > 0.1) & (share < 0.16)))
         return rng.random(len(self.design)) < np.where(covered_by(self.space, rule), 0.9, 0.1)
 
+    def false_findings(self, seeds: range, without: Sequence[str] = ()) -> int:
+        """Count the draws of labels in which some rule is supported."""
+        return sum(self.supported(self.redrawn(_rng(s)), s, 1, without) for s in seeds)
 
-def draw_labels(log_odds: Floats, rng: np.random.Generator) -> Bools:
-    """Labels from a logistic model, at the paper's error rate."""
-    latent = log_odds + rng.logistic(size=len(log_odds))
-    return latent > np.quantile(latent, 1 - PAPER_ERROR_RATE)
-
-
-def _duration(design: Design) -> Floats:
-    log_duration = np.log(design.duration_s)
-    return (log_duration - log_duration.mean()) / log_duration.std()
+    def supported_counts(self, seeds: range) -> list[int]:
+        """How many rules are supported, up to two, in each draw of labels from one rule."""
+        return [self.supported(self.drawn_from_one_rule(_rng(s)), s, 2) for s in seeds]
 
 
-def _step(values: Floats, rng: np.random.Generator) -> Floats:
-    return 3.0 * (rankdata(values) > rng.uniform(0.5, 0.85) * len(values))
+def _rng(seed: int) -> np.random.Generator:
+    return np.random.default_rng([seed, 13])
 
 
-def _relative(design: Design, rng: np.random.Generator) -> Floats:
-    """Longer than is usual for the subtask: smoothly in half of the draws, else as a step."""
-    subtask, duration = codes(design.subtask), _duration(design)
-    excess = duration - (np.bincount(subtask, duration) / np.bincount(subtask))[subtask]
-    return 1.5 * excess / excess.std() if rng.random() < 0.5 else _step(excess, rng)
-
-
-def _offsets(rng: np.random.Generator, spread: float, *columns: np.ndarray) -> Floats:
-    group = codes(*columns)
-    return rng.normal(0, spread, group.max() + 1)[group]
-
-
-HABITS = "personal habits over three sessions"
-
-# Log odds in which movement plays no part.
-NULL_CAUSES: dict[str, Callable[[Design, np.random.Generator], Floats]] = {
-    "nothing": lambda design, rng: np.zeros(len(design)),
-    "duration, smoothly": lambda design, rng: 1.5 * _duration(design),
-    "a step in duration": lambda design, rng: _step(design.duration_s, rng),
-    "duration, U-shaped": lambda design, rng: 2 * np.abs(_duration(design)),
-    "duration relative to the subtask": _relative,
-    "subtask and participant": lambda design, rng: (
-        _offsets(rng, 1.5, design.subtask) + _offsets(rng, 1.0, design.participant)
-    ),
-    HABITS: lambda design, rng: _offsets(rng, 2.0, design.participant, design.subtask),
-}
-
-
-def false_findings(candidates: Candidates, cause: str, seeds: range) -> int:
-    """Count the draws of labels from `cause` in which some rule is supported."""
-    found = 0
-    for seed in seeds:
-        rng = np.random.default_rng([seed, list(NULL_CAUSES).index(cause)])
-        labels = draw_labels(NULL_CAUSES[cause](candidates.design, rng), rng)
-        found += candidates.supported(labels, seed)
+def false_findings(cause: str, participants: int, simulations: int = SIMULATIONS) -> int:
+    """Count the simulations with a rule that the cause does not warrant."""
+    found, n_cohorts = 0, COHORTS.get(participants, 2)
+    for number in range(n_cohorts):
+        first = 1000 * NULL_CAUSES.index(cause) if cause in NULL_CAUSES else 0
+        seeds = range(first + number, first + simulations, n_cohorts)
+        labels = "none" if cause == ONE_RULE else cause
+        candidates = Candidates.of(participants=participants, seed=first + number, labels=labels)
+        if cause == ONE_RULE:
+            found += candidates.supported_counts(seeds).count(2)
+        else:
+            found += candidates.false_findings(seeds)
     return found
-
-
-def supported_counts(candidates: Candidates, seeds: range) -> list[int]:
-    """How many rules are supported, up to two, in each draw of labels from one rule."""
-    return [
-        candidates.supported(candidates.draw_from_one_rule(np.random.default_rng(seed)), seed, 2)
-        for seed in seeds
-    ]
 
 
 def detections(seeds: range, smoothing_s: float | None = None, **options: Any) -> int:
     """Count the new cohorts of the paper's size in which the planted corrections give a finding."""
-    found = 0
-    for seed in seeds:
-        candidates = Candidates.of(simulated(smoothing_s, seed=seed, hesitation_share=0, **options))
-        found += candidates.supported(candidates.coded_labels, seed)
-    return found
+    options = {"hesitation_share": 0, "errors_lengthen": False, "correction_share": 0.5} | options
+    cohorts = (Candidates.of(smoothing_s, seed=seed, **options) for seed in seeds)
+    return sum(each.supported(each.labels, 0) for each in cohorts)
+
+
+def power_cases() -> Iterator[tuple[str, dict[str, Any]]]:
+    """Each setting in which power is measured, with its options."""
+    yield "half of the errors", {}
+    yield "half, and errors lengthen their segments", {"errors_lengthen": True}
+    yield "half, two sessions each", {"sessions": 2}
+    for nuisance in NUISANCES:
+        yield f"half, with {nuisance}", {"labels": f"movement+{nuisance}"}
+    yield "a quarter of the errors", {"correction_share": 0.25}
+
+
+def share(count: int, simulations: int) -> str:
+    """Write a count of simulations."""
+    return f"{count / simulations:.1%} ({count} of {simulations})"
+
+
+def main() -> None:
+    """Print the table of false findings, or of power."""
+    parser = argparse.ArgumentParser(prog="python -m benchmarks.calibration", description=__doc__)
+    parser.add_argument("causes", nargs="*", default=NULL_CAUSES, metavar="CAUSE")
+    parser.add_argument("--participants", type=int, nargs="+", default=list(COHORTS))
+    parser.add_argument("--simulations", type=int, default=SIMULATIONS)
+    parser.add_argument("--power", action="store_true", help="print the table of power instead")
+    options = parser.parse_args()
+    n = options.simulations
+    if options.power:
+        print("| A correction in | Some rule is supported, 13 participants |\n|---|---|")
+        for name, case in power_cases():
+            print(f"| {name} | {share(detections(range(5000, 5000 + n), **case), n)} |", flush=True)
+        return
+    print(
+        "| Labels from |", " | ".join(f"{size} participants" for size in options.participants), "|"
+    )
+    print("|---" * (1 + len(options.participants)) + "|")
+    for cause in options.causes:
+        cells = [share(false_findings(cause, size, n), n) for size in options.participants]
+        print(f"| {cause} |", " | ".join(cells), "|", flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,7 +1,7 @@
 """False findings, power, held-out AUC on real studies, and the choice of smoothing window.
 
 These are counts and areas, not timings, so a busy machine does not change them. The whole run
-takes several minutes.
+takes about half an hour.
 """
 
 from collections.abc import Iterator
@@ -13,7 +13,7 @@ from scipy.stats import binomtest
 
 import ilpmine
 from benchmarks import calibration
-from benchmarks.calibration import HABITS, NULL_CAUSES, Candidates, simulated
+from benchmarks.calibration import COHORTS, NULL_CAUSES, SIMULATIONS, share, simulated
 from benchmarks.harness import Case, Figure, Job, path_from
 from ilpmine.evidence.design import Design
 from ilpmine.evidence.folds import grouped_folds
@@ -25,8 +25,7 @@ from ilpmine.mining.recipe import Recipe
 from ilpmine.mining.validation import Validator
 from ilpmine.mining.vocabulary import Vocabulary
 
-SIMULATIONS = 200
-TRACE_SETS = {13: 4, 130: 2}
+POWER_COHORTS = 40
 REAL_STUDIES = ("vertex_pursuit", "mousetrap_kh2017")
 WINDOWS_S = (0.05, 0.1, 0.15, 0.25, 0.5)
 WINDOWS = f"smoothing of {' / '.join(map(str, WINDOWS_S))} s"
@@ -41,7 +40,7 @@ SMOOTHING_COHORTS = {
 
 def targets(work: Path) -> Iterator[Figure]:
     """Every figure of this area."""
-    for participants in TRACE_SETS:
+    for participants in COHORTS:
         yield from false_findings(participants)
     yield from power()
     yield from real_studies()
@@ -52,39 +51,23 @@ def targets(work: Path) -> Iterator[Figure]:
 
 def false_findings(participants: int) -> Iterator[Figure]:
     """How often a rule is supported though movement plays no part, or one rule is the truth."""
-    each = SIMULATIONS // TRACE_SETS[participants]
-    found = dict.fromkeys([*NULL_CAUSES, "one rule (a second is supported)"], 0)
-    for first in range(0, SIMULATIONS, each):
-        seeds, options = (
-            range(first, first + each),
-            {"participants": participants, "seed": 100 + first},
-        )
-        once = Candidates.of(simulated(**options))
-        repeated = Candidates.of(simulated(**options, sessions=3))
-        for cause in NULL_CAUSES:
-            found[cause] += calibration.false_findings(
-                repeated if cause == HABITS else once, cause, seeds
-            )
-        found["one rule (a second is supported)"] += calibration.supported_counts(
-            once, seeds
-        ).count(2)
-    for cause, count in found.items():
+    for cause in NULL_CAUSES:
+        count = calibration.false_findings(cause, participants)
         yield Figure(
             f"False findings, {participants} simulated participants, labels from {cause}",
-            _share(count),
+            share(count, SIMULATIONS),
             "at most 5%, within sampling error",
             binomtest(count, SIMULATIONS, ALPHA, alternative="greater").pvalue > 0.05,
         )
 
 
 def power() -> Iterator[Figure]:
-    """How often a correction in half of the errors gives a supported rule at the paper's size."""
-    name = "Power, 13 simulated participants, a correction in half of the errors"
-    seeds = range(1000, 1000 + SIMULATIONS)
-    found = calibration.detections(seeds, correction_share=0.5, errors_lengthen=False)
-    yield Figure(name, _share(found), "at least 95%", found >= 0.95 * SIMULATIONS)
-    found = calibration.detections(seeds, correction_share=0.5, errors_lengthen=True)
-    yield Figure(f"{name}, which lengthens its segment", _share(found))
+    """How often a planted correction gives a supported rule at the paper's size."""
+    for name, options in calibration.power_cases():
+        found = calibration.detections(range(5000, 5000 + POWER_COHORTS), **options)
+        title = f"Power, 13 simulated participants, a correction in {name}"
+        target = () if "quarter" in name else ("at least 95%", found >= 0.95 * POWER_COHORTS)
+        yield Figure(title, share(found, POWER_COHORTS), *target)
 
 
 def real_studies() -> Iterator[Figure]:
@@ -152,10 +135,6 @@ def _auc_by_window(study: Study) -> str:
             scores[fold.test] = fit.model.score(design.take(fold.test), hits)
         areas.append(f"{auc(labels, scores):.3f}")
     return " / ".join(areas)
-
-
-def _share(count: int) -> str:
-    return f"{count / SIMULATIONS:.1%} ({count} of {SIMULATIONS})"
 
 
 def _simulate(folder: Path, scale: int) -> Job:

@@ -21,6 +21,7 @@ from benchmarks.harness import (
     scale_folder,
 )
 from ilpmine.evidence.design import Design
+from ilpmine.evidence.null import Null
 from ilpmine.evidence.selection import Selection
 from ilpmine.io.study.reading import read_study
 from ilpmine.learn.complete.search import RuleSpace
@@ -61,7 +62,7 @@ class _Learning:
             space = miner.candidates(self.rows, self.study.settings.search)
             design = Design.from_segments(self.study.segments)
             subtask_only = miner.context_only(space)
-            selection = Selection(space, self.labels, design, subtask_only, space.lengths)
+            selection = Selection(space, Null.of(design, self.labels), subtask_only, space.lengths)
             miner.prove(space, selection.take(self.study.settings.search.max_rules), self.rows)
 
     def best_scores(self, aleph: AlephRun, noise: int) -> tuple[int, int]:

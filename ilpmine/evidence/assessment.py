@@ -1,19 +1,21 @@
 """Rank candidate rules, test each against the whole search, and give verdicts."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ilpmine.core.progress import stage
 from ilpmine.core.types import Bools, Floats, Ints
+from ilpmine.evidence.answerable import why_too_small, why_unanswerable
 from ilpmine.evidence.design import Design, RuleCoverage, covered_by
-from ilpmine.evidence.effects import Effect, effect_size
+from ilpmine.evidence.effects import Effect, chosen_effect
+from ilpmine.evidence.explanation import Explainer, but_explained
+from ilpmine.evidence.null import Null
 from ilpmine.evidence.permutation import ALPHA, check_permutations
 from ilpmine.evidence.selection import WEAKEST_LISTED, Selection
-from ilpmine.evidence.swaps import Swaps
 
-FEWEST_ERRORS = 10
+TEST_VERSION = 2
 MOST_SUBTASK_FINDINGS = 3
 MOST_EXPLORATORY = 3
 LEAD_OVER_SUBTASKS = 1.0
@@ -24,8 +26,9 @@ class Finding:
     """A selected rule: its place in the coverage, and its evidence.
 
     `statistic` and `p_adjusted` come from the conditional test, `statistic_search` and `p_search`
-    from the plain one. They, `new_errors` and `new_segments` refer to the segments that no earlier
-    finding covers; `effect` refers to all segments.
+    from the plain one. They and the three `new_` counts refer to the segments that no earlier
+    finding covers; `effect` refers to all segments. `explained_by` names the terms that cost an
+    associated rule the verdict supported.
     """
 
     rule: int
@@ -36,14 +39,19 @@ class Finding:
     verdict: str
     new_errors: int
     new_segments: int
+    new_expected: float
     effect: Effect
+    explained_by: list[str]
 
 
 @dataclass(frozen=True)
 class Assessment:
-    """Movement rules and rules about subtasks alone, best first.
+    """Movement rules and rules of context alone, best first.
 
     The null arrays hold each draw's largest statistic, against which the first rule was tested.
+    `allowed_for` lists what the conditional test allowed for besides the participant, and
+    `test_version` is 1 for results from before it knew of sessions. `unanswerable` says why no
+    number of such participants could answer the question.
     """
 
     findings: list[Finding]
@@ -55,6 +63,10 @@ class Assessment:
     swapped_within: str
     too_small: bool
     too_small_reason: str | None
+    allowed_for: list[str]
+    columns_left_out: dict[str, str]
+    unanswerable: str | None
+    test_version: int
 
     def summary(self) -> str:
         """Say in one plain sentence what the study shows."""
@@ -62,9 +74,11 @@ class Assessment:
         if supported := verdicts.count("supported"):
             subject = "One rule is" if supported == 1 else f"{supported} rules are"
             return (
-                f"{subject} supported: errors go with movement more than chance, participant, "
-                "subtask and segment length explain."
+                f"{subject} supported: errors go with movement more than chance and the "
+                "circumstances of each segment explain."
             )
+        if self.unanswerable:
+            return f"No rule can be tested: {self.unanswerable}"
         if not self.n_candidates:
             return (
                 "No rule is supported, but the study is too small to tell: no rule covers enough "
@@ -72,18 +86,18 @@ class Assessment:
             )
         if not self.permutations:
             return "No rule was tested, since permutations were off, so none is a finding."
+        if associated := [each for each in self.findings if each.verdict == "associated"]:
+            subject = "one is" if len(associated) == 1 else f"{len(associated)} are"
+            names = list(dict.fromkeys(name for each in associated for name in each.explained_by))
+            said = f"No rule is supported: {subject} associated with errors, "
+            small = f" The study is too small to tell more: {self.too_small_reason}"
+            return f"{said}{but_explained(names[:3], 'that')}.{small * self.too_small}"
         if self.too_small:
             return (
                 f"No rule is supported, but the study is too small to tell: {self.too_small_reason}"
             )
         if not verdicts:
             return "No rule is supported: no movement rule covers more errors than chance gives."
-        if associated := verdicts.count("associated"):
-            subject = "one is" if associated == 1 else f"{associated} are"
-            return (
-                f"No rule is supported: {subject} associated with errors, but segment length or "
-                "subtask may explain that."
-            )
         return "No rule is supported: the same search finds rules as strong in shuffled labels."
 
 
@@ -101,34 +115,31 @@ def assess(
     """Select rules one by one, each tested on the segments that the earlier ones leave.
 
     The coverage must have been listed without looking at labels. `subtask_only` marks the rules
-    that say nothing about movement, and ties go to the rule with the smallest of `lengths`.
+    of context alone, and ties go to the rule with the smallest of `lengths`.
     """
     check_permutations(permutations)
     n_rules = len(coverage.indptr) - 1
     selection = Selection(
         coverage,
-        np.asarray(labels).astype(bool),
-        design,
+        Null.of(design, np.asarray(labels)),
         np.zeros(n_rules, dtype=bool) if subtask_only is None else subtask_only,
         np.zeros(n_rules, dtype=np.int64) if lengths is None else lengths,
         permutations,
         seed,
     )
-    findings: list[Finding] = []
     with stage("Testing rules against the whole search", max_rules + 2) as advance:
         null_adjusted = selection.adjusted.null_maxima()
         advance()
         null_search = selection.plain.null_maxima()
         advance()
-        reason = _why_too_small(selection.adjusted.swaps, null_adjusted)
-        subtask_findings = _subtask_findings(selection)
-        while len(findings) < max_rules and (finding := _next_finding(selection, findings)):
-            findings.append(finding)
-            selection.set_aside(finding.rule)
+        judge = _Judge(selection, float(np.quantile(np.r_[0, null_adjusted], 1 - ALPHA)))
+        subtask_findings = judge.context_findings()
+        while len(judge.findings) < max_rules and judge.take_next():
             advance()
-    if findings and findings[0].verdict == "supported":
-        reason = None
-    within = "participant and subtask" if design.repeating.any() else "participant"
+    null, findings = judge.null, judge.findings
+    unanswerable = why_unanswerable(design, null.labels)
+    settled = unanswerable or (findings and findings[0].verdict == "supported")
+    reason = None if settled else why_too_small(null, null_adjusted)
     return Assessment(
         findings=findings,
         subtask_findings=subtask_findings,
@@ -136,84 +147,98 @@ def assess(
         null_adjusted=null_adjusted,
         permutations=permutations,
         n_candidates=n_rules,
-        swapped_within=within,
+        swapped_within="participant and subtask" if null.habitual.any() else "session",
         too_small=reason is not None,
         too_small_reason=reason,
+        allowed_for=null.names,
+        columns_left_out=dict(design.columns_left_out),
+        unanswerable=unanswerable,
+        test_version=TEST_VERSION,
     )
 
 
-def _next_finding(selection: Selection, earlier: list[Finding]) -> Finding | None:
-    exploratory = sum(finding.verdict == "exploratory" for finding in earlier)
-    if exploratory == MOST_EXPLORATORY:
-        return None
-    rule = selection.next_rule(selection.adjusted)
-    p_values = _p_values(selection, rule, earlier)
-    if _verdict(*p_values) == "exploratory" and not exploratory:
-        # Show what an analysis without adjustment would have reported, if anything.
-        unadjusted = _unadjusted_best(selection)
-        if _verdict(*(others := _p_values(selection, unadjusted, earlier))) == "associated":
-            rule, p_values = unadjusted, others
-    return None if rule is None else _finding(selection, rule, selection.left, *p_values)
+class _Judge:
+    """Turns a selection's rules into findings. `bar` is about what a rule must score to pass."""
 
+    def __init__(self, selection: Selection, bar: float) -> None:
+        self._selection, self._bar = selection, bar
+        self._explainer: Explainer | None = None
+        self.null, self._plain_null = selection.null, selection.null.only()
+        self.findings: list[Finding] = []
 
-def _unadjusted_best(selection: Selection) -> int | None:
-    """The plain test's best movement rule, unless a subtask alone does nearly as well."""
-    plain = selection.plain
-    by_subtask = plain.statistics.max(where=selection.subtask_only, initial=0)
-    return selection.strongest(plain, ~selection.subtask_only, by_subtask + LEAD_OVER_SUBTASKS)
+    def take_next(self) -> bool:
+        """Add the next movement rule, if there is one worth listing."""
+        selection = self._selection
+        exploratory = sum(finding.verdict == "exploratory" for finding in self.findings)
+        if exploratory == MOST_EXPLORATORY:
+            return False
+        rule = selection.next_rule(selection.adjusted)
+        p_values = self._p_values(rule)
+        if _verdict(*p_values) == "exploratory" and not exploratory:
+            # Show what an analysis without adjustment would have reported, if anything.
+            unadjusted = self._unadjusted_best()
+            if _verdict(*(others := self._p_values(unadjusted))) == "associated":
+                rule, p_values = unadjusted, others
+        if rule is not None:
+            self.findings.append(self._finding(rule, selection.null, *p_values))
+            selection.set_aside(rule)
+        return rule is not None
 
+    def context_findings(self) -> list[Finding]:
+        """The strongest rules of context alone that are mostly about different errors."""
+        selection, findings, null = self._selection, [], self._plain_null
+        among = selection.context_only.copy()
+        while len(findings) < MOST_SUBTASK_FINDINGS:
+            rule = selection.strongest(selection.plain, among, WEAKEST_LISTED)
+            if rule is None:
+                break
+            among[rule], covered = False, covered_by(selection.coverage, rule)
+            if null.left[covered & null.labels].mean() > 0.5:
+                p_search = selection.plain.p_value(rule) if selection.permutations else None
+                findings.append(self._finding(rule, null, p_search, None))
+                null = replace(null, left=null.left & ~covered)
+        return findings
 
-def _p_values(
-    selection: Selection, rule: int | None, earlier: list[Finding]
-) -> tuple[float | None, float | None]:
-    """Both p-values, never below the previous rule's: after a failure, nothing passes."""
-    if not selection.permutations:
-        return None, None
-    floors = (earlier[-1].p_search, earlier[-1].p_adjusted) if earlier else (0.0, 0.0)
-    p_search, p_adjusted = (
-        1.0 if rule is None or floor == 1 else max(floor or 0.0, test.p_value(rule))
-        for test, floor in zip((selection.plain, selection.adjusted), floors, strict=True)
-    )
-    return p_search, p_adjusted
+    def _unadjusted_best(self) -> int | None:
+        """The plain test's best movement rule, unless context alone does nearly as well."""
+        selection, context = self._selection, self._selection.context_only
+        by_context = selection.plain.statistics.max(where=context, initial=0)
+        return selection.strongest(selection.plain, ~context, by_context + LEAD_OVER_SUBTASKS)
 
+    def _p_values(self, rule: int | None) -> tuple[float | None, float | None]:
+        """Both p-values, never below the previous rule's: after a failure, nothing passes."""
+        selection, earlier = self._selection, self.findings
+        if not selection.permutations:
+            return None, None
+        floors = (earlier[-1].p_search, earlier[-1].p_adjusted) if earlier else (0.0, 0.0)
+        p_search, p_adjusted = (
+            1.0 if rule is None or floor == 1 else max(floor or 0.0, test.p_value(rule))
+            for test, floor in zip((selection.plain, selection.adjusted), floors, strict=True)
+        )
+        return p_search, p_adjusted
 
-def _subtask_findings(selection: Selection) -> list[Finding]:
-    """The strongest rules about subtasks alone that are mostly about different errors."""
-    findings: list[Finding] = []
-    among, left = selection.subtask_only.copy(), selection.left.copy()
-    while len(findings) < MOST_SUBTASK_FINDINGS:
-        rule = selection.strongest(selection.plain, among, WEAKEST_LISTED)
-        if rule is None:
-            break
-        among[rule], covered = False, covered_by(selection.coverage, rule)
-        if left[covered & selection.labels].mean() > 0.5:
-            p_search = selection.plain.p_value(rule) if selection.permutations else None
-            findings.append(_finding(selection, rule, left, p_search, None))
-            left &= ~covered
-    return findings
-
-
-def _finding(
-    selection: Selection, rule: int, left: Bools, p_search: float | None, p_adjusted: float | None
-) -> Finding:
-    covered, labels = covered_by(selection.coverage, rule), selection.labels
-    return Finding(
-        rule=rule,
-        statistic=float(selection.adjusted.statistics[rule]),
-        statistic_search=float(selection.plain.statistics[rule]),
-        p_search=p_search,
-        p_adjusted=p_adjusted,
-        verdict=_verdict(p_search, p_adjusted),
-        new_errors=int((covered & left & labels).sum()),
-        new_segments=int((covered & left).sum()),
-        effect=effect_size(
-            covered,
-            labels,
-            selection.design,
-            not selection.subtask_only[rule],
-            selection.confounders,
-        ),
-    )
+    def _finding(
+        self, rule: int, null: Null, p_search: float | None, p_adjusted: float | None
+    ) -> Finding:
+        selection, verdict, explained_by = self._selection, _verdict(p_search, p_adjusted), []
+        covered, of_context = covered_by(selection.coverage, rule), selection.context_only[rule]
+        if verdict == "associated" and not of_context:
+            self._explainer = self._explainer or Explainer(null)
+            explained_by = self._explainer.explain(covered, self._bar)
+        whole = self._plain_null if of_context else self.null
+        return Finding(
+            rule=rule,
+            statistic=selection.adjusted.statistic(rule),
+            statistic_search=selection.plain.statistic(rule),
+            p_search=p_search,
+            p_adjusted=p_adjusted,
+            verdict=verdict,
+            new_errors=int((covered & null.left & null.labels).sum()),
+            new_segments=int((covered & null.left).sum()),
+            new_expected=null.expected(covered & null.left),
+            effect=chosen_effect(covered, whole, verdict == "supported"),
+            explained_by=explained_by,
+        )
 
 
 def _verdict(p_search: float | None, p_adjusted: float | None) -> str:
@@ -222,17 +247,3 @@ def _verdict(p_search: float | None, p_adjusted: float | None) -> str:
     if p_adjusted is not None and p_adjusted <= ALPHA:
         return "supported"
     return "associated" if p_search <= ALPHA else "exploratory"
-
-
-def _why_too_small(swaps: Swaps, null_maxima: Floats) -> str | None:
-    """Ask whether even a rule that covered half of the errors, and nothing else, would fail."""
-    if 0 < len(null_maxima) < 1 / ALPHA - 1:
-        return f"{len(null_maxima)} permutations cannot give a p-value of {ALPHA} or less."
-    chance = swaps.chance[swaps.groups.labels == 1]
-    if len(chance) < FEWEST_ERRORS:
-        few = f"only {len(chance)}" if len(chance) else "none"
-        return f"{few} of the errors can be compared with the same person's error-free segments."
-    ideal = (1 - chance).sum() / 2 / np.sqrt(chance @ (1 - chance) / 2 + 1)
-    if len(null_maxima) and ideal < np.quantile(null_maxima, 1 - ALPHA):
-        return "even a pattern in half of the errors and nowhere else would not have passed."
-    return None

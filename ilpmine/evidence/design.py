@@ -1,8 +1,9 @@
 """Who did which subtask for how long, and which segments each candidate rule covers."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 import pandas as pd
@@ -12,7 +13,11 @@ from ilpmine.core.types import Bools, Floats, Ints
 
 # Fewer repeats within one session would leave too little to swap.
 MANY_REPEATS = 3
-MOST_SUBTASKS = 200
+MOST_LEVELS = 200
+# Segments. Whatever changes more slowly than this cannot make a rule.
+LONGEST_STRETCH = 24
+
+Column = NDArray[np.float64 | np.str_]
 
 
 class RuleCoverage(Protocol):
@@ -50,30 +55,48 @@ def covered_by(coverage: RuleCoverage, rule: int) -> Bools:
 
 @dataclass(frozen=True)
 class Design:
-    """What is known of each segment without its movement or its label."""
+    """What the tests know of each segment besides its rules and its label.
+
+    Attributes:
+        start_s: When it began. Without it, a session's segments are taken to be in order.
+        tracking: Columns that say how badly it was tracked; all are 0 where nothing went wrong.
+        measures: Its kinematic measures, of which only the slow drift is used.
+        columns: The study's further columns, as numbers or as text.
+        columns_left_out: Why each of its other columns is not allowed for.
+    """
 
     participant: NDArray[np.str_]
     session: NDArray[np.str_]
     subtask: NDArray[np.str_]
     duration_s: Floats
+    start_s: Floats | None = None
+    tracking: Floats | None = None
+    measures: Floats | None = None
+    columns: Mapping[str, Column] = field(default_factory=dict)
+    columns_left_out: Mapping[str, str] = field(default_factory=dict)
 
     @classmethod
-    def from_segments(cls, segments: pd.DataFrame) -> "Design":
+    def from_segments(cls, segments: pd.DataFrame, **further: Any) -> "Design":
         """Read the columns participant, session, subtask, start and end."""
         names = [segments[name].to_numpy(dtype=str) for name in ("participant", "session")]
+        start_s = segments["start"].to_numpy(dtype=float)
         # Rounded, so that equal durations stay tied wherever the clock starts.
-        duration_s = np.round((segments["end"] - segments["start"]).to_numpy(dtype=float), 5)
+        duration_s = np.maximum(np.round(segments["end"].to_numpy(dtype=float) - start_s, 5), 1e-5)
         subtask = segments["subtask"].to_numpy(dtype=str)
-        return cls(names[0], names[1], subtask, np.maximum(duration_s, 1e-5))
+        return cls(names[0], names[1], subtask, duration_s, start_s, **further)
 
     def __len__(self) -> int:
         return len(self.duration_s)
 
     def take(self, rows: Ints | Bools) -> "Design":
         """Keep some segments."""
-        return Design(
-            self.participant[rows], self.session[rows], self.subtask[rows], self.duration_s[rows]
-        )
+        kept = {
+            each.name: values[rows]
+            for each in fields(self)
+            if isinstance(values := getattr(self, each.name), np.ndarray)
+        }
+        columns = {name: values[rows] for name, values in self.columns.items()}
+        return replace(self, **kept, columns=columns)
 
     @cached_property
     def person(self) -> Ints:
@@ -81,27 +104,60 @@ class Design:
         return codes(self.participant)
 
     @cached_property
+    def visit(self) -> Ints:
+        """Each segment's session as a number."""
+        return codes(self.person, self.session)
+
+    @cached_property
+    def in_order(self) -> Ints:
+        """The rows session by session, each in order of time."""
+        start_s = np.zeros(len(self)) if self.start_s is None else self.start_s
+        return np.lexsort((start_s, self.visit)).astype(np.int64)
+
+    @cached_property
+    def place(self) -> Ints:
+        """How many segments of its session come before each."""
+        visits, place = self.visit[self.in_order], np.empty(len(self), dtype=np.int64)
+        place[self.in_order] = np.arange(len(self)) - np.searchsorted(visits, visits)
+        return place
+
+    @cached_property
+    def stretch(self) -> Ints:
+        """Number the sessions, with long ones cut evenly into stretches."""
+        size = np.bincount(self.visit)[self.visit]
+        return codes(self.visit, self.place * -(-size // LONGEST_STRETCH) // size)
+
+    @cached_property
     def common_subtasks(self) -> NDArray[np.str_]:
         """The subtasks that get a weight of their own; the rarest of very many share one."""
-        names, counts = np.unique(self.subtask, return_counts=True)
-        return names[np.sort(np.argsort(-counts, kind="stable")[:MOST_SUBTASKS])]
+        return commonest(self.subtask, MOST_LEVELS)
 
     @cached_property
     def repeating(self) -> Bools:
         """Mark the segments of participants who go through the task several times.
 
         That is, most of their segments are of subtasks that they do in more than one session, or
-        many times in one. Such people can have habits in particular subtasks.
+        many times in one. Such people's habits in particular subtasks can be told from errors.
         """
         person, cell = self.person, codes(self.person, self.subtask)
-        _, visits = np.unique(codes(cell, self.session), return_index=True)
+        _, visits = np.unique(codes(cell, self.visit), return_index=True)
         repeated = (np.bincount(cell[visits]) > 1) | (np.bincount(cell) > MANY_REPEATS)
-        return (2 * np.bincount(person, repeated[cell]) >= np.bincount(person))[person]
+        varied = np.bincount(cell)[cell] < np.bincount(person)[person]
+        return (2 * np.bincount(person, repeated[cell] & varied) >= np.bincount(person))[person]
 
-    @cached_property
-    def swap_groups(self) -> Ints:
-        """Number the groups within which the conditional test swaps labels."""
-        return codes(self.person, np.where(self.repeating, codes(self.subtask), -1))
+
+def commonest(values: NDArray[Any], most: int, fewest_rows: int = 1) -> NDArray[Any]:
+    """Return at most so many of the distinct values, the commonest, in sorted order."""
+    names, counts = np.unique(values, return_counts=True)
+    kept = np.sort(np.argsort(-counts, kind="stable")[:most])
+    return names[kept[counts[kept] >= fewest_rows]]
+
+
+def group_means(values: Floats, group: Ints) -> Floats:
+    """Give each row the mean of its group, for one column or several."""
+    sums = np.zeros((group.max(initial=0) + 1, *values.shape[1:]))
+    np.add.at(sums, group, values)
+    return (sums[group].T / np.bincount(group)[group]).T
 
 
 def curve(standardised: Floats) -> Floats:

@@ -1,68 +1,100 @@
-"""How much more often a rule's segments hold an error, with intervals that respect participants."""
+"""How many more errors a rule's segments hold than the null expects, and their odds ratio."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ilpmine.core.types import Bools
-from ilpmine.evidence.baseline import Confounders
-from ilpmine.evidence.design import Design, codes
+from ilpmine.core.types import Bools, Floats, Ints
+from ilpmine.evidence.design import codes
 from ilpmine.evidence.intervals import Estimate, critical_t, grouped_rate
-from ilpmine.evidence.logistic import fit_within_groups
-from ilpmine.evidence.swaps import Groups
+from ilpmine.evidence.logistic import Curvature
+from ilpmine.evidence.null import Null
+from ilpmine.evidence.swaps import Swaps
+
+WIDENING_FOR_SEARCH = 1.5
+
+_MOST_STEPS = 60
+_SETTLED = 1e-3
+_FLAT_SD = 1e3
+SCALE = 1.0
 
 
 @dataclass(frozen=True)
 class Effect:
-    """The error rates of covered and other segments, and their odds ratio within participants.
+    """What a rule's segments hold, beside the other segments and beside a null.
 
-    For a rule that a search selected, all three are optimistic.
+    Attributes:
+        odds_ratio: Adjusted for all that the null allows for, so it need not match the two rates.
+        risk_covered: The plain error rate of the rule's segments.
+        risk_uncovered: That of the rest.
+        observed: The errors in the rule's segments.
+        expected: How many the null puts there on average.
+        standard_error: Of the logarithm of the odds ratio.
     """
 
     odds_ratio: Estimate
     risk_covered: Estimate
     risk_uncovered: Estimate
+    observed: int | None = None
+    expected: float = np.nan
+    standard_error: float = np.nan
 
 
-def effect_size(
-    covered: Bools,
-    labels: Bools,
-    design: Design,
-    adjusted: bool = True,
-    confounders: Confounders | None = None,
-) -> Effect:
-    """Measure a rule's effect. If `adjusted`, the odds ratio allows for duration and subtask.
-
-    Passing the design's `confounders` saves describing them again for each rule.
-    """
-    labels, person = np.asarray(labels, dtype=bool), design.person
-    if adjusted:
-        confounders = confounders or Confounders.of(design, int(labels.sum()))
-        group = design.swap_groups
-    else:
-        confounders, group = Confounders.none(len(design)), person
-    groups = Groups.find(group, labels)
-    inside = groups.sums(covered[groups.rows].astype(float))
-    comparable = ((inside > 0) & (inside < np.diff(groups.bounds))).any()
+def effect_size(covered: Bools, null: Null, widening: float = 1.0) -> Effect:
+    """Measure a rule's effect. The intervals are `widening` times as wide."""
+    labels, person = null.labels, null.design.person
+    log_ratio, error, n_people = _log_odds_ratio(covered, null)
+    reach = widening * critical_t(n_people) * error
     return Effect(
-        _odds_ratio(confounders.plus(covered), groups, design) if comparable else Estimate(np.nan),
-        grouped_rate(labels[covered], person[covered]),
-        grouped_rate(labels[~covered], person[~covered]),
+        Estimate(*np.exp([log_ratio, log_ratio - reach, log_ratio + reach]).tolist()),
+        grouped_rate(labels[covered], person[covered], widening),
+        grouped_rate(labels[~covered], person[~covered], widening),
+        int(labels[covered].sum()),
+        null.expected(covered),
+        error,
     )
 
 
-def _odds_ratio(columns: Confounders, groups: Groups, design: Design) -> Estimate:
-    """Estimate the last column's odds ratio; its prior keeps that of a perfect rule finite.
+def chosen_effect(covered: Bools, null: Null, supported: bool) -> Effect:
+    """Measure a rule that a search chose for fitting these very labels.
 
-    The variance is the larger of the model's own and the one clustered by participant.
+    Ordinary intervals would miss the truth far too often. Wider ones hold for a rule that stands
+    well clear of chance, and any other gets none.
     """
-    features, person = columns.features[groups.rows], codes(design.person[groups.rows])
-    fit = fit_within_groups(features, groups, columns.prior_sd)
-    value, n_people = fit.weights[-1], int(person.max()) + 1
-    if n_people < 2:
-        return Estimate(float(np.exp(value)))
-    sensitivity = np.linalg.inv(fit.precision)[-1]
-    pulls = np.bincount(person, (groups.labels - fit.chance) * (features @ sensitivity))
-    variance = max(sensitivity[-1], n_people * pulls.var(ddof=1))
-    reach = critical_t(n_people) * np.sqrt(variance)
-    return Estimate(*np.exp([value, value - reach, value + reach]).tolist())
+    effect = effect_size(covered, null, WIDENING_FOR_SEARCH)
+    if supported and effect.odds_ratio.low > 1:
+        return effect
+    bare = {name: Estimate(x.value) for name, x in vars(effect).items() if isinstance(x, Estimate)}
+    return replace(effect, **bare)  # type: ignore[arg-type]
+
+
+def _log_odds_ratio(covered: Bools, null: Null) -> tuple[float, float, int]:
+    """Fit the rule beside the baseline; also return its standard error and the people behind it.
+
+    The rule has no prior. Firth's correction removes the bias of small samples, and with it the
+    infinite ratio of a rule that covers only errors. The variance is the larger of the model's own
+    and the one clustered by participant.
+    """
+    baseline, groups, prior_sd, bias = null.regression()
+    rule = covered[groups.rows].astype(float)
+    features, prior_sd = np.c_[baseline, rule], np.r_[prior_sd * SCALE, _FLAT_SD]
+    weights, log_odds, swaps = np.zeros(len(prior_sd)), np.zeros(len(rule)), Swaps(groups)
+    for _ in range(_MOST_STEPS):
+        curvature = Curvature(swaps, features, prior_sd)
+        if curvature.weight @ curvature.features[:, -1] ** 2 < _SETTLED:
+            return np.nan, np.nan, 0
+        residual = groups.labels - swaps.chance + curvature.leverage() * (0.5 - swaps.chance)
+        step, shift = curvature.step(residual, np.r_[bias, 0] - weights / prior_sd**2)
+        if np.abs(shift).max() < 10 * _SETTLED:
+            break
+        weights, log_odds = weights + 0.7 * step, log_odds + 0.7 * shift
+        swaps = Swaps(groups, log_odds)
+    person = codes(null.design.person[groups.rows])
+    return weights[-1], *_standard_error(curvature, groups.labels - swaps.chance, person)
+
+
+def _standard_error(curvature: Curvature, residual: Floats, person: Ints) -> tuple[float, int]:
+    sensitivity = np.linalg.inv(curvature.precision)[-1]
+    pulls = np.bincount(person, residual * (curvature.features @ sensitivity))
+    clustered = len(pulls) * pulls.var(ddof=1) if len(pulls) > 1 else 0.0
+    return float(np.sqrt(max(sensitivity[-1], clustered))), len(pulls)

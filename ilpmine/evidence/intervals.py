@@ -50,7 +50,7 @@ def group_bootstrap(
     return Estimate(value, min(float(low), value), max(float(high), value))
 
 
-def grouped_rate(hits: ArrayLike, groups: ArrayLike) -> Estimate:
+def grouped_rate(hits: ArrayLike, groups: ArrayLike, widening: float = 1.0) -> Estimate:
     """Return the share of hits with a Wilson interval, widened where groups differ.
 
     The sample size is divided by the design effect, so the interval
@@ -66,7 +66,7 @@ def grouped_rate(hits: ArrayLike, groups: ArrayLike) -> Estimate:
     deviations = np.bincount(codes, flags - rate) / len(flags)
     variance = float(deviations @ deviations) * len(names) / (len(names) - 1)
     size = min(len(flags), rate * (1 - rate) / variance) if variance > 0 else len(flags)
-    pull = critical_t(len(names)) ** 2 / size
+    pull = (widening * critical_t(len(names))) ** 2 / size
     centre = (rate + pull / 2) / (1 + pull)
     reach = np.sqrt(pull * rate * (1 - rate) + pull**2 / 4) / (1 + pull)
     low, high = np.clip([centre - reach, centre + reach], [0, rate], [rate, 1])

@@ -81,6 +81,22 @@ def sum_covered(indptr: Ints, indices: Rows, values: Floats, out: Singles) -> No
 
 
 @_compile
+def squared_sums(
+    indptr: Ints, indices: Rows, rules: Ints, values: Singles, sums: Singles, out: Floats
+) -> None:
+    """Add up the rows of `values` that each of `rules` covers, and fill the squared length."""
+    for position in range(len(rules)):
+        rule = rules[position]
+        for k in range(np.uint64(indptr[rule]), np.uint64(indptr[rule + 1])):
+            row = indices[k]
+            for j in range(np.uint64(len(sums))):
+                sums[j] += values[row, j]
+        for j in range(np.uint64(len(sums))):
+            out[position] += sums[j] * sums[j]
+            sums[j] = 0
+
+
+@_compile
 def standardise(
     indptr: Ints, indices: Rows, table: Floats, group: Rows, seen: Floats, out: Singles
 ) -> None:
@@ -113,12 +129,15 @@ def raise_maxima(
     mean: Singles,
     scale: Singles,
     ceiling: Singles,
+    other_mean: Singles,
+    other_scale: Singles,
     maxima: Singles,
     count: Bytes,
     carried: Singles,
 ) -> None:
     """Raise each draw's maximum to `(errors covered - mean) * scale` of every rule above it.
 
+    That value is capped by the same for the other mean and scale.
     A rule is skipped when its `ceiling`, or its best draw, cannot lift the lowest maximum.
     `labels` is flat, BLOCK draws a segment; `count` and `carried` are zeroed scratch space.
     """
@@ -147,13 +166,15 @@ def raise_maxima(
                 for j in range(block):
                     carried[j] += np.float32(count[j])
         centre, factor, most = mean[rule], scale[rule], np.uint8(0)
+        other_centre, other_factor = other_mean[rule], other_scale[rule]
         for j in range(block):
             most = count[j] if count[j] > most else most
         if small and (np.float32(most) - centre) * factor <= lowest:
             continue
         raised = False
         for j in range(block):
-            value = (carried[j] + np.float32(count[j]) - centre) * factor
+            errors = carried[j] + np.float32(count[j])
+            value = min((errors - centre) * factor, (errors - other_centre) * other_factor)
             raised |= value > maxima[j]
             maxima[j] = value if value > maxima[j] else maxima[j]
             carried[j] = 0

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,6 +11,10 @@ from ilpmine.evidence.swaps import Groups, Swaps
 
 _MOST_STEPS = 100
 _SMALLEST_GAIN = 1e-5
+_CLOSE_ENOUGH = 1e-3
+# Keeps the step finite for a stretch whose errors the groups already settle.
+_DAMPING = 1e-4
+_LONGEST_STEP = 4.0
 
 
 @dataclass(frozen=True)
@@ -29,50 +34,20 @@ def logistic(log_odds: Floats) -> Floats:
 def fit_logistic(
     features: Floats, labels: Floats, prior_sd: Floats, start: Floats | None = None
 ) -> Fit:
-    """Fit an ordinary logistic regression. The intercept is a feature; labels may be fractions."""
+    """Fit an ordinary logistic regression. The intercept is a feature; labels may be fractions.
 
-    def evaluate(weights: Floats) -> tuple[float, Floats, Floats]:
-        log_odds = features @ weights
-        chance = logistic(log_odds)
-        rooted = features * np.sqrt(chance * (1 - chance))[:, None]
-        return labels @ log_odds - np.logaddexp(0, log_odds).sum(), chance, rooted.T @ rooted
-
-    return _newton(evaluate, features, labels, prior_sd, start)
-
-
-def fit_within_groups(features: Floats, groups: Groups, prior_sd: Floats) -> Fit:
-    """Fit a conditional logistic regression to `groups.rows`, of which these are the features.
-
-    Conditioning on each group's total stands in for one intercept a group, which would be too many
-    to estimate from so few segments each.
+    It climbs the log posterior, halving any step that overshoots.
     """
-
-    def evaluate(weights: Floats) -> tuple[float, Floats, Floats]:
-        swaps = Swaps(groups, features @ weights)
-        share, variance = swaps.variances()
-        rooted = features - groups.sums(features * share[:, None])[groups.member]
-        rooted *= np.sqrt(share * variance)[:, None]
-        return swaps.log_likelihood, swaps.chance, rooted.T @ rooted
-
-    return _newton(evaluate, features, groups.labels, prior_sd, None)
-
-
-def _newton(
-    evaluate: Callable[[Floats], tuple[float, Floats, Floats]],
-    features: Floats,
-    labels: Floats,
-    prior_sd: Floats,
-    start: Floats | None,
-) -> Fit:
-    """Climb the log posterior, halving any step that overshoots."""
     penalty = prior_sd**-2.0
     trial = np.zeros(len(penalty)) if start is None else start
     best, step = -np.inf, trial
     for _ in range(_MOST_STEPS):
-        log_likelihood, chance, information = evaluate(trial)
-        log_posterior = log_likelihood - float(penalty @ trial**2) / 2
-        if log_posterior >= best:
-            best, fit = log_posterior, Fit(trial, chance, information + np.diag(penalty))
+        log_odds = features @ trial
+        height = labels @ log_odds - np.logaddexp(0, log_odds).sum() - penalty @ trial**2 / 2
+        if height >= best:
+            chance = logistic(log_odds)
+            rooted = features * np.sqrt(chance * (1 - chance))[:, None]
+            best, fit = height, Fit(trial, chance, rooted.T @ rooted + np.diag(penalty))
             slope = (labels - chance) @ features - penalty * trial
             step = np.linalg.solve(fit.precision, slope).astype(np.float64)
         else:
@@ -80,4 +55,107 @@ def _newton(
         if step @ slope < _SMALLEST_GAIN:
             break
         trial = fit.weights + step
+    return fit
+
+
+class Curvature:
+    """The conditional likelihood of some swaps as weighted least squares.
+
+    `features` have lost their means within the groups, and within the crossed groups too.
+    """
+
+    def __init__(self, swaps: Swaps, features: Floats, prior_sd: Floats) -> None:
+        self._groups, (self._share, self._variance) = swaps.groups, swaps.variances()
+        self.weight = self._share * self._variance
+        self._solve_crossed = None if swaps.groups.crossed is None else self._crossed_solver()
+        self.features = self._centred(features)
+        if self._solve_crossed:
+            self.features -= self._crossed_fit(self.features * self.weight[:, None])
+        rooted = self.features * np.sqrt(self.weight)[:, None]
+        self.precision = rooted.T @ rooted + np.diag(prior_sd**-2.0)
+
+    def step(self, residual: Floats, pull: Floats) -> tuple[Floats, Floats]:
+        """Return Newton's step in the weights and in each row's log odds.
+
+        `pull` is the slope in the weights that does not come from the residuals.
+        """
+        weights = np.linalg.solve(self.precision, residual @ self.features + pull)
+        log_odds = self.features @ weights
+        if self._solve_crossed:
+            balanced = residual - self._share * self._groups.sums(residual)[self._groups.member]
+            log_odds += self._crossed_fit(balanced[:, None])[:, 0]
+        scale = _LONGEST_STEP / np.abs(log_odds).max(initial=_LONGEST_STEP)
+        return scale * weights, scale * log_odds
+
+    def whitened(self) -> Floats:
+        """Return the features in units of what the fit knows about them."""
+        return self.features @ np.linalg.inv(np.linalg.cholesky(self.precision)).T
+
+    def leverage(self) -> Floats:
+        """Return how far each row draws the fit to itself."""
+        own = (self.whitened() ** 2).sum(axis=1)
+        if (crossed := self._groups.crossed) is not None:
+            # One intercept in each set of crossed groups is already spoken for by the groups.
+            spread = self.weight * (1 - self._share)
+            own += (1 - self._share) ** 2 / np.bincount(crossed, spread)[crossed]
+        return self.weight * own / (1 - self._groups.sums(self._share**2))[self._groups.member]
+
+    def _centred(self, values: Floats) -> Floats:
+        return values - self._groups.sums(values * self._share[:, None])[self._groups.member]
+
+    def _crossed_fit(self, weighted: Floats) -> Floats:
+        assert self._solve_crossed
+        return self._centred(self._solve_crossed(weighted)[self._groups.crossed])
+
+    def _crossed_solver(self) -> Callable[[Floats], Floats] | None:
+        """There is an intercept for every crossed group, but few of them share any group."""
+        from scipy.sparse import csc_array, diags_array
+        from scipy.sparse.linalg import splu
+
+        groups, rows = self._groups, np.arange(len(self.weight))
+        if not len(rows):
+            return None
+        member = csc_array((np.ones(len(rows)), (groups.crossed, rows)))
+        shared = csc_array((self._share * np.sqrt(self._variance), (groups.member, groups.crossed)))
+        information = diags_array(member @ self.weight + _DAMPING) - shared.T @ shared
+        factors = splu(information.tocsc())
+        return lambda values: factors.solve(member @ values)
+
+
+class GroupedFit(NamedTuple):
+    """A conditional logistic regression's weights, its rows' log odds, and their swaps."""
+
+    weights: Floats
+    log_odds: Floats
+    swaps: Swaps
+
+
+def fit_within_groups(
+    features: Floats, groups: Groups, prior_sd: Floats, bias: Floats | None = None
+) -> GroupedFit:
+    """Fit a conditional logistic regression to `groups.rows`, of which these are the features.
+
+    Conditioning on each group's total stands in for one intercept a group, which would be too many
+    to estimate from so few segments each. Crossed groups do get an intercept each, with no prior.
+    """
+    penalty, bias = prior_sd**-2.0, np.zeros(len(prior_sd)) if bias is None else bias
+
+    def height(fit: GroupedFit) -> float:
+        return fit.swaps.log_likelihood + float((bias - penalty * fit.weights / 2) @ fit.weights)
+
+    fit = GroupedFit(np.zeros(len(penalty)), np.zeros(len(features)), Swaps(groups))
+    for _ in range(_MOST_STEPS):
+        residual, pull = groups.labels - fit.swaps.chance, bias - penalty * fit.weights
+        curvature = Curvature(fit.swaps, features, prior_sd)
+        step, shift = curvature.step(residual, pull)
+        while (gain := residual @ shift + pull @ step) > _CLOSE_ENOUGH:
+            log_odds = fit.log_odds + shift
+            trial = GroupedFit(fit.weights + step, log_odds, Swaps(groups, log_odds))
+            if height(trial) > height(fit):
+                break
+            step, shift = step / 2, shift / 2
+        if gain <= _CLOSE_ENOUGH:
+            fit.swaps.spent = curvature.whitened() * curvature.weight[:, None]
+            break
+        fit = trial
     return fit

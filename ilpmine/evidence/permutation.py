@@ -8,13 +8,17 @@ from typing import Any
 import numpy as np
 
 from ilpmine.core.errors import InputError
-from ilpmine.core.types import Floats
+from ilpmine.core.types import Bools, Floats, Ints
 from ilpmine.evidence import kernels
 from ilpmine.evidence.design import RuleCoverage
 from ilpmine.evidence.swaps import Swaps
 
 ALPHA = 0.05
 MOST_PERMUTATIONS = 100_000
+
+# The most of a rule's variance that is credited to the fitted baseline. A rule that is mostly the
+# baseline in other words must not have what the fit left over blown up.
+MOST_SPENT = 0.25
 
 _TIE = 1e-4
 _PAIRS_PER_CALL = 40_000_000
@@ -38,6 +42,10 @@ class SearchTest(ABC):
     permutations: int
     _maxima: Floats | None = None
 
+    def statistic(self, rule: int) -> float:
+        """Return the statistic by which one rule is tested."""
+        return float(self.statistics[rule])
+
     def null_maxima(self) -> Floats:
         """Return the largest statistic of every draw."""
         if self._maxima is None:
@@ -50,7 +58,7 @@ class SearchTest(ABC):
         Unless all maxima are already known, drawing stops once so many draws have matched the rule
         that it can no longer pass. The p-value then rests on the draws made so far.
         """
-        bar = float(self.statistics[rule]) - _TIE
+        bar = self.statistic(rule) - _TIE
         matched = drawn = 1
         for maxima in self._blocks(bar - _TIE) if self._maxima is None else [self._maxima]:
             matched += int((maxima >= bar).sum())
@@ -88,23 +96,72 @@ class DrawnTest(SearchTest):
 
 
 class SwapTest(SearchTest):
-    """The null of labels that are swapped within groups."""
+    """The null of labels that are swapped within groups.
+
+    With `wider` swaps, whose groups contain these, a rule scores the lesser of its statistics under
+    both, put on one scale. The draws stay the narrow ones, so the test holds whatever they allow
+    for, yet a rule is helped by the evidence between their groups.
+    """
 
     def __init__(
-        self, coverage: RuleCoverage, swaps: Swaps, permutations: int, seed: tuple[int, ...]
+        self,
+        coverage: RuleCoverage,
+        swaps: Swaps,
+        permutations: int,
+        seed: tuple[int, ...],
+        wider: Swaps | None = None,
     ) -> None:
         self.swaps, self.permutations = swaps, permutations
         self._coverage, self._seed = coverage, seed
-        groups, n_rules = swaps.groups, len(coverage.indptr) - 1
+        self._indices = coverage.indices.view(np.uint32)
+        self._narrow = self._wide = self._moments(swaps)
+        self._views = [(swaps, self._narrow, 1.0)]
+        if wider is not None:
+            self._wide = self._moments(wider)
+            stretch = np.sqrt((wider.spread + 1) / (swaps.spread + 1))
+            self._narrow[[0, 2, 3]] *= stretch
+            self._views = [(swaps, self._narrow, stretch), (wider, self._wide, 1.0)]
+            np.minimum(self._narrow[3], self._wide[3], out=self._narrow[3])
+        self.statistics = np.minimum(self._narrow[0], self._wide[0])
+
+    def statistic(self, rule: int) -> float:
+        return float(self._corrected(np.array([rule]))[0])
+
+    def leaders(self, among: Bools) -> Ints:
+        """Return the marked rules that share the largest statistic."""
+        top = self.statistics.max(where=among, initial=-np.inf)
+        close = np.flatnonzero(among & (self.statistics >= min(top, top * np.sqrt(1 - MOST_SPENT))))
+        corrected = self._corrected(close)
+        return close[corrected >= corrected.max(initial=-np.inf) - _TIE / 10]
+
+    def _corrected(self, rules: Ints) -> Floats:
+        """Allow for the baseline having been fitted to the real labels, and not to the drawn ones.
+
+        The fit takes up a part of each rule's excess, luck included, so what is left varies less
+        than in a draw. That part is dear to work out, so `statistics` does without.
+        """
+        found = []
+        for swaps, moments, stretch in self._views:
+            values = np.zeros((self._coverage.n_examples, swaps.spent.shape[1]), dtype=np.float32)
+            values[swaps.groups.rows] = swaps.spent
+            sums, spent = np.zeros(values.shape[1], dtype=np.float32), np.zeros(len(rules))
+            kernels.squared_sums(self._coverage.indptr, self._indices, rules, values, sums, spent)
+            variance = np.maximum((stretch / moments[2, rules]) ** 2 - 1, 1e-6)
+            found.append(moments[0, rules] / np.sqrt(1 - np.minimum(spent / variance, MOST_SPENT)))
+        return np.min(found, axis=0)
+
+    def _moments(self, swaps: Swaps) -> kernels.Singles:
+        """Each rule's statistic, mean, scale and ceiling, counting only errors that draws move."""
+        groups, coverage = swaps.groups, self._coverage
+        fixed = groups.labels * ~np.isin(groups.rows, self.swaps.groups.rows)
         table = np.zeros((coverage.n_examples, 4))
-        table[groups.rows] = np.column_stack([groups.labels, swaps.chance, *swaps.variances()])
+        table[groups.rows] = np.c_[groups.labels - fixed, swaps.chance - fixed, *swaps.variances()]
         member = np.zeros(coverage.n_examples, dtype=np.uint32)
         member[groups.rows] = groups.member
-        self._indices = coverage.indices.view(np.uint32)
-        self._moments = np.empty((4, n_rules), dtype=np.float32)
+        moments = np.empty((4, len(coverage.indptr) - 1), dtype=np.float32)
         seen = np.zeros((len(groups.totals) + 1, 2))
-        kernels.standardise(coverage.indptr, self._indices, table, member, seen, self._moments)
-        self.statistics = self._moments[0]
+        kernels.standardise(coverage.indptr, self._indices, table, member, seen, moments)
+        return moments
 
     def _blocks(self, floor: float) -> Iterator[Floats]:
         rng, block = np.random.default_rng(self._seed), kernels.BLOCK
@@ -116,9 +173,9 @@ class SwapTest(SearchTest):
             labels = self.swaps.draw(rng, self._coverage.n_examples).ravel()
             maxima = np.full(block, floor, dtype=np.float32)
             for first, last in pairwise([0, *cuts, len(indptr) - 1]):
-                mean, scale, ceiling = (row[first:last] for row in self._moments[1:])
-                rules = indptr[first : last + 1]
+                narrow, wide = self._narrow[:, first:last], self._wide[:, first:last]
                 kernels.raise_maxima(
-                    rules, self._indices, labels, mean, scale, ceiling, maxima, count, carried
-                )
+                    indptr[first : last + 1], self._indices, labels, *narrow[1:], *wide[1:3],
+                    maxima, count, carried,
+                )  # fmt: skip
             yield maxima[: self.permutations - done].astype(float)

@@ -1,18 +1,17 @@
 """Pick rules one by one, with both tests refitted to the segments that the earlier ones leave."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ilpmine.core.types import Bools, Ints
-from ilpmine.evidence.baseline import Confounders
-from ilpmine.evidence.design import Design, RuleCoverage, covered_by
+from ilpmine.evidence.design import RuleCoverage, covered_by
+from ilpmine.evidence.null import Null
 from ilpmine.evidence.permutation import SwapTest
-from ilpmine.evidence.swaps import Groups, Swaps
 
 # Below this statistic a rule would not stand out even if it had been the only one tried.
 WEAKEST_LISTED = 1.5
-# A rule about subtasks alone that is this strong joins the baseline.
+# A rule of context alone that is this strong joins the baseline.
 CONTEXT_STATISTIC = 2.5
 MOST_CONTEXT_RULES = 5
 
@@ -22,18 +21,14 @@ class Selection:
     """The state of the search for findings. Each test is set up when it is first asked for."""
 
     coverage: RuleCoverage
-    labels: Bools
-    design: Design
-    subtask_only: Bools
+    null: Null
+    context_only: Bools
     lengths: Ints
     permutations: int = 0
     seed: int = 0
 
     def __post_init__(self) -> None:
-        self.left = np.ones(len(self.labels), dtype=bool)
         self._step = 0
-        self.confounders = Confounders.of(self.design, int(self.labels.sum()))
-        self._with_context = self.confounders
         self._plain: SwapTest | None = None
         self._adjusted: SwapTest | None = None
 
@@ -41,41 +36,38 @@ class Selection:
     def plain(self) -> SwapTest:
         """The test that shuffles labels within participants."""
         if self._plain is None:
-            people = Groups.find(self.design.person, self.labels, self.left)
-            self._plain = self._test(Swaps(people), stream=0)
+            self._plain = self._test(self.null.only(), stream=0)
         return self._plain
 
     @property
     def adjusted(self) -> SwapTest:
-        """The test that swaps labels with the odds of the baseline."""
+        """The test under the null, which takes in any strong rules of context."""
         if self._adjusted is None:
-            groups = Groups.find(self.design.swap_groups, self.labels, self.left)
-            test = self._test(self._with_context.swaps(groups), stream=1)
+            test = self._test(self.null, stream=1)
             # Otherwise "after a task switch" plus any common movement would pass as a finding.
             for _ in range(MOST_CONTEXT_RULES):
-                rule = self.strongest(test, self.subtask_only, CONTEXT_STATISTIC)
+                rule = self.strongest(test, self.context_only, CONTEXT_STATISTIC)
                 if rule is None:
                     break
-                self._with_context = self._with_context.plus(covered_by(self.coverage, rule))
-                test = self._test(self._with_context.swaps(groups), stream=1)
+                self.null = self.null.plus(covered_by(self.coverage, rule))
+                test = self._test(self.null, stream=1)
             self._adjusted = test
         return self._adjusted
 
     def next_rule(self, test: SwapTest) -> int | None:
         """Return the movement rule that a test ranks first, if it is worth listing."""
-        return self.strongest(test, ~self.subtask_only, WEAKEST_LISTED if self._step else 1e-3)
+        return self.strongest(test, ~self.context_only, WEAKEST_LISTED if self._step else 1e-3)
 
     def strongest(self, test: SwapTest, among: Bools, at_least: float) -> int | None:
         """Return the marked rule with the largest statistic; of equals, the shortest."""
-        top = test.statistics.max(where=among, initial=-np.inf)
-        if top < at_least:
+        tied = test.leaders(among)
+        if not len(tied) or test.statistic(tied[0]) < at_least:
             return None
-        tied = np.flatnonzero(among & (test.statistics >= top - 1e-5))
         return int(tied[np.argmin(self.lengths[tied])])
 
     def set_aside(self, rule: int) -> None:
         """Leave a rule's segments out of every later test."""
-        self.left = self.left & ~covered_by(self.coverage, rule)
+        self.null = replace(self.null, left=self.null.left & ~covered_by(self.coverage, rule))
         self._step, self._plain, self._adjusted = self._step + 1, None, None
 
     def take(self, count: int) -> list[int]:
@@ -86,5 +78,5 @@ class Selection:
             self.set_aside(rule)
         return rules
 
-    def _test(self, swaps: Swaps, stream: int) -> SwapTest:
-        return SwapTest(self.coverage, swaps, self.permutations, (self.seed, stream, self._step))
+    def _test(self, null: Null, stream: int) -> SwapTest:
+        return null.test(self.coverage, self.permutations, (self.seed, stream, self._step))

@@ -27,9 +27,19 @@ def result_from_version_1(stored: Fields) -> Fields:
     for rule in stored["rules"] + stored["subtask_rules"] + stored["model_rules"]:
         constants = re.split(r"'?[(),]'?", rule["clause"])
         rule["signal"] = recipe.signal_of(rebuild(Pattern, rule["pattern"]), constants)
+    _name_the_first_test(stored["assessment"])
     study = stored["study"]
     study["shareable_warnings"] = [_without_folders(text) for text in study["warnings"]]
     return stored
+
+
+def _name_the_first_test(assessment: Fields) -> None:
+    """It knew nothing of sessions, tracking or further columns, and kept no expected counts."""
+    habits = ["personal habits"] * (assessment["swapped_within"] != "participant")
+    assessment["allowed_for"] = [*habits, "segment length", "subtask"]
+    assessment |= {"test_version": 1, "columns_left_out": {}, "unanswerable": None}
+    for finding in assessment["findings"] + assessment["subtask_findings"]:
+        finding |= {"new_expected": None, "explained_by": []}
 
 
 def _without_folders(warning: str) -> str:

@@ -15,7 +15,7 @@ from ilpmine.io.study.records import Study
 from ilpmine.mining import prolog_files
 from ilpmine.mining.examples import choose_examples
 from ilpmine.mining.miner import open_miner
-from ilpmine.mining.preparation import prepare
+from ilpmine.mining.preparation import PreparedStudy, prepare
 from ilpmine.mining.provenance import segment_table, study_overview, versions
 from ilpmine.mining.result import Mined, RunSettings
 from ilpmine.mining.search import SearchOutcome, search
@@ -75,9 +75,11 @@ def _mine(study: Study, options: MiningOptions, start: Starter) -> Mined:
     rules, validation, scores = found.rules, None, np.full(len(used), np.nan)
     if options.folds != 0:
         reported = list(zip(found.clauses.values(), found.hits.T, strict=True))
+        n_findings = max(1, sum(rule.verdict == "supported" for rule in rules))
         validation, scores[rows] = validate(
-            prepared, rows, labels, reported, options.folds, options.seed, options.jobs, start
-        )
+            prepared, rows, labels, reported,
+            options.folds, options.seed, options.jobs, start, n_findings,
+        )  # fmt: skip
     if validation is not None:
         rules = [replace(r, returns=n) for r, n in zip(rules, validation.recurrence, strict=True)]
     checks = check_smoothing(prepared, found.clauses, rows, labels, options.compare_smoothing_s)
@@ -108,21 +110,22 @@ def _mine(study: Study, options: MiningOptions, start: Starter) -> Mined:
         matches=found.matches,
         background=vocabulary.texts,
         recordings=prepared.drawn(found.bins),
-        context=_context(study, used, found, options),
+        context=_context(prepared, used, found, options),
         smoothing_checks=list(checks),
         aleph_files=files,
     )
 
 
 def _context(
-    study: Study, used: Bools, found: SearchOutcome, options: MiningOptions
+    prepared: PreparedStudy, used: Bools, found: SearchOutcome, options: MiningOptions
 ) -> ErrorContext:
     """Errors by subtask and switch, and those that no rule which passed a test covers."""
     passed = [rule.verdict != "exploratory" for rule in found.rules]
     covered = np.zeros(len(used), dtype=bool)
     covered[used] = found.hits[:, np.array(passed, dtype=bool)].any(axis=1)
-    segments = study.segments.assign(micro_error=study.segments["micro_error"].where(used))
-    return error_context(segments, covered, options.permutations, options.seed)
+    segments = prepared.study.segments
+    segments = segments.assign(micro_error=segments["micro_error"].where(used))
+    return error_context(segments, prepared.design, covered, options.permutations, options.seed)
 
 
 def try_background(study: Study, trust: bool = False) -> list[str]:

@@ -8,14 +8,17 @@ import numpy as np
 import pandas as pd
 
 from ilpmine.core.parallel import run_parallel
-from ilpmine.core.types import Bools, Floats
+from ilpmine.core.types import Bools, Floats, Ints
 from ilpmine.core.windows import Windows
+from ilpmine.evidence.columns import further_columns
 from ilpmine.evidence.design import Design
+from ilpmine.evidence.null import Null
 from ilpmine.io.study.records import Study, Trace
 from ilpmine.mining.measured import FittedBins, MeasuredSegments
 from ilpmine.mining.measures import measure_segments
 from ilpmine.mining.recipe import Recipe
 from ilpmine.mining.recordings import Recording, with_lines
+from ilpmine.mining.tracking_quality import tracking_trouble
 from ilpmine.mining.vocabulary import Vocabulary
 from ilpmine.rules.facts import example_names
 from ilpmine.rules.signals import WindowedSignal
@@ -42,8 +45,31 @@ class PreparedStudy:
 
     @cached_property
     def design(self) -> Design:
-        """What is known of every segment without its movement or its label."""
-        return Design.from_segments(self.study.segments)
+        """What the tests may allow for, for every segment, coded or not."""
+        segments = self.study.segments
+        columns, left_out = further_columns(segments, self.study.settings.evidence.adjust)
+        return Design.from_segments(
+            segments,
+            tracking=self.tracking,
+            measures=self.measured.measures.to_numpy(),
+            columns=columns,
+            columns_left_out=left_out,
+        )
+
+    @cached_property
+    def tracking(self) -> Floats:
+        """How badly each segment was tracked: see `tracking_trouble`."""
+        segments, reading = self.study.segments, self.measured.recipe.missing_rows
+        bounds = segments[["start", "end"]].to_numpy(float)
+        sessions = segments.groupby("session", sort=False).indices.items()
+        traces = self.study.traces
+        return np.vstack(
+            [tracking_trouble(traces[s], bounds[rows], reading) for s, rows in sessions]
+        )
+
+    def null(self, rows: Ints, labels: Bools) -> Null:
+        """The null under which rules are tested on the segments `rows`, which have these labels."""
+        return Null.of(self.design.take(rows), labels)
 
     def drawn(self, bins: FittedBins) -> dict[str, Recording]:
         """The recordings as a result keeps them: with the lines that `bins` give."""

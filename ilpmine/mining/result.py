@@ -1,6 +1,6 @@
 """What `mine` and `apply` found. The files, the terminal and the page all draw on it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, ClassVar, Literal
 
 import pandas as pd
@@ -46,6 +46,7 @@ class Rule:
     statistic_search: float | None = None
     effect: Effect | None = None
     returns: int | None = None
+    explained_by: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -97,7 +98,8 @@ class Validation:
     """Pooled held-out performance of the model and its two rivals, on the same folds.
 
     The gains are differences in AUC. `recurrence` counts, for each reported rule, the folds that
-    chose it again, among as many findings as are reported or for their model.
+    chose it again, among as many findings as are reported or for their model. `findings` is
+    that of flagging whatever the first `n_findings` rules of each fold's own search match.
     """
 
     n_folds: int
@@ -108,6 +110,8 @@ class Validation:
     gain_over_baseline: Estimate
     gain_over_forest: Estimate
     recurrence: list[int]
+    findings: Performance | None = None
+    n_findings: int = 0
 
 
 @dataclass(eq=False, repr=False)

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from ilpmine.core.types import Bools, Ints
-from ilpmine.evidence.effects import effect_size
+from ilpmine.evidence.effects import chosen_effect
 from ilpmine.logic.clauses import Clause
 from ilpmine.mining.miner import open_miner
 from ilpmine.mining.preparation import PreparedStudy, prepare_with
@@ -20,7 +20,7 @@ def check_smoothing(
 ) -> Iterator[SmoothingCheck]:
     """Refit tolerance and bins under each window, and prove the same clauses again."""
     study, vocabulary = prepared.study, prepared.vocabulary
-    design = prepared.design.take(rows)
+    null = prepared.null(rows, labels)
     for window_s in sorted(set(windows_s)):
         recipe = replace(prepared.measured.recipe, smoothing_s=window_s)
         with open_miner(prepare_with(study, recipe, vocabulary).measured, vocabulary) as miner:
@@ -28,5 +28,5 @@ def check_smoothing(
             hits = miner.hits(list(clauses.values()), rows)
         for rule_id, covered in zip(clauses, hits.T, strict=True):
             errors, others = int(labels[covered].sum()), int((~labels[covered]).sum())
-            effect = effect_size(covered, labels, design)
+            effect = chosen_effect(covered, null, supported=False)
             yield SmoothingCheck(window_s, rule_id, errors, others, effect)

@@ -13,6 +13,7 @@ from ilpmine.evidence.design import Design, covered_by
 from ilpmine.evidence.folds import Fold, grouped_folds
 from ilpmine.evidence.forest import Forest, ForestSettings, score_each
 from ilpmine.evidence.model import RuleModel, balanced, fit_baseline_model, fit_model
+from ilpmine.evidence.null import Null
 from ilpmine.evidence.performance import auc_gain, measure_performance
 from ilpmine.evidence.selection import Selection
 from ilpmine.io.study.settings import StudySettings
@@ -59,17 +60,19 @@ class Validator:
         return cls(measured, prepared.vocabulary, settings, rows, design, labels.astype(bool), seed)
 
     def fit_rules(self, fold: Fold, n_findings: int) -> tuple[FoldFit, Bools]:
-        """Fit tolerance, bins, rules and weights, and prove the model's rules on the test rows."""
+        """Fit tolerance, bins, rules and weights, and prove the chosen rules on the test rows."""
         design, labels = self.design.take(fold.train), self.labels[fold.train]
         with open_miner(self.measured, self.vocabulary) as miner:
             space = miner.fit(self.rows[fold.train], self.settings)
             bins, most = miner.loaded.bins, self.settings.search.max_rules
             model = fit_model(space, labels, design, lengths=space.lengths, max_rules=most)
-            selection = Selection(space, labels, design, miner.context_only(space), space.lengths)
+            selection = Selection(
+                space, Null.of(design, labels), miner.context_only(space), space.lengths
+            )
             chosen = model.rules + selection.take(n_findings)
             clauses = [space.clause(rule) for rule in chosen]
             miner.load(bins, self.rows[fold.test])
-            hits = miner.hits(clauses[: len(model.rules)], self.rows[fold.test])
+            hits = miner.hits(clauses, self.rows[fold.test])
         covered = [covered_by(space, rule) for rule in chosen]
         return FoldFit(bins, model, fit_baseline_model(labels, design), clauses, covered), hits
 
@@ -91,11 +94,13 @@ def validate(
     seed: int = 0,
     jobs: int | None = None,
     start: Starter = when_asked,
+    n_findings: int = 1,
 ) -> tuple[Validation | None, Floats]:
     """Score each of `rows` with a model that never saw its participant.
 
     `reported` holds each rule of the full run and the rows that it covers. With one participant
-    there is no validation, and the scores are NaN. `start` says where the forests grow.
+    there is no validation, and the scores are NaN. `start` says where the forests grow. The first
+    `n_findings` rules of each fold's search are also scored on their own.
     """
     validator = Validator.of(prepared, rows, labels, seed)
     design, labels = validator.design, validator.labels
@@ -104,13 +109,18 @@ def validate(
         return None, np.full(len(rows), np.nan)
     forests = start(partial(score_each, [validator.fit_forest(fold) for fold in splits]))
     outcomes = run_parallel(partial(_run_fold, validator, reported), splits, jobs, "Validating")
-    scores, flagged = np.empty((3, len(rows))), np.empty((3, len(rows)), dtype=bool)
+    scores, flagged = np.empty((4, len(rows))), np.empty((4, len(rows)), dtype=bool)
     for fold, outcome, chance in zip(splits, outcomes, forests(), strict=True):
-        scores[:, fold.test] = [*outcome.scores, balanced(chance, outcome.model.error_rate)]
+        matched = outcome.found[:, :n_findings].any(axis=1)
+        scores[:, fold.test] = [
+            *outcome.scores,
+            balanced(chance, outcome.model.error_rate),
+            matched,
+        ]
         flagged[:, fold.test] = scores[:, fold.test] >= outcome.model.threshold
     people = design.participant
-    model, baseline, forest = (
-        measure_performance(labels, scores[k], flagged[k], people, seed) for k in range(3)
+    model, baseline, forest, findings = (
+        measure_performance(labels, scores[k], flagged[k], people, seed) for k in range(4)
     )
     singly = len(splits) == len(set(people))
     validation = Validation(
@@ -122,14 +132,17 @@ def validate(
         gain_over_baseline=auc_gain(labels, scores[0], scores[1], people, seed),
         gain_over_forest=auc_gain(labels, scores[0], scores[2], people, seed),
         recurrence=np.sum([outcome.returned for outcome in outcomes], axis=0).tolist(),
+        findings=findings if reported else None,
+        n_findings=min(n_findings, len(reported)),
     )
     return validation, scores[0]
 
 
 class _Outcome(NamedTuple):
-    """One row of `scores` each for the model and the baseline."""
+    """One row of `scores` each for the model and the baseline; `found` has a column a finding."""
 
     scores: Floats
+    found: Bools
     model: RuleModel
     returned: list[bool]
 
@@ -139,12 +152,13 @@ def _run_fold(
 ) -> _Outcome:
     fit, hits = validator.fit_rules(fold, len(reported))
     held_out = validator.design.take(fold.test)
-    scores = [fit.model.score(held_out, hits), fit.baseline.score(held_out)]
+    weighted, found = np.hsplit(hits, [len(fit.model.rules)])
+    scores = [fit.model.score(held_out, weighted), fit.baseline.score(held_out)]
     returned = [
         clause in fit.clauses or any(_alike(covered[fold.train], other) for other in fit.covered)
         for clause, covered in reported
     ]
-    return _Outcome(np.array(scores), fit.model, returned)
+    return _Outcome(np.array(scores), found, fit.model, returned)
 
 
 def _alike(one: Bools, other: Bools) -> bool:

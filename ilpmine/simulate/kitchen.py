@@ -11,6 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from ilpmine.core.progress import stage
 from ilpmine.io.store.output import write_csv
+from ilpmine.simulate.kitchen_links import Links, named_causes
 from ilpmine.simulate.kitchen_motion import Hand, Person
 from ilpmine.simulate.kitchen_task import MOST_REPEATS, STEPS_PER_BREAKFAST, Chore, plan_breakfast
 
@@ -19,7 +20,6 @@ PAPER_ERROR_RATE = 45 / 213
 MOST_ROWS = 200_000_000
 SWITCH_LOG_ODDS = 1.0
 PERSON_LOG_ODDS_SPREAD = 0.5
-LOG_ODDS_PER_DURATION_SPREAD = 1.5
 UNCODED_CORRECTION_RATE = 0.015
 
 _TYPICAL_SESSION_S = 65
@@ -34,7 +34,7 @@ class KitchenOptions(BaseModel):
     participants: int = Field(13, ge=1)
     sessions: int = Field(1, ge=1)
     seed: int = Field(0, ge=0)
-    labels: Literal["movement", "none", "duration"] = "movement"
+    labels: str = "movement"
     dimensions: Literal[2, 3] = 2
     hands: Literal[1, 2] = 1
     rate_hz: float = Field(100.0, ge=10, le=2000)
@@ -45,6 +45,14 @@ class KitchenOptions(BaseModel):
     correction_m: float = Field(0.16, gt=0, le=1)
     correction_s: float = Field(0.6, ge=0.1, le=2)
     errors_lengthen: bool = True
+
+    @model_validator(mode="before")
+    @classmethod
+    def _suit_the_causes(cls, given: dict[str, Any]) -> dict[str, Any]:
+        """Some causes need a second session or a second hand to show at all."""
+        for cause in named_causes(str(given.get("labels", "movement"))):
+            given = given | {name: 2 for name in cause.needs_two if given.get(name, 1) == 1}
+        return given
 
     @model_validator(mode="after")
     def _check_together(self) -> "KitchenOptions":
@@ -67,6 +75,7 @@ class Cohort:
     subtasks: pd.DataFrame
     traces: dict[str, pd.DataFrame]
     truth: pd.DataFrame
+    links: Links
 
     def to_json(self) -> dict[str, Any]:
         """Return the cohort's size and the options that reproduce it."""
@@ -81,10 +90,11 @@ class Cohort:
 
 
 def simulate_kitchen(options: KitchenOptions) -> Cohort:
-    """Simulate a cohort. The traces are the same whatever the labels are drawn from."""
+    """Simulate a cohort."""
     rng = np.random.default_rng(options.seed)
     plans = _plan_sessions(rng, options.participants * options.sessions)
-    events, coded = _plant_events(rng, plans, options)
+    links = Links(options.labels, plans, options.sessions, options.seed)
+    events, coded = _plant_events(rng, plans, options, links)
     pending = iter(events)
     rows, traces = [], {}
     with stage("Simulating sessions", len(plans)) as advance:
@@ -95,15 +105,19 @@ def simulate_kitchen(options: KitchenOptions) -> Cohort:
                     rng, options.sensor_noise_m, options.correction_m, options.correction_s
                 )
             script = [(step, next(pending)) for step in plan]
-            segments, traces[session] = _perform(script, person, rng, options)
+            segments, trace = _perform(script, person, rng, options)
+            traces[session] = links.recorded(number, trace, [each[1:3] for each in segments])
             rows += [(participant, session, *segment) for segment in segments]
             advance()
     table = pd.DataFrame(rows, columns=[*_SEGMENT_COLUMNS, "event_start", "event_end"]).round(2)
     table["event"] = events
-    table.insert(5, "micro_error", _draw_labels(rng, table, coded, options).astype(int))
-    table["error_type"] = np.where(coded & (options.labels == "movement"), events, "")
-    subtasks = table.drop(columns=["event", "event_start", "event_end"])
-    return Cohort(options, subtasks, traces, _truth(table))
+    duration_s = (table["end"] - table["start"]).to_numpy()
+    log_odds = None if links.with_movement else links.log_odds(duration_s)
+    labels = coded if log_odds is None else choose(rng, log_odds, options.error_rate)
+    table.insert(5, "micro_error", labels.astype(int))
+    table["error_type"] = np.where(coded & links.with_movement, events, "")
+    subtasks = table.drop(columns=["event", "event_start", "event_end"]).assign(**links.columns)
+    return Cohort(options, subtasks, traces, _truth(table), links)
 
 
 def write_cohort(cohort: Cohort, folder: Path) -> None:
@@ -140,13 +154,14 @@ def _plan_sessions(rng: np.random.Generator, n_sessions: int) -> list[list[Chore
 
 
 def _plant_events(
-    rng: np.random.Generator, plans: list[list[Chore]], options: KitchenOptions
+    rng: np.random.Generator, plans: list[list[Chore]], options: KitchenOptions, links: Links
 ) -> tuple[NDArray[np.object_], NDArray[np.bool_]]:
     """Return each segment's event ("" for none) and whether a rater would code it."""
     switch = [i > 0 and s.task != plan[i - 1].task for plan in plans for i, s in enumerate(plan)]
     proneness = rng.normal(0, PERSON_LOG_ODDS_SPREAD, options.participants)
     proneness = proneness.repeat(options.sessions).repeat([len(plan) for plan in plans])
-    coded = _choose(rng, proneness + SWITCH_LOG_ODDS * np.array(switch), options.error_rate)
+    proneness += links.log_odds() if links.with_movement else 0
+    coded = choose(rng, proneness + SWITCH_LOG_ODDS * np.array(switch), options.error_rate)
     events = np.full(len(coded), "", dtype=object)
     events[rng.random(len(coded)) < UNCODED_CORRECTION_RATE] = "correction"
     place = (rng.permutation(coded.sum()) + 0.5) / max(coded.sum(), 1)
@@ -155,20 +170,10 @@ def _plant_events(
     return events, coded
 
 
-def _choose(rng: np.random.Generator, log_odds: NDArray[Any], rate: float) -> NDArray[np.bool_]:
+def choose(rng: np.random.Generator, log_odds: NDArray[Any], rate: float) -> NDArray[np.bool_]:
     """Mark exactly `rate` of the segments, following a logistic model."""
     order = np.argsort(-(log_odds + rng.logistic(size=len(log_odds))))
     return np.isin(np.arange(len(order)), order[: round(rate * len(order))])
-
-
-def _draw_labels(
-    rng: np.random.Generator, table: pd.DataFrame, coded: NDArray[np.bool_], options: KitchenOptions
-) -> NDArray[np.bool_]:
-    if options.labels == "movement":
-        return coded
-    log_duration = np.log((table["end"] - table["start"]).to_numpy())
-    slope = LOG_ODDS_PER_DURATION_SPREAD if options.labels == "duration" else 0.0
-    return _choose(rng, slope * log_duration / log_duration.std(), options.error_rate)
 
 
 def _perform(

@@ -12,6 +12,7 @@ from ilpmine.evidence.effects import effect_size
 from ilpmine.evidence.logistic import logistic
 from ilpmine.evidence.metrics import auc
 from ilpmine.evidence.model import fit_baseline_model, fit_model
+from ilpmine.evidence.null import Null
 
 
 def segments_of(people, sessions=1, subtasks=16, seed=0):
@@ -62,7 +63,8 @@ def test_a_rule_that_only_tracks_duration_is_associated(design, rng):
     found = assess(with_noise(design, long), labels, design)
     assert (found.findings[0].rule, found.findings[0].verdict) == (0, "associated")
     assert "supported" not in verdicts(found.findings)
-    assert "may explain" in found.summary()
+    assert found.findings[0].explained_by == ["segment length"]
+    assert "but segment length explains that" in found.summary()
 
 
 def test_a_context_effect_gets_its_own_table_and_supports_no_movement(design, rng):
@@ -98,7 +100,9 @@ def test_too_small_to_tell(design, errors, permutations, reason):
 def test_labels_that_follow_the_person_leave_nothing_to_test(design):
     labels = design.participant == "3"
     found = assess(with_noise(design, labels), labels, design)
-    assert (found.findings, found.too_small) == ([], True)
+    assert (found.findings, found.too_small) == ([], False)
+    assert "does not vary within people" in found.summary()
+    assert "ilpmine compare" in found.summary()
 
 
 def test_no_candidates_and_a_negative_count_are_handled(design, rng):
@@ -124,7 +128,7 @@ def test_the_odds_ratio_interval_covers_the_truth_despite_confounding(design, rn
         shared = rng.normal(0, 1, 30)[person] + np.log(design.duration_s) - 2
         covered = rng.random(len(design)) < logistic(shared)
         labels = rng.random(len(design)) < logistic(shared + np.log(3) * covered)
-        ratio = effect_size(covered, labels, design).odds_ratio
+        ratio = effect_size(covered, Null.of(design, labels)).odds_ratio
         inside += ratio.low <= 3 <= ratio.high
     assert inside >= 90
 
@@ -158,13 +162,14 @@ def test_switches_and_subtasks_are_tested(rng):
     switch = step.isin([4, 10]).to_numpy()
     segments["micro_error"] = (rng.random(480) < np.where(switch, 0.7, 0.1)).astype(float)
     segments.loc[step == 3, "micro_error"] = np.nan
-    context = error_context(segments, covered=switch)
+    design = Design.from_segments(segments)
+    context = error_context(segments, design, covered=switch)
     assert [row.segments for row in context.switches] == [60, 390]
     assert context.p_switch == 0.001
     assert context.switch_odds_ratio.low > 5
     assert {row.name for row in context.subtasks if row.p <= 0.05} == {"4", "10"}
     assert context.uncovered.errors == segments["micro_error"][~switch].sum()
     assert context.uncovered.segments == segments["micro_error"].sum()
-    without_tasks = error_context(segments.drop(columns="task"), switch)
+    without_tasks = error_context(segments.drop(columns="task"), design, switch)
     assert without_tasks.p_switch is None
     assert "no task column" in without_tasks.switch_note

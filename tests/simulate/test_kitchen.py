@@ -82,7 +82,7 @@ def test_two_hands_in_three_dimensions_over_sessions():
     [
         (["--participants", 0], "participants = 0"),
         (["--participants", 10**7], "limit"),
-        (["--labels", "luck"], "'duration'"),
+        (["--labels", "luck"], "none, duration"),
         (["--corrections", 0.9], "more than 1"),
         (["--rate", "nan"], "rate_hz"),
     ],

@@ -122,6 +122,12 @@ class SearchSettings(_Section):
     without: Words = []
 
 
+class EvidenceSettings(_Section):
+    """`[evidence]`: what the tests allow for. Without `adjust`, every further column."""
+
+    adjust: Words | None = None
+
+
 class StudySettings(_Section):
     """Everything that study.toml can say. Every key is optional."""
 
@@ -137,6 +143,7 @@ class StudySettings(_Section):
     codings: CodingSettings = CodingSettings()
     signal: SignalSettings = SignalSettings()
     search: SearchSettings = SearchSettings()
+    evidence: EvidenceSettings = EvidenceSettings()
 
     def spelling(self) -> Spelling:
         """Return what the table reader needs to know."""

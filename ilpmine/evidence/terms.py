@@ -1,0 +1,202 @@
+"""The things other than movement that may explain the labels, as columns of a regression."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+
+from ilpmine.core.types import Bools, Floats, Ints
+from ilpmine.evidence.design import (
+    MOST_LEVELS,
+    Column,
+    Design,
+    codes,
+    commonest,
+    curve,
+    group_means,
+)
+
+LENGTH = "segment length"
+SUBTASK = "subtask"
+PLACE = "place in the session"
+TRACKING = "lost tracking"
+RUNS = "runs of errors"
+DRIFT = "drift in movement"
+
+# A curve is enough for few errors. With many, a test would notice where it fits badly.
+ERRORS_FOR_DETAIL = 100
+FEW_VALUES = 8
+MOST_CROSSED_LEVELS = 4
+MOST_CROSSED_COLUMNS = 120
+DRIFT_DIRECTIONS = 3
+RUN_LAGS = (range(1, 2), range(2, 6))
+
+# Prior standard deviations, in log odds. They steady the fit of a few errors to many columns.
+WIDE_SD = 2.5
+SLOPE_SD = 2.0
+LEVEL_SD = 1.5
+DETAIL_SD = 1.0
+MINOR_SD = 0.5
+
+Block = tuple[Floats | Bools, float | list[float]]
+
+
+@dataclass(frozen=True, eq=False)
+class Term:
+    """One possible explanation. `bias` is added to the slope of the likelihood in each weight."""
+
+    name: str
+    features: Floats
+    prior_sd: Floats
+    bias: Floats
+
+    @classmethod
+    def of(cls, name: str, *blocks: Block) -> "Term":
+        """Join blocks of columns, each with its prior, leaving out columns that never vary."""
+        features = np.column_stack([block for block, _ in blocks]).astype(float)
+        sd = np.concatenate([np.full(np.c_[block].shape[1], sd) for block, sd in blocks])
+        varies = (features != features[:1]).any(axis=0)
+        return cls(name, features[:, varies], sd[varies], np.zeros(varies.sum()))
+
+
+def baseline_terms(design: Design, labels: Bools) -> list[Term]:
+    """Describe every explanation that varies in this study."""
+    detailed = labels.sum() >= ERRORS_FOR_DETAIL
+    terms = [
+        _length(design, detailed),
+        Term.of(SUBTASK, (design.subtask[:, None] == design.common_subtasks, LEVEL_SD)),
+        _place(design, detailed),
+        _runs(design, labels),
+        *([] if design.tracking is None else [_tracking(design.tracking, detailed)]),
+        *([] if design.measures is None else [_drift(design, design.measures)]),
+        *_columns(design, int(labels.sum())),
+    ]
+    return [term for term in terms if term.features.size]
+
+
+def _length(design: Design, detailed: bool) -> Term:
+    """Duration, both absolute and relative to the subtask."""
+    duration = _standardised(np.log(design.duration_s))
+    relative = _standardised(duration, codes(design.subtask))
+    steps = [_steps(duration), _steps(relative)] if detailed else []
+    return Term.of(
+        LENGTH, (curve(duration), [SLOPE_SD, DETAIL_SD]), (curve(relative), MINOR_SD), *steps
+    )
+
+
+def _place(design: Design, detailed: bool) -> Term:
+    """Fatigue and practice, by share of the session and by count; and any rest just before."""
+    share = _standardised((design.place + 0.5) / np.bincount(design.visit)[design.visit])
+    count = _standardised(np.log1p(design.place))
+    blocks: list[Block] = [(curve(share), [SLOPE_SD, DETAIL_SD]), (count, DETAIL_SD)]
+    blocks += [_steps(share), _steps(count)] if detailed else [(_steps(share)[0], MINOR_SD)]
+    if design.start_s is not None:
+        ended_s = _earlier(design, design.start_s + design.duration_s, range(1, 2))
+        rest_s = np.where(design.place > 0, np.round(design.start_s - ended_s, 1).clip(0), 0)
+        blocks.append((_standardised(np.log1p(rest_s)), DETAIL_SD))
+    return Term.of(PLACE, *blocks)
+
+
+def _runs(design: Design, labels: Bools) -> Term:
+    """The labels just before. Given them, what is left of each label is independent of the rest.
+
+    Where the number of errors is fixed, one error makes the next less likely. The fit would read
+    that as weaker runs, so the slope that it causes is given back.
+    """
+    rate = group_means(labels.astype(float), design.stretch)
+    features = np.column_stack([_earlier(design, labels - labels.mean(), k) for k in RUN_LAGS])
+    size = np.bincount(design.stretch)[design.stretch]
+    pull = rate * (1 - rate) / np.maximum(size - 1, 1)
+    bias = [pull @ np.clip(1 - np.mean(lags) / size, 0, 1) for lags in RUN_LAGS]
+    return Term(RUNS, features, np.full(len(RUN_LAGS), DETAIL_SD), np.array(bias))
+
+
+def _earlier(design: Design, values: Floats, lags: range) -> Floats:
+    """The mean of the values so many segments back, counting 0 before the session's start."""
+    order, mean = design.in_order, np.zeros(len(values))
+    for lag in lags:
+        mean[order] += np.roll(values[order], lag) * (design.place[order] >= lag) / len(lags)
+    return mean
+
+
+def _tracking(tracking: Floats, detailed: bool) -> Term:
+    blocks: list[Block] = [((tracking > 0).any(axis=1), WIDE_SD)]
+    for trouble in np.unique(tracking, axis=1).T:
+        blocks += [(trouble > 0, LEVEL_SD), (_standardised(np.sqrt(trouble)), DETAIL_SD)]
+        if trouble.any():
+            blocks.append(
+                (trouble[:, None] > _edges(trouble[trouble > 0], 8 if detailed else 3), 1)
+            )
+    return Term.of(TRACKING, *blocks)
+
+
+def _drift(design: Design, measures: Floats) -> Term:
+    """How each stretch's own movement trends, since people tire and learn at their own pace."""
+    ranks = pd.DataFrame(measures).rank(pct=True).fillna(0.5).to_numpy()
+    ranks = ranks - group_means(ranks, codes(design.subtask))
+    place = design.place - group_means(design.place.astype(float), design.stretch)
+    trend = np.zeros_like(ranks)
+    for shape in (place, place**2 - group_means(place**2, design.stretch)):
+        unit = (shape / np.sqrt(group_means(shape**2, design.stretch) + 1e-10))[:, None]
+        trend += unit * group_means(unit * ranks, design.stretch)
+    # In a very short stretch the trend is the segment's own movement.
+    trend *= (np.bincount(design.stretch)[design.stretch] > FEW_VALUES)[:, None]
+    main = np.linalg.eigh(trend.T @ trend)[1][:, -DRIFT_DIRECTIONS:]
+    return Term.of(DRIFT, (trend @ main / ((trend @ main).std(axis=0).max(initial=0) + 1e-10), 1))
+
+
+def _columns(design: Design, n_errors: int) -> Iterator[Term]:
+    """Each further column; and how those of few levels combine with others and subtasks."""
+    detailed, blocks = n_errors >= ERRORS_FOR_DETAIL, {}
+    levels = {name: codes(values.astype(str)) for name, values in design.columns.items()}
+    for name, values in design.columns.items():
+        varies = codes(design.person, levels[name]).max() > design.person.max()
+        blocks[name] = _column(values, detailed) if varies else []
+    few = {name: level for name, level in levels.items() if level.max() < MOST_CROSSED_LEVELS}
+    crossed = [
+        (b, codes(few[a], few[b])) for a, b in combinations(few, 2) if blocks[b] or blocks[a]
+    ]
+    crossed += [(name, codes(few[name], design.subtask)) for name in few]
+    room = min(n_errors, MOST_CROSSED_COLUMNS)
+    for name, level in crossed:
+        if level.max() < room:
+            blocks[name].append((_indicators(level), DETAIL_SD if detailed else MINOR_SD))
+            room -= level.max() + 1
+    return (Term.of(name, *each) for name, each in blocks.items() if each)
+
+
+def _column(values: Column, detailed: bool) -> list[Block]:
+    if values.dtype.kind != "f":
+        return [(_indicators(values), SLOPE_SD)]
+    missing = np.isnan(values)
+    if len(np.unique(values)) <= 2:
+        return [(_indicators(values.astype(str)), SLOPE_SD)]
+    # Ranks, so that no outlier or skew can flatten the curve.
+    score = _standardised(pd.Series(values).rank(pct=True).fillna(0.5).to_numpy())
+    blocks: list[Block] = [(curve(score), [SLOPE_SD, DETAIL_SD]), (missing, WIDE_SD)]
+    if len(np.unique(values)) <= FEW_VALUES:
+        return [*blocks, (_indicators(values.astype(str)), LEVEL_SD)]
+    return [*blocks, _steps(score) if detailed else (_steps(score)[0], MINOR_SD)]
+
+
+def _indicators(values: Column | Ints) -> Bools:
+    return values[:, None] == commonest(values, MOST_LEVELS, fewest_rows=2)
+
+
+def _standardised(values: Floats, group: Ints | None = None) -> Floats:
+    """Scale within each group, borrowing a little of the pooled spread for small groups."""
+    group = np.zeros(len(values), dtype=np.int64) if group is None else group
+    centred = values - group_means(values, group)
+    variance = (np.bincount(group, centred**2) + 2 * centred.var()) / (np.bincount(group) + 2)
+    return np.clip(centred / np.sqrt(variance + 1e-10)[group], -4, 4)
+
+
+def _steps(values: Floats) -> tuple[Bools, float]:
+    """Let the odds jump at any decile."""
+    return values[:, None] > _edges(values, 10), DETAIL_SD
+
+
+def _edges(values: Floats, parts: int) -> Floats:
+    return np.unique(np.quantile(values, np.arange(1, parts) / parts, method="lower"))
