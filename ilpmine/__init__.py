@@ -15,7 +15,7 @@ _HOMES = {
     "mine": "api.mining",
     "apply": "api.mining",
     "demo": "api.mining",
-    "load_result": "api.mining",
+    "load_result": "api.saved",
     "learn_theory": "api.learning",
     "RuleLearner": "api.estimator",
     "find_changes": "api.changes",

@@ -1,6 +1,7 @@
 """Mine rules from a study, open a saved result, and apply it to new sessions."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeAlias, TypeVar
 
@@ -12,10 +13,10 @@ from ilpmine.core.resources import resource_dir
 from ilpmine.io.store.output import check_output_folder
 from ilpmine.io.study.reading import Study, read_study, study_from_frames
 from ilpmine.io.tables.durations import parse_duration
-from ilpmine.mining.apply import apply_result
+from ilpmine.mining.apply import apply_rules
 from ilpmine.mining.mine import MiningOptions, mine_study
-from ilpmine.mining.result import Result
-from ilpmine.mining.storage import read_result
+from ilpmine.mining.prolog_files import edits_ignored
+from ilpmine.mining.stated.hypotheses import RulesLike, open_rule_set
 
 StudyLike: TypeAlias = str | Path | Study | pd.DataFrame
 Shown = TypeVar("Shown", bound=ShownResult)
@@ -58,7 +59,7 @@ def mine(
         trust: Run background.pl without the sandbox and its time bound.
     """
     _check_out(out, MiningResult)
-    loaded = _open_study(study, traces, settings, background, jobs, require_labels=True)
+    loaded = open_study(study, traces, settings, background, jobs, require_labels=True)
     if isinstance(compare_smoothing, str):
         compare_smoothing = compare_smoothing.split(",")
     windows_s = [
@@ -76,14 +77,8 @@ def demo(out: str | Path | None = None) -> MiningResult:
     return mine(resource_dir("examples/kitchen"), out)
 
 
-def load_result(folder: str | Path) -> ShownResult:
-    """Open a folder that `mine` or `apply` wrote. No Prolog is run."""
-    path = Path(folder).expanduser()
-    return read_result(path.parent if path.is_file() else path, (MiningResult, AppliedResult))
-
-
 def apply(
-    result: str | Path | Result,
+    result: RulesLike,
     study: StudyLike,
     out: str | Path | None = None,
     *,
@@ -95,17 +90,15 @@ def apply(
 ) -> AppliedResult:
     """Score new sessions, coded or not, with a result's rules, bins, weights and background.
 
-    `result` is a result or its folder. The other arguments are those of `mine`.
+    `result` is a result, its folder or a rules.json. The other arguments are those of `mine`.
     """
     _check_out(out, AppliedResult)
-    saved = result if isinstance(result, Result) else load_result(result)
-    loaded = _open_study(study, traces, settings, None, jobs, require_labels=False)
-    return _finish(AppliedResult(**vars(apply_result(saved, loaded, jobs, trust))), out, anonymise)
-
-
-def export(result: str | Path, out: str | Path, *, anonymise: bool = False) -> None:
-    """Write a saved result's report, figures, methods paragraph and ELAN tiers into `out`."""
-    load_result(result).export(out, anonymise)
+    saved, mined = open_rule_set(result)
+    doubts = edits_ignored(result, saved.rules)
+    loaded = open_study(study, traces, settings, None, jobs, require_labels=False)
+    loaded = replace(loaded, warnings=[*loaded.warnings, *doubts])
+    applied = apply_rules(saved, mined, loaded, jobs, trust)
+    return _finish(AppliedResult(**vars(applied)), out, anonymise)
 
 
 def _check_out(out: str | Path | None, kind: type[ShownResult]) -> None:
@@ -113,7 +106,7 @@ def _check_out(out: str | Path | None, kind: type[ShownResult]) -> None:
         check_output_folder(Path(out), kind.folder_kind())
 
 
-def _open_study(
+def open_study(
     study: StudyLike,
     traces: Mapping[str, pd.DataFrame] | None,
     settings: Mapping[str, Any] | None,
@@ -121,6 +114,7 @@ def _open_study(
     jobs: int | None,
     require_labels: bool,
 ) -> Study:
+    """Read a study folder, or make a study of DataFrames."""
     if isinstance(study, pd.DataFrame):
         if not isinstance(traces, Mapping):
             raise InputError("A subtasks DataFrame needs traces={session: DataFrame, ...}.")

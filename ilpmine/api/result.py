@@ -5,11 +5,13 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from ilpmine.core.progress import stage
+from ilpmine.core.errors import InputError
+from ilpmine.core.progress import stage, warn
 from ilpmine.io.store.output import output_folder
 from ilpmine.io.store.records import plain
 from ilpmine.mining import tables
-from ilpmine.mining.result import Applied, Mined, Result
+from ilpmine.mining.result import Applied, Mined, Result, rule_with_id
+from ilpmine.mining.rule_set import RULE_SET, RULES_FILE, RuleSet, shareable
 from ilpmine.mining.storage import result_json, write_result
 
 if TYPE_CHECKING:
@@ -89,10 +91,11 @@ class ShownResult(Result):
             output_folder(Path(folder), self.folder_kind()) as staging,
         ):
             write_result(self, staging)
+            self._write_rules(staging)
             (staging / "report.html").write_text(self.html(anonymise), encoding="utf-8")
 
     def export(self, folder: str | Path, anonymise: bool = False) -> None:
-        """Write what a paper needs: the report, figures, the methods paragraph and ELAN tiers."""
+        """Write what a paper needs: the report, figures, methods, ELAN tiers and the rules."""
         from ilpmine.report.mining.elan import export_elan
         from ilpmine.report.mining.figures import export_figures
 
@@ -102,6 +105,10 @@ class ShownResult(Result):
             (staging / "methods.txt").write_text(self.methods() + "\n", encoding="utf-8")
             export_figures(shown, staging / "figures")
             export_elan(shown, staging / "elan")
+            self._write_rules(staging)
+
+    def _write_rules(self, folder: Path) -> None:
+        """Write rules.json, if the rules were found in this result's study."""
 
     def _repr_html_(self) -> str:
         from ilpmine.report.kit.page import notebook_frame
@@ -117,6 +124,16 @@ class MiningResult(ShownResult, Mined):
 
         return MinedPresentation(self)
 
+    def rule_set(self) -> "SharedRules":
+        """What rules.json holds: the rules, and nothing about any person."""
+        return SharedRules(**vars(shareable(self)))
+
+    def _write_rules(self, folder: Path) -> None:
+        try:
+            RULE_SET.write(shareable(self), folder / RULES_FILE)
+        except InputError as reason:
+            warn(str(reason))
+
 
 class AppliedResult(ShownResult, Applied):
     """What `apply` returns."""
@@ -125,3 +142,17 @@ class AppliedResult(ShownResult, Applied):
         from ilpmine.report.mining.applied import AppliedPresentation
 
         return AppliedPresentation(self)
+
+
+class SharedRules(RuleSet):
+    """What `load_result` returns for a rules.json."""
+
+    def to_json(self, rule: int | None = None) -> dict[str, Any]:
+        """The file as plain values, or one rule."""
+        return RULE_SET.stamp(self) if rule is None else plain(rule_with_id(self.rules, rule))
+
+    def view(self, rule: int | None = None) -> "RenderableType":
+        """The rules and where they come from, or one rule, for `rich.print`."""
+        from ilpmine.report.confirming.rule_set import rule_set_view
+
+        return rule_set_view(self, self.rules if rule is None else [rule_with_id(self.rules, rule)])

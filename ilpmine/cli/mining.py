@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 app = typer.Typer()
 
 Study = Annotated[Path, typer.Argument(metavar="STUDY", help="The study folder.")]
-Saved = Annotated[Path, typer.Argument(metavar="DIR", help="A folder that `mine` wrote.")]
+Saved = Annotated[Path, typer.Argument(metavar="DIR", help="A result folder, or a rules.json.")]
 Out = Annotated[Path, typer.Option(metavar="DIR", help="The folder to write.")]
 Anonymise = Annotated[
     bool,
@@ -92,9 +92,9 @@ def show(
 ) -> None:
     """Print a saved result, or one rule and its matches."""
     with session():
-        from ilpmine.api import mining
+        from ilpmine.api.saved import load_result
 
-        result = mining.load_result(saved)
+        result = load_result(saved)
         emit(as_json, lambda: result.to_json(rule), lambda: result.view(rule))
 
 
@@ -119,11 +119,11 @@ def apply(
 
 @app.command()
 def export(saved: Saved, out: Out, anonymise: Anonymise = False, as_json: JsonFlag = False) -> None:
-    """Write a result's figures, methods paragraph and ELAN tiers."""
+    """Write a result's figures, methods text, ELAN tiers and rules.json."""
     with session():
-        from ilpmine.api import mining
+        from ilpmine.api import saved as results
 
-        mining.export(saved, out, anonymise=anonymise)
+        results.export(saved, out, anonymise=anonymise)
         emit(as_json, lambda: {"out": str(out)}, lambda: f"Wrote the exports to {out}")
 
 

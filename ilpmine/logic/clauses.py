@@ -43,6 +43,15 @@ def as_literal(term: Term) -> Compound:
     raise InputError(f"Expected a literal such as name(A), found {term_text(term)}.")
 
 
+def conjuncts(body: Term) -> tuple[Term, ...]:
+    """Return the goals that commas join."""
+    goals = []
+    while isinstance(body, Compound) and body.name == "," and len(body.args) == 2:
+        goal, body = body.args
+        goals.append(goal)
+    return (*goals, body)
+
+
 @dataclass(frozen=True)
 class Clause:
     """A definite clause whose variables are named A, B, C ... in order of appearance."""
@@ -69,11 +78,7 @@ class Clause:
         if not (isinstance(term, Compound) and term.name == ":-" and len(term.args) == 2):
             return cls.of(term, ())
         head, rest = term.args
-        body = []
-        while isinstance(rest, Compound) and rest.name == "," and len(rest.args) == 2:
-            literal, rest = rest.args
-            body.append(literal)
-        return cls.of(head, (*body, rest))
+        return cls.of(head, conjuncts(rest))
 
     @cached_property
     def _uses(self) -> Counter[Var]:

@@ -22,8 +22,9 @@ _MEASURES_OF_VERSION_1 = [
 
 def result_from_version_1(stored: Fields) -> Fields:
     """Name the measures and each rule's signal, and add warnings without folders."""
-    stored["settings"]["recipe"]["measures"] = _MEASURES_OF_VERSION_1
-    recipe = rebuild(Recipe, stored["settings"]["recipe"])
+    kept = stored["settings"]["recipe"]
+    kept |= {"measures": _MEASURES_OF_VERSION_1, "logged_hz": kept["rate_hz"]}
+    recipe = rebuild(Recipe, kept)
     for rule in stored["rules"] + stored["subtask_rules"] + stored["model_rules"]:
         constants = re.split(r"'?[(),]'?", rule["clause"])
         rule["signal"] = recipe.signal_of(rebuild(Pattern, rule["pattern"]), constants)

@@ -41,15 +41,17 @@ def counts(covered: Bools, labels: Floats, participants: np.ndarray) -> dict[str
     }
 
 
-def describe(miner: Miner, rule_id: int, clause: Clause, tally: dict[str, int]) -> Rule:
-    """A rule with its sentence and structure, and no evidence yet."""
+def describe(
+    miner: Miner, rule_id: int, clause: Clause, tally: dict[str, int], words: str = ""
+) -> Rule:
+    """A rule with its structure and, unless `words` are given, its sentence. No evidence yet."""
     recipe = miner.measured.recipe
     pattern = chain_pattern(clause, recipe.signals, list(_thresholds(clause, miner.loaded.bins)))
     constants = [argument for literal in clause.body for argument in literal.args]
     return Rule(
         id=rule_id,
         clause=clause.text,
-        sentence=sentence(miner.problem, clause),
+        sentence=words or sentence(miner.problem, clause),
         pattern=pattern,
         signal=recipe.signal_of(pattern, constants),
         **tally,  # type: ignore[arg-type]
@@ -59,8 +61,11 @@ def describe(miner: Miner, rule_id: int, clause: Clause, tally: dict[str, int]) 
 def _thresholds(clause: Clause, bins: FittedBins) -> Iterator[Threshold]:
     for literal in clause.body:
         match literal.name, literal.args:
-            case "at_least" | "at_most", (_, str(measure), grade) if measure in bins.measures:
-                edge = threshold(bins.measures[measure], literal.name, str(grade))
+            case "at_least" | "at_most", (_, str(measure), int(value) | float(value)):
+                yield Threshold(measure, literal.name, value)
+            case "at_least" | "at_most", (_, str(measure), str(grade)) if measure in bins.measures:
+                fitted = bins.measures[measure]
+                edge = threshold(fitted, literal.name, grade) if grade in fitted.names else None
                 if edge is not None:
                     yield Threshold(measure, literal.name, edge)
 

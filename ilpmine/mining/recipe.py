@@ -42,6 +42,7 @@ class Recipe:
     dimensions: int
     length_unit: str | None
     measures: list[str]
+    logged_hz: float
 
     @classmethod
     def for_study(cls, study: "Study", preset: str) -> Self:
@@ -49,9 +50,9 @@ class Recipe:
         if preset not in get_args(Preset):
             raise InputError(f"There is no preset {preset!r}. Choose default or paper.")
         chosen, traces = study.settings.signal, list(study.traces.values())
-        rate = chosen.rate or float(
-            np.quantile([typical_rate(trace.time) for trace in traces], 0.5, method="higher")
-        )
+        rates = [typical_rate(trace.time) for trace in traces]
+        logged = float(np.quantile(rates, 0.5, method="higher"))
+        rate = chosen.rate or logged
         return cls(
             preset=cast(Preset, preset),
             rate_hz=rate,
@@ -63,6 +64,7 @@ class Recipe:
             dimensions=max((xyz.shape[1] for xyz in traces[0].positions.values()), default=0),
             length_unit=study.settings.length_unit,
             measures=list(known_measures()),
+            logged_hz=logged,
         )
 
     @property

@@ -1,5 +1,6 @@
 """What `mine` and `apply` found. The files, the terminal and the page all draw on it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, Literal
 
@@ -47,6 +48,15 @@ class Rule:
     effect: Effect | None = None
     returns: int | None = None
     explained_by: list[str] = field(default_factory=list)
+
+
+def rule_with_id(rules: Sequence[Rule], rule_id: int) -> Rule:
+    """The one of some rules that has this id."""
+    for rule in rules:
+        if rule.id == rule_id:
+            return rule
+    choice = f"Choose from 1 to {len(rules)}." if rules else "It has no rules."
+    raise InputError(f"This result has no rule {rule_id}. {choice}")
 
 
 @dataclass(frozen=True)
@@ -158,20 +168,11 @@ class Result:
 
     def rule(self, rule_id: int) -> Rule:
         """The rule of `rules` that has this id."""
-        for rule in self.rules:
-            if rule.id == rule_id:
-                return rule
-        choice = f"Choose from 1 to {len(self.rules)}." if self.rules else "It has no rules."
-        raise InputError(f"This result lists no matches for a rule {rule_id}. {choice}")
+        return rule_with_id(self.rules, rule_id)
 
-    @property
-    def every_rule(self) -> dict[int, Rule]:
-        """The findings, the rules about context and the model's rules, by id."""
-        return {rule.id: rule for rule in self.rules + self.subtask_rules + self.model_rules}
-
-    def mined_recordings(self) -> set[bytes]:
-        """Fingerprints of the recordings that chose the rules, as far as this result has them."""
-        return set()
+    def mined_recordings(self) -> dict[str, Recording]:
+        """The recordings that chose the rules, as far as this result has them."""
+        return {}
 
     def further_files(self) -> dict[str, str]:
         """Texts that belong in its folder, by name."""
@@ -191,8 +192,8 @@ class Mined(Result):
     smoothing_checks: list[SmoothingCheck]
     aleph_files: dict[str, str]
 
-    def mined_recordings(self) -> set[bytes]:
-        return {recording.fingerprint() for recording in self.recordings.values()}
+    def mined_recordings(self) -> dict[str, Recording]:
+        return self.recordings
 
     def further_files(self) -> dict[str, str]:
         return self.aleph_files

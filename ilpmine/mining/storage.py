@@ -18,7 +18,7 @@ from ilpmine.io.store.workspace import settle
 from ilpmine.mining import migrations, tables
 from ilpmine.mining.consistency import check_names
 from ilpmine.mining.measured import FittedBins
-from ilpmine.mining.prolog_files import SIMULATED_NOTE, rules_text
+from ilpmine.mining.prolog_files import PROLOG_FILE, SIMULATED_NOTE, rules_text
 from ilpmine.mining.recordings import Channel, Recording
 from ilpmine.mining.result import (
     Result,
@@ -29,6 +29,7 @@ from ilpmine.mining.result import (
     Validation,
 )
 
+RESULT_FILE = "result.json"
 _REMEDY = "mine the study again"
 RESULT = RecordKind("result", _REMEDY, (migrations.result_from_version_1,))
 TABLES = RecordKind("result", _REMEDY, named=False)
@@ -86,13 +87,13 @@ def result_json(result: Result) -> Fields:
 
 def write_result(result: Result, folder: Path) -> None:
     """Fill an empty folder with everything but the report."""
-    write_json(result_json(result), folder / "result.json")
+    write_json(result_json(result), folder / RESULT_FILE)
     write_csv(tables.rule_table(result), folder / "rules.csv")
     write_csv(tables.participant_table(result), folder / "participants.csv")
     write_csv(tables.segment_table(result), folder / "segments.csv")
     write_csv(tables.match_table(result), folder / "matches.csv")
     note = SIMULATED_NOTE * result.study.simulated
-    texts = {"rules.pl": rules_text(result.rules)} | result.further_files()
+    texts = {PROLOG_FILE: rules_text(result.rules)} | result.further_files()
     texts = {name: note + text.removeprefix(SIMULATED_NOTE) for name, text in texts.items()}
     texts["data/tables.json"] = json.dumps(_tables_json(result), ensure_ascii=False)
     for name, text in texts.items():
@@ -127,7 +128,7 @@ def _columns(table: pd.DataFrame) -> dict[Any, Fields]:
 def read_result(folder: Path, kinds: Sequence[type[Kind]]) -> Kind:
     """Open a folder that any release's `write_result` filled, as the one of `kinds` that it is."""
     settle(folder)
-    record = RESULT.read(folder / "result.json", ResultRecord)
+    record = RESULT.read(folder / RESULT_FILE, ResultRecord)
     data = TABLES.read(folder / "data/tables.json", TablesRecord)
     arrays = TRACES.read_arrays(folder / "data/traces.npz")
     with RESULT.reading(folder):

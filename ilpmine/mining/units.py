@@ -13,6 +13,9 @@ from ilpmine.mining.measured import MeasuredSegments
 # Cohorts differ in speed by less than this, and neighbouring metric units by ten.
 MAX_SCALE_RATIO = 4.0
 MAX_SESSION_SCALE_RATIO = 20.0
+# Centimetres and inches differ by little more than this, which a cohort of some size seldom does.
+MAX_UNSTATED_SCALE_RATIO = 2.0
+FEWEST_PEOPLE_OF_A_COHORT = 5
 _MOVEMENT = "the speed"
 
 
@@ -42,7 +45,9 @@ def typical_spread(measured: MeasuredSegments, rows: Ints) -> dict[str, float]:
     return typical
 
 
-def check_scale(measured: MeasuredSegments, tracked: Bools, trained: dict[str, float]) -> list[str]:
+def check_scale(
+    measured: MeasuredSegments, tracked: Bools, trained: dict[str, float], units_stated: bool
+) -> list[str]:
     """Refuse data on another scale than the training study's, and return warnings of doubts.
 
     One person may move far less than a cohort, so a single session is refused only when no
@@ -51,10 +56,12 @@ def check_scale(measured: MeasuredSegments, tracked: Bools, trained: dict[str, f
     recipe = measured.recipe
     unit = f" ({recipe.length_unit})" if recipe.length_unit else ""
     remedy = f"Convert it to that study's units{unit}, or state length_unit in both study.toml."
+    is_cohort = measured.segments["participant"].nunique() >= FEWEST_PEOPLE_OF_A_COHORT
+    most = MAX_UNSTATED_SCALE_RATIO if is_cohort and not units_stated else MAX_SCALE_RATIO
     problems = [
         f"In this study, {_difference(what, ratio)}, so its units probably differ. {remedy}"
         for what, ratio in _ratios(measured, np.flatnonzero(tracked), trained).items()
-        if _factor(ratio) > MAX_SCALE_RATIO
+        if _factor(ratio) > (most if what == _MOVEMENT else MAX_SCALE_RATIO)
     ]
     if problems:
         raise InputError(*problems)

@@ -5,7 +5,7 @@ import json
 import math
 import zlib
 from collections.abc import Callable, Hashable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import datetime
 from functools import cache
 from pathlib import Path
@@ -169,3 +169,10 @@ def to_json(value: Any) -> str:
 def write_json(value: Any, path: Path) -> None:
     """Write `value` as strict JSON."""
     path.write_text(to_json(value) + "\n", encoding="utf-8")
+
+
+def stored_kind(path: Path) -> str | None:
+    """The kind that a JSON file states, or None. Reading it as some kind says what is wrong."""
+    with suppress(OSError, ValueError, LookupError, TypeError, RecursionError):
+        return str(json.loads(path.read_bytes())["kind"])
+    return None

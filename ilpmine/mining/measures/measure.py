@@ -9,6 +9,7 @@ from ilpmine.core.types import Floats
 
 # Thresholds follow the session's own brisk speed, so they hold in any unit and for slow movers.
 STILL_SHARE = 0.1
+LEAST_RATE_HZ = 10.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,6 +54,7 @@ class Measure:
         definition: For the key under a rule, and the methods text.
         higher: What a high value means, where the name does not say; likewise `lower`.
         of: The kind of signal that has it.
+        least_rate_hz: The slowest clock on which a threshold from a faster one still holds.
         place: Its order among the columns.
     """
 
@@ -64,4 +66,5 @@ class Measure:
     higher: str = ""
     lower: str = ""
     of: Literal["hand", "sensor"] = "hand"
+    least_rate_hz: float = LEAST_RATE_HZ
     place: int = 100

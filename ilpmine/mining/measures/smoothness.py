@@ -41,6 +41,7 @@ SPARC = Measure(
     "spectral arc length; nearer to 0 is smoother",
     higher="smoother movement",
     lower="less smooth movement",
+    least_rate_hz=20,
     place=6,
 )
 LOG_JERK = Measure(
@@ -51,5 +52,6 @@ LOG_JERK = Measure(
     "how abruptly speed changes; nearer to 0 is smoother",
     higher="smoother movement",
     lower="jerkier movement",
+    least_rate_hz=np.inf,  # It mostly follows the noise between one sample and the next.
     place=7,
 )

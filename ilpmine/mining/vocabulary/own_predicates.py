@@ -17,7 +17,7 @@ def check_own_predicates(problem: Problem, texts: Mapping[str, str]) -> list[str
     """Refuse clauses that join a built-in predicate, and modes of unknown types. Return doubts."""
     if USERS_FILE not in texts:
         return []
-    problems = _collisions(problem, texts) + [
+    problems = collisions(problem, texts, USERS_FILE) + [
         f"{mode.place}: {mode.text} does not fit a rule. It needs one +segment, and its other "
         "arguments may be +point, -point or a #constant."
         for mode in _own_modes(problem)
@@ -61,11 +61,12 @@ def _has_known_types(mode: Mode) -> bool:
     return slots.count("+segment") == 1 and set(slots) <= {"+segment", "+point", "-point"}
 
 
-def _collisions(problem: Problem, texts: Mapping[str, str]) -> list[str]:
+def collisions(problem: Problem, texts: Mapping[str, str], own_file: str) -> list[str]:
+    """Name each predicate of `own_file` that another of the texts defines too."""
     heads = {file: _heads(problem, file, text) for file, text in texts.items()}
-    own = heads.pop(USERS_FILE)
+    own = heads.pop(own_file)
     return [
-        f"{USERS_FILE}, line {own[name, arity]}: {name}/{arity} is built in ({file}), and your "
+        f"{own_file}, line {own[name, arity]}: {name}/{arity} is built in ({file}), and your "
         "clauses would change its meaning. Give your predicate another name."
         for file, built_in in heads.items()
         for name, arity in built_in
