@@ -62,7 +62,8 @@ class Problems(Collector):
     def include(self, other: "Problems") -> None:
         """Take over what another part of the reading found."""
         self.add(*other.found)
-        self.warnings.extend(other.warnings)
+        for text in other.warnings:
+            self.warn(text)
         for key, amount in other._left_out.items():
             self.leave_out(*key, *amount)
 

@@ -12,6 +12,7 @@ from ilpmine.core.errors import InputError
 from ilpmine.io.signals.marks import read_marked
 from ilpmine.io.signals.marks_file import FrameChange, MarksFile, Place, frames_at
 from ilpmine.io.signals.signal import Signal
+from ilpmine.io.tables.timescale import Timescale
 
 WALK = Signal("walk", np.arange(100.0), np.zeros((100, 1)), ["x"])
 ANN = Place(WALK, "ann", "line")
@@ -56,7 +57,9 @@ def test_dates_typed_another_way_keep_their_meaning(tmp_path):
         tmp_path, "signal,viewer,start,end\nwalk,ann,13/04/2024 10:00,13/04/2024 11:00\n"
     )
     ten = pd.Timestamp("2024-04-13 10:00").timestamp()
-    place = Place(Signal("walk", ten + WALK.time, WALK.values, ["x"], True), "ann", "line")
+    place = Place(
+        Signal("walk", ten + WALK.time, WALK.values, ["x"], Timescale("datetime")), "ann", "line"
+    )
     marks.change(place, FrameChange(None, (ten + 0.25, ten + 9)))
     assert saved(marks, place) == [(ten, ten + 3600), (ten + 0.25, ten + 9)]
 

@@ -159,9 +159,9 @@ def test_two_files_for_one_session_are_refused_but_litter_is_not(folder, problem
         ("[search]\nlength_unit = 'm'", "belongs at the top"),
         ("[signal]\nsmoothing = 'long'", "smoothing is 'long'; write a duration"),
         ("[signal]\nrate = nan", "finite"),
-        ("time_unit = 'frames'", 'use "s", "ms"'),
+        ("time_unit = 'ticks'", 'use "s", "ms"'),
         ("time_unit = ms", "not valid TOML.*line 1"),
-        ("[traces]\nfiles = 'traces/{name}.csv'", "Use {participant}"),
+        ("[traces]\nfiles = 'traces/{sesion}.csv'", "Use {participant}"),
         ("[codings]\nconsensus = 'most'", "consensus is 'most'"),
     ],
 )
@@ -184,7 +184,5 @@ def test_warnings_name_files_from_the_studys_folder(folder, tmp_path_factory):
     write(elsewhere / "P02.csv", "time,x,y\n" + "".join(f"{n / 50},1,1\n" for n in range(601)))
     write(folder / "subtasks.csv", (folder / "subtasks.csv").read_text() + "P01,P01,wait,1,2,0\n")
     write(folder / "study.toml", f"[traces]\nfiles = '{elsewhere}/{{session}}.csv'")
-    assert [text.split(":")[0] for text in read_study(folder).warnings] == [
-        "subtasks.csv, row 8",
-        "P02.csv",
-    ]
+    named = {text.split(":")[0] for text in read_study(folder).warnings}
+    assert named == {"subtasks.csv, row 8", "P02.csv"}

@@ -1,8 +1,7 @@
 """Signal files (a time column and numeric columns)."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import timedelta
-from functools import partial
 from pathlib import Path
 from typing import TypeAlias
 
@@ -12,22 +11,25 @@ import pandas as pd
 from ilpmine.core.errors import InputError
 from ilpmine.core.progress import warn
 from ilpmine.core.types import Floats
-from ilpmine.io.problems import Problems, counted, listed, quoted
+from ilpmine.io.problems import Problems, counted, listed
 from ilpmine.io.tables.clock import repair
 from ilpmine.io.tables.durations import parse_duration
 from ilpmine.io.tables.files import bare_name
+from ilpmine.io.tables.headers import NUMBER_LIKE, key_of
 from ilpmine.io.tables.table import Table, read_table
+from ilpmine.io.tables.timeline import (
+    TIME_NAMES,
+    counted_times,
+    is_second_clock,
+    log_times,
+    time_header,
+)
 from ilpmine.io.tables.times import Times
+from ilpmine.io.tables.timescale import Timescale
 
 SignalSource: TypeAlias = Path | str | pd.DataFrame | pd.Series | np.ndarray
 
-TIME_NAMES = (
-    *("time", "timestamp", "datetime", "t", "global time", "elapsed time", "elapsed", "seconds"),
-    *("date", "zeit", "temps", "時間", "時刻", "日時"),
-)
-
 _MOST_ROWS_BEHIND = 0.02
-_SERIAL_DATES = (32_874, 54_789)  # 1990 to 2050, as Excel counts days.
 
 
 @dataclass(frozen=True)
@@ -39,29 +41,32 @@ class Signal:
         time: Never decreasing, but it may repeat. Date-times are seconds since 1970.
         values: Rows by columns, NaN where missing.
         columns: The headers of `values`.
-        is_datetime: Whether the time column held date-times.
-        time_unit_s: Seconds in one unit of `time`: 1 unless the header states another unit.
+        scale: How the times were written, and their unit.
     """
 
     name: str
     time: Floats
     values: Floats
     columns: list[str]
-    is_datetime: bool = False
-    time_unit_s: float = 1.0
+    scale: Timescale = field(default_factory=Timescale)
+
+    @property
+    def is_datetime(self) -> bool:
+        """Whether the times are date-times."""
+        return self.scale.is_datetime
+
+    @property
+    def time_unit_s(self) -> float:
+        """Seconds in one unit of `time`: 1 unless the header or the size of the times tells."""
+        return self.scale.unit_s
 
     def time_label(self, time: float) -> float | str:
-        """Return a time for JSON and display: a number, or a date-time as text."""
-        return time_label(time, self.is_datetime)
+        """Return a time for JSON and display, as the file writes it."""
+        return self.scale.label(time)
 
     def duration(self, value: str | float | timedelta, name: str = "duration") -> float:
         """Return a duration such as `2min` on the scale of `time`."""
         return parse_duration(value, name, unit_s=self.time_unit_s)
-
-
-def time_label(time: float, is_datetime: bool) -> float | str:
-    """Return a time as a number, or as `YYYY-MM-DD hh:mm:ss` if it is a date-time."""
-    return str(pd.Timestamp(round(time * 1e6), unit="us")) if is_datetime else float(time)
 
 
 def read_signal(source: SignalSource | Signal, name: str | None = None) -> Signal:
@@ -80,16 +85,10 @@ def read_signal(source: SignalSource | Signal, name: str | None = None) -> Signa
         warn(f"{table.name}, row {table.cut_row}: the file ends within this row; it is left out.")
     if not len(table):
         raise InputError(f"{table.name}: there are no rows of data under the header. Add some.")
-    used, times = _time_column(table, is_file=isinstance(source, Path | str))
-    columns = _value_columns(table, used)
-    return Signal(
-        name=name or "signal",
-        time=_in_order(table, times),
-        values=np.column_stack(list(columns.values())),
-        columns=list(columns),
-        is_datetime=times.kind == "datetime",
-        time_unit_s=times.unit_s or 1.0,
-    )
+    times, used = _time_column(table, is_file=isinstance(source, Path | str))
+    columns = _value_columns(table, used, times.values if used else None)
+    values = np.column_stack(list(columns.values()))
+    return Signal(name or "signal", _in_order(table, times), values, list(columns), times.scale)
 
 
 def _as_frame(source: pd.DataFrame | pd.Series | np.ndarray) -> pd.DataFrame:
@@ -106,54 +105,41 @@ def _as_frame(source: pd.DataFrame | pd.Series | np.ndarray) -> pd.DataFrame:
     return pd.DataFrame(array, columns=[f"value_{i + 1}" for i in range(array.shape[1])])
 
 
-def _time_column(table: Table, is_file: bool) -> tuple[list[int], Times]:
-    """Return the positions of the columns that hold the time, and the time."""
-    if is_file and all(_is_number(header) for header in table.columns if header):
+def _time_column(table: Table, is_file: bool) -> tuple[Times, list[int]]:
+    """Return the time, and the positions of the columns that hold it."""
+    if is_file and not table.has_header:
         raise InputError(f"{table.name}: there is no header. Add a first row such as time,value.")
-    found = table.find(*TIME_NAMES)
-    if found is not None:
-        times = table.times(found, required=True)
-        _warn_of_serial_dates(table, found, times)
-        date = table.find("date") if times.kind == "clock" else None
-        if date is None or date == found:
-            return [table.columns.index(found)], times
-        joined = Times(table.times(date, required=True).values + times.values, "datetime")
-        return [table.columns.index(found), table.columns.index(date)], joined
+    if found := time_header(table):
+        return log_times(table, found, required=True)
+    if table.facts.rate_hz and not _is_clock(table, 0):
+        return counted_times(table, table.facts.rate_hz)
+    if table.facts.start and table.columns[0].startswith("value"):
+        raise InputError(f"{table.name}: there is no header. Add a row of names above the data.")
     if len(table.columns) > 1 and (first := _first_column_as_time(table, is_file)):
         if table.columns[0] and first.kind == "number":
             warn(f"{table.name}: no column is called time, so the first one is used as the time.")
-        return [0], first
+        return first, [0]
     if is_file:
         warn(f"{table.name}: no column is called time, so rows are numbered from 0 instead.")
-    return [], Times(np.arange(len(table), dtype=np.float64), "number")
+    return Times(np.arange(len(table), dtype=np.float64), "number"), []
 
 
-def _warn_of_serial_dates(table: Table, header: str, times: Times) -> None:
-    first, last = _SERIAL_DATES
-    fits = times.kind == "number" and ((first < times.values) & (times.values < last)).all()
-    if fits and header == table.find("date", "datetime", "timestamp"):
-        warn(
-            f"{table.name}: {quoted(header)} is read as seconds. If it holds Excel's day numbers, "
-            f"format it as dates, or name it {quoted(header + ' (days)')}."
-        )
-
-
-def _is_number(text: str) -> bool:
-    return text.strip("0123456789+-.,:/eET ") == "" and any(map(str.isdigit, text))
+def _is_clock(table: Table, column: int) -> bool:
+    return "time" in key_of(table.columns[column]) or not table.is_numeric(column)
 
 
 def _first_column_as_time(table: Table, is_file: bool) -> Times | None:
     try:
-        times = table.times(0, required=True)
+        times, _ = log_times(table, 0, required=True)
     except InputError:
-        if _is_number(table.text(0)[0]) and not table.is_numeric(0):
+        if NUMBER_LIKE.fullmatch(table.text(0)[0]) and not table.is_numeric(0):
             raise
         return None
     rises = is_file and bool((np.diff(times.values) > 0).mean() > 0.98) if len(table) > 1 else False
     return times if times.kind != "number" or rises else None
 
 
-def _value_columns(table: Table, time_columns: list[int]) -> dict[str, Floats]:
+def _value_columns(table: Table, time_columns: list[int], time: Floats | None) -> dict[str, Floats]:
     problems, columns, ignored = Problems(), {}, []
     for index, header in enumerate(table.columns):
         if index in time_columns:
@@ -170,6 +156,12 @@ def _value_columns(table: Table, time_columns: list[int]) -> dict[str, Floats]:
             f"{table.name}: none of the columns {listed(table.columns)} holds numbers, apart from "
             "the time. A signal needs at least one, parted by commas, semicolons or tabs."
         )
+    clocks = [
+        c for c, values in columns.items() if time is not None and is_second_clock(c, values, time)
+    ]
+    if 0 < len(clocks) < len(columns):
+        columns = {header: values for header, values in columns.items() if header not in clocks}
+        warn(f"{table.name}: left out {listed(clocks)}, which only counts time or rows.")
     if ignored:
         warn(f"{table.name}: left out {listed(ignored)}, for lack of numbers or of a header.")
     return columns
@@ -189,11 +181,15 @@ def _numbers_or_flags(table: Table, index: int) -> Floats | None:
 
 def _in_order(table: Table, times: Times) -> Floats:
     """Let a few rows lag, as when a clock is put back; row positions must not change."""
-    show = partial(time_label, is_datetime=times.kind == "datetime")
-    clock = repair(times.values, table.place, _MOST_ROWS_BEHIND, show=show)
+    clock = repair(times.values, table.place, _MOST_ROWS_BEHIND, show=times.scale.label)
     if len(faulty := np.flatnonzero(clock.stray | clock.late)):
         warn(
             f"{table.place(faulty[0])}: time goes back, in {counted(len(faulty), 'row')}. "
             "They keep their place and take the latest time."
         )
     return clock.time
+
+
+def time_label(time: float, is_datetime: bool) -> float | str:
+    """Return a time as a number, or as `YYYY-MM-DD hh:mm:ss` if it is a date-time."""
+    return Timescale("datetime" if is_datetime else "number").label(time)

@@ -101,7 +101,7 @@ def fit_segments(
             beyond = (start[rows] < first - _SLACK_S) | (end[rows] > last + _SLACK_S)
             if beyond.any():
                 outside += _outside(segments.iloc[rows], beyond, first, last, reading.summary)
-            tracked[rows] = np.where(beyond, 1, reading.tracked)
+            tracked[rows] = np.where(beyond, 1, reading.tracked(start[rows], end[rows]))
             samples[rows] = (end[rows] - start[rows]) * reading.summary.rate_hz
     problems.add_rows(outside)
     short = (samples > 0) & (samples < 2)

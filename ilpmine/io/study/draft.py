@@ -11,7 +11,6 @@ import numpy as np
 from ilpmine.core.errors import InputError
 from ilpmine.core.resample import typical_rate
 from ilpmine.io.problems import counted, listed
-from ilpmine.io.signals.signal import TIME_NAMES
 from ilpmine.io.store.ownership import MANIFEST
 from ilpmine.io.study.drafting import Draft, DraftSection, draft_track, offer_labels
 from ilpmine.io.study.events import CodingFile
@@ -26,17 +25,18 @@ from ilpmine.io.study.formats import (
     log_suffixes,
 )
 from ilpmine.io.study.formats.event_table import EVENT_TABLE
+from ilpmine.io.study.logs import open_log
 from ilpmine.io.study.patterns import find_files, guess_pattern
 from ilpmine.io.study.positions import points_in
 from ilpmine.io.study.settings import StudySettings
 from ilpmine.io.study.subtasks import NAMES, open_subtasks
 from ilpmine.io.study.timing import likely_unit
-from ilpmine.io.study.traces import open_log
 from ilpmine.io.tables.durations import SECONDS_IN
 from ilpmine.io.tables.files import TABLE_SUFFIXES, bare_name, entries, format_suffix
 from ilpmine.io.tables.headers import key_of
 from ilpmine.io.tables.intervals import END_NAMES, START_NAMES
 from ilpmine.io.tables.table import Table
+from ilpmine.io.tables.timeline import TIME_NAMES
 
 _DEFAULTS = StudySettings()
 _DEEPEST = 5

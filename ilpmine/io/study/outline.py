@@ -7,17 +7,18 @@ from pathlib import Path
 import pandas as pd
 
 from ilpmine.core.errors import InputError
-from ilpmine.io.problems import Problems, quoted, readable
+from ilpmine.io.problems import Problems, listed, quoted, readable, suggestion
 from ilpmine.io.study import codings
 from ilpmine.io.study.formats import LayoutFormat, find_layout, log_suffixes
+from ilpmine.io.study.logs import open_log, read_samples
 from ilpmine.io.study.offsets import read_offsets
 from ilpmine.io.study.patterns import FoundFile, find_files
 from ilpmine.io.study.records import TraceSource
-from ilpmine.io.study.sessions import name_sessions
+from ilpmine.io.study.session_files import SessionFiles, name_logs
+from ilpmine.io.study.sessions import match_sessions, name_sessions
 from ilpmine.io.study.settings import StudySettings
 from ilpmine.io.study.subtasks import open_subtasks, read_subtasks, subtasks_from_trace
-from ilpmine.io.study.traces import open_log, time_column
-from ilpmine.io.tables.files import TABLE_SUFFIXES, find_table, same_name_problem
+from ilpmine.io.tables.files import TABLE_SUFFIXES, find_table
 
 TRACES = "traces/{session}"
 
@@ -44,13 +45,16 @@ def read_outline(folder: Path, settings: StudySettings, problems: Problems) -> O
     """Read the subtasks and codings, and find the traces."""
     pattern = settings.traces.files or TRACES
     outline = Outline({}, str(folder / (settings.traces.files or f"{TRACES}.csv")))
+    files = SessionFiles()
     with problems.gather():
         logs = find_files(folder, pattern, log_suffixes())
         kind, paths = (None, []) if logs or settings.traces.files else find_layout(folder)
         if kind:
             _add_recorded(outline, kind, paths, settings, problems)
         else:
-            _add_logs(outline, logs, problems)
+            files = name_logs(logs, outline.trace_pattern, problems)
+            outline.traces, outline.participants = {**files.paths}, files.participants
+    gone = _leave_out_traces(outline, settings.leave_out)
     coded = codings.read_codings(folder, settings, problems)
     with problems.gather():
         if settings.codings.subtasks:
@@ -59,7 +63,10 @@ def read_outline(folder: Path, settings: StudySettings, problems: Problems) -> O
         else:
             _add_subtasks(outline, folder, settings, problems)
     if outline.segments is not None:
-        name_sessions(outline.segments, outline.traces, problems)
+        files.name_segments(outline.segments, settings)
+        _name_and_leave_out(outline, settings.leave_out, gone, problems)
+    if outline.segments is not None:
+        files.add_columns(outline.segments)
         with problems.gather():
             _add_labels(outline, coded, folder, settings, problems)
     return outline
@@ -78,9 +85,50 @@ def outline_of_frames(
         problems.add("settings: [codings] files and from_trace need a folder, not DataFrames.")
     with problems.gather():
         outline.segments = read_subtasks(open_subtasks(subtasks, settings), settings, problems)
-        name_sessions(outline.segments, outline.traces, problems)
-        outline.video_offsets = read_offsets(Path(), settings, outline.segments, coded=())
+        gone = _leave_out_traces(outline, settings.leave_out)
+        _name_and_leave_out(outline, settings.leave_out, gone, problems)
+    with problems.gather():
+        if outline.segments is not None:
+            outline.video_offsets = read_offsets(Path(), settings, outline.segments, coded=())
     return outline
+
+
+def _leave_out_traces(outline: Outline, names: list[str]) -> dict[str, str]:
+    """Drop the traces of the named sessions and participants. Return whose each was."""
+    owners = {session: outline.participants.get(session, "") for session in outline.traces}
+    gone = {
+        session: owner for session, owner in owners.items() if session in names or owner in names
+    }
+    for session in gone:
+        del outline.traces[session]
+    return gone
+
+
+def _name_and_leave_out(
+    outline: Outline, names: list[str], gone: dict[str, str], problems: Problems
+) -> None:
+    """Settle the sessions' names, and drop the segments of those that study.toml leaves out."""
+    segments = outline.segments
+    assert segments is not None
+    name_sessions(segments, [*outline.traces, *gone], problems)
+    if not names:
+        return
+    matched = match_sessions(segments, gone)
+    out = segments["session"].isin([*names, *matched.values()]) | segments["participant"].isin(
+        names
+    )
+    known = {*segments["session"], *segments["participant"], *gone, *gone.values()}
+    problems.add_rows(
+        f"study.toml: leave_out names {quoted(name)}, which is no session or participant."
+        f"{suggestion(name, known) or ' Correct it.'}"
+        for name in names
+        if name not in known
+    )
+    sessions = sorted({*segments["session"][out], *(set(gone) - set(matched))})
+    outline.traces = {name: trace for name, trace in outline.traces.items() if name not in sessions}
+    problems.leave_out("sessions", "study.toml leaves them out", len(sessions))
+    problems.warn(f"As study.toml asks, these sessions are left out: {listed(sessions, 50)}.")
+    outline.segments = segments[~out].reset_index(drop=True)
 
 
 def _add_labels(
@@ -103,24 +151,6 @@ def _add_labels(
         )
     if coded:
         outline.segments = coded.applied(segments, outline.video_offsets, problems)
-
-
-def _add_logs(outline: Outline, logs: list[FoundFile], problems: Problems) -> None:
-    if not logs:
-        raise InputError(
-            f"{outline.trace_pattern}: there are no such traces. Put each session's tracker log "
-            "there, or run `ilpmine init` on the folder to describe another layout."
-        )
-    for log in logs:
-        if not log.key():
-            raise InputError(
-                "study.toml: [traces] files does not say whose each file is. "
-                'Put {session} or {participant} in it, as in "logs/{session}.csv".'
-            )
-        first = outline.traces.setdefault(log.key(), log.path)
-        if first is not log.path and isinstance(first, Path):
-            problems.add(same_name_problem(first, log.path))
-        outline.participants[log.key()] = log.participant
 
 
 def _add_recorded(
@@ -176,7 +206,7 @@ def _add_subtasks(
 
 def _session_table(found: FoundFile, settings: StudySettings, problems: Problems) -> pd.DataFrame:
     table = open_subtasks(found.path, settings)
-    given = {"session": found.key()}
+    given = {**found.columns, "session": found.key()}
     if found.participant or not table.find(settings.subtasks.participant or "participant"):
         given["participant"] = found.participant or _own_participant(found.key(), problems)
     return read_subtasks(table, settings, problems, given)
@@ -190,13 +220,10 @@ def _segments_in_traces(
         if not isinstance(source, Path):
             raise InputError("study.toml: from_trace needs one log a session. Remove it.")
         with problems.gather():
-            table = open_log(source, settings)
-            time = table.times(time_column(table, settings)).seconds(
-                settings.unit_s(settings.traces)
-            )
+            log = max(read_samples(open_log(source, settings), settings), key=lambda p: len(p.rows))
             participant = outline.participants[session] or _own_participant(session, problems)
             ids = {"participant": participant, "session": session}
-            parts.append(subtasks_from_trace(table, time, ids, settings))
+            parts.append(subtasks_from_trace(log.table.part(log.rows), log.time, ids, settings))
     if parts and not any(map(len, parts)):
         raise InputError("The column that from_trace names is empty. Correct it in study.toml.")
     return _concatenated(parts) if parts else None

@@ -3,7 +3,8 @@
 import re
 import unicodedata
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from difflib import get_close_matches
 from itertools import islice, product
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from ilpmine.io.problems import quoted, readable
 from ilpmine.io.tables.files import bare_name, entries, format_suffix
 
 _FIELDS = ("participant", "session", "rater")
+_NOT_FIELDS = ("start", "end", "micro_error", "left_out")
 _SEPARATORS = "_-. "
 _MOST_CANDIDATES = 200
 
@@ -24,6 +26,8 @@ class FoundFile:
     participant: str = ""
     session: str = ""
     rater: str = ""
+    columns: dict[str, str] = field(default_factory=dict)
+    """The values of any other `{name}`."""
 
     def key(self) -> str:
         """Return the session's name: the participant's, the session's, or both joined."""
@@ -38,6 +42,7 @@ def find_files(folder: Path, pattern: str, suffixes: Collection[str]) -> list[Fo
 
     `*` stands for any part of one name. A pattern with no suffix takes all of `suffixes`.
     """
+    pattern = re.sub(rf"(?i)\{{({'|'.join(_FIELDS)})\}}", lambda name: name[0].lower(), pattern)
     written = Path(unicodedata.normalize("NFC", pattern).replace("\\", "/"))
     parts = written.relative_to(written.anchor).parts
     ending = "|".join(re.escape(suffix) for suffix in suffixes)
@@ -56,7 +61,13 @@ def find_files(folder: Path, pattern: str, suffixes: Collection[str]) -> list[Fo
             for child in entries(parent)
             if (match := re.fullmatch(_bound(expression, fields), _name(child), re.IGNORECASE))
         ]
-    return [FoundFile(path, **fields) for path, fields in found if path.is_file()]
+    return [_found(path, **fields) for path, fields in found if path.is_file()]
+
+
+def _found(
+    path: Path, /, participant: str = "", session: str = "", rater: str = "", **columns: str
+) -> FoundFile:
+    return FoundFile(path, participant, session, rater, columns)
 
 
 def _name(path: Path) -> str:
@@ -66,14 +77,16 @@ def _name(path: Path) -> str:
 def _expression(part: str, pattern: str) -> str:
     pieces = re.split(r"(\{[^{}]*\}|\*+)", part)
     names = [piece[1:-1] for piece in pieces[1::2] if piece.startswith("{")]
-    if set(names) - set(_FIELDS) or len(set(names)) < len(names):
+    misspelt = any(get_close_matches(n, _FIELDS, cutoff=0.9) for n in set(names) - set(_FIELDS))
+    is_sound = all(name.isidentifier() and name not in _NOT_FIELDS for name in names)
+    if misspelt or not is_sound or len(set(names)) < len(names):
         raise InputError(
             f"study.toml: the pattern {quoted(pattern)} cannot be read. Use {{participant}}, "
-            "{session}, {rater} and *, each field at most once in a name."
+            "{session}, {rater}, * and one-word names of new columns, each at most once in a name."
         )
     wild = [".*" if piece.startswith("*") else f"(?P<{piece[1:-1]}>.+?)" for piece in pieces[1::2]]
     fixed = [re.escape(piece) for piece in pieces[::2]]
-    return "".join(text + field for text, field in zip(fixed, [*wild, ""], strict=True))
+    return "".join(text + after for text, after in zip(fixed, [*wild, ""], strict=True))
 
 
 def _bound(expression: str, fields: dict[str, str]) -> str:

@@ -14,16 +14,16 @@ from ilpmine.core.errors import InputError
 from ilpmine.io.problems import Problems, readable
 from ilpmine.io.study.checks import check_alike, fit_segments
 from ilpmine.io.study.outline import Outline, outline_of_frames, read_outline
+from ilpmine.io.study.placing import place_segments
 from ilpmine.io.study.raters import join_ratings
 from ilpmine.io.study.records import Exclusion, Study, Trace
 from ilpmine.io.study.sessions import read_sessions
 from ilpmine.io.study.settings import StudySettings, parse_settings, read_settings
 from ilpmine.io.study.subtasks import (
     FIRST_COLUMNS,
-    PLACE,
     check_intervals,
 )
-from ilpmine.io.tables.files import find_file, read_text
+from ilpmine.io.tables.files import Decoding, find_file, noting_decodings, read_text
 
 __all__ = ["Exclusion", "Study", "Trace", "read_study", "study_from_frames"]
 
@@ -97,7 +97,9 @@ def _read_folder(folder: Path, problems: Problems, require_labels: bool, jobs: i
         found = "this is a file" if folder.exists() else "there is no such folder"
         raise InputError(f"{folder}: {found}. Give the folder that holds the study.")
     settings = read_settings(folder)
-    outline = read_outline(folder, settings, problems)
+    seen: list[Decoding] = []
+    with noting_decodings(seen):
+        outline = read_outline(folder, settings, problems)
     background, path = None, None
     with problems.gather():
         path = find_file(folder, BACKGROUND_FILE)
@@ -107,7 +109,8 @@ def _read_folder(folder: Path, problems: Problems, require_labels: bool, jobs: i
     # Warnings go into reports, which must not show the folders of the user's computer.
     roots = "|".join(re.escape(readable(f"{root}{os.sep}")) for root in settings.roots(folder))
     warnings = [re.sub(rf"(?<!\S)(?:{roots})", "", warning) for warning in study.warnings]
-    return replace(study, background=background, background_path=path, warnings=warnings)
+    study = replace(study, warnings=warnings, decodings=list(dict.fromkeys(seen + study.decodings)))
+    return replace(study, background=background, background_path=path)
 
 
 def _read(
@@ -120,9 +123,6 @@ def _read(
 ) -> Study:
     segments, ratings = outline.segments, None
     labels_are_sound = not problems.found
-    if segments is not None:
-        segments = check_intervals(segments, problems)
-        segments, ratings = join_ratings(segments, settings.codings.consensus, problems)
     # With no trace at all, one problem has said so, and each session need not repeat it.
     wanted = segments if outline.traces or not problems.found else None
     readings = read_sessions(
@@ -130,11 +130,15 @@ def _read(
     )
     check_alike(readings, settings, problems)
     if segments is not None:
+        segments = check_intervals(place_segments(segments, readings, settings, problems), problems)
+        segments, ratings = join_ratings(segments, settings.codings.consensus, problems)
         fit_segments(segments, readings, settings, problems)
         if labels_are_sound:
             problems.add(*_label_problems(segments, outline.table or name, require_labels))
     unit = next((r.length_unit for r in readings.values() if r.length_unit), settings.length_unit)
     ignored = [column for reading in readings.values() for column in reading.ignored_columns]
+    scales = {session: r.clock.scale for session, r in readings.items() if r.clock}
+    units = {scale.unit_s for scale in scales.values()}
     return Study(
         name=name,
         segments=_no_segments() if segments is None else _tidy(segments),
@@ -144,10 +148,12 @@ def _read(
         warnings=problems.warnings,
         ratings=ratings,
         video_offsets=outline.video_offsets,
-        time_unit_s=settings.unit_s(settings.traces),
+        time_unit_s=units.pop() if len(units) == 1 else settings.unit_s(settings.traces) or 1.0,
         sessions=[reading.summary for reading in readings.values() if reading.summary],
         ignored_columns=list(dict.fromkeys(ignored)),
-        is_datetime={reading.is_datetime for reading in readings.values()} == {True},
+        is_datetime={scale.is_datetime for scale in scales.values()} == {True},
+        timescales=scales,
+        decodings=[each for reading in readings.values() for each in reading.decodings],
     )
 
 
@@ -169,7 +175,7 @@ def _label_problems(segments: pd.DataFrame, source: str, required: bool) -> list
 
 def _tidy(segments: pd.DataFrame) -> pd.DataFrame:
     first = [*FIRST_COLUMNS, *(c for c in ("task", "error_type") if c in segments)]
-    order = [*first, *(c for c in segments if c not in (*first, PLACE))]
+    order = [*first, *(c for c in segments if isinstance(c, str) and c not in first)]
     return segments[order].set_axis(order, axis=1)
 
 

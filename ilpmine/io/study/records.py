@@ -10,6 +10,8 @@ from ilpmine.core.resample import Resampled, resample
 from ilpmine.core.types import Floats
 from ilpmine.io.problems import Exclusion
 from ilpmine.io.study.settings import SignalSettings, StudySettings
+from ilpmine.io.tables.files import Decoding
+from ilpmine.io.tables.timescale import Timescale
 
 TraceSource: TypeAlias = Path | pd.DataFrame | dict[str, list[Path]]
 """One table, or for each tracked point its files."""
@@ -65,9 +67,11 @@ class Study:
         background: The text of the study's own background.pl.
         ratings: With several raters, one row a segment and one column a rater; NaN is not coded.
         video_offsets: By session, the seconds to add to a trace time to get the video time.
-        time_unit_s: Seconds in the time unit that study.toml gives for the traces.
+        time_unit_s: Seconds in the time unit that study.toml or an epoch gives for the traces.
         ignored_columns: Columns of the traces that nothing reads.
         is_datetime: Whether every trace gave date-times, which are now seconds since 1970.
+        timescales: By session, how its times were written.
+        decodings: The text files that hold more than ASCII.
     """
 
     name: str
@@ -84,6 +88,8 @@ class Study:
     sessions: list[SessionSummary] = field(default_factory=list)
     ignored_columns: list[str] = field(default_factory=list)
     is_datetime: bool = False
+    timescales: dict[str, Timescale] = field(default_factory=dict)
+    decodings: list[Decoding] = field(default_factory=list)
 
     def smoothing_warnings(self, smoothing_s: float) -> list[str]:
         """Return a warning if any segment is shorter than the smoothing window."""

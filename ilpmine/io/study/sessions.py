@@ -1,13 +1,14 @@
 """Matching the subtasks' sessions to their traces, and reading those."""
 
+import json
 from collections.abc import Collection, Mapping
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
 from ilpmine.core.parallel import run_parallel
 from ilpmine.io.problems import NAMED_OF_A_KIND, Problems, counted, listed, quoted, suggestion
+from ilpmine.io.study.placing import columns_by_key
 from ilpmine.io.study.records import TraceSource
 from ilpmine.io.study.settings import StudySettings
 from ilpmine.io.study.subtasks import PLACE
@@ -58,20 +59,24 @@ def read_sessions(
 ) -> dict[str, SessionReading]:
     """Read the traces that the segments need, or all of them if the segments are unreadable."""
     if segments is None:
-        none = np.empty(0)
-        work = [SessionJob(name, source, settings, none, none) for name, source in sources.items()]
+        work = [SessionJob(name, source, settings) for name, source in sources.items()]
     else:
         by_participant = "{participant}" in (settings.traces.files or "")
         matched = match_sessions(segments, sources, by_participant)
         names = {session: name for name, session in matched.items()}
         _note_unmatched(segments, names, sources, where, problems)
-        start, end = segments["start"].to_numpy(), segments["end"].to_numpy()
+        columns = list(columns_by_key(segments, settings))
         work = [
-            SessionJob(str(session), sources[names[str(session)]], settings, start[rows], end[rows])
-            for session, rows in segments.groupby("session").indices.items()
+            SessionJob(session, sources[names[session]], settings, columns)
+            for session in sorted(segments["session"].unique())
             if session in names
         ]
     readings = run_parallel(read_session, work, jobs, "Reading sessions", local=True)
+    broken = [job.session for job, r in zip(work, readings, strict=True) if r.problems.found]
+    if 0 < len(broken) <= len(work) / 3:
+        last = next(r.problems.found for r in reversed(readings) if r.problems.found)
+        setting = f"leave_out = {json.dumps(broken, ensure_ascii=False)}"
+        last[-1] += f" To go on without, put {setting} at the top of study.toml."
     _include_problems(work, readings, problems)
     return {job.session: r for job, r in zip(work, readings, strict=True) if r.trace}
 

@@ -1,18 +1,27 @@
 """study.toml: what a study's files mean, where they cannot say so themselves."""
 
-import codecs
 import re
 import tomllib
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    model_validator,
+)
 
 from ilpmine.core.errors import InputError
 from ilpmine.io.problems import quoted, suggestion
 from ilpmine.io.tables.durations import SECONDS_IN, parse_duration
 from ilpmine.io.tables.files import find_file, read_text
-from ilpmine.io.tables.table import Spelling
+from ilpmine.io.tables.spelling import Spelling, codec_name
+from ilpmine.io.tables.zones import named_zone
 
 SETTINGS_FILE = "study.toml"
 
@@ -32,20 +41,27 @@ def _words(value: Any) -> Any:
 
 
 def _time_unit(name: str) -> str:
+    if name.casefold() in ("frame", "frames"):
+        return "frame"
     if name.casefold() not in SECONDS_IN:
-        raise ValueError('use "s", "ms", "us", "ns", "min", "h" or "day"')
+        raise ValueError('use "s", "ms", "us", "ns", "min", "h", "day" or "frame"')
     return name.casefold()
 
 
-def _encoding(name: str) -> str:
-    try:
-        "".encode(name)
-    except LookupError:
-        raise ValueError('name an encoding such as "utf-8", "cp1252" or "cp932"') from None
-    known = codecs.lookup(name).name
-    return {"utf-8-sig": "utf-8", "shift_jis": "cp932"}.get(known, known)
+def _checked_by(check: Callable[[str], object], demand: str) -> AfterValidator:
+    def validate(name: str) -> str:
+        try:
+            found = check(name)
+        except InputError:
+            raise ValueError(demand) from None
+        return found if isinstance(found, str) else name
+
+    return AfterValidator(validate)
 
 
+Encoding = Annotated[str, _checked_by(codec_name, 'name an encoding such as "utf-8" or "cp1252"')]
+TimeZone = Annotated[str, _checked_by(named_zone, 'name a zone like "Europe/Berlin" or "+09:00"')]
+Rate = Annotated[float, Field(ge=1e-3, le=1e5)]
 Seconds = Annotated[float, BeforeValidator(_seconds), Field(ge=0, le=1e7)]
 Words = Annotated[list[str], BeforeValidator(_words)]
 TimeUnit = Annotated[str, AfterValidator(_time_unit)]
@@ -73,17 +89,29 @@ class SubtaskSettings(_Section):
     error_values: Words = []
     raters: Words = []
 
+    @property
+    def come_from_traces(self) -> bool:
+        """Whether no other file refers to the traces' clock, which may therefore be mended."""
+        return bool(self.from_trace)
+
 
 class TraceSettings(_Section):
     """`[traces]`: the tracker logs."""
 
     files: str | None = None
+    columns: Words = []
     time: str | None = None
+    frame_rate: Rate | None = None
+    trial: str | None = None
+    point: Words | None = None
+    tracked: Words | None = None
     time_unit: TimeUnit | None = None
     track: Words = []
     position: Axes | dict[str, Axes] | None = None
     zeros: Literal["auto", "lost", "position"] = "auto"
     jumps: Literal["lost", "movement"] = "lost"
+    repeats: Literal["auto", "still"] = "auto"
+    rounding: Literal["auto", "keep"] = "auto"
 
 
 class CodingSettings(_Section):
@@ -102,7 +130,7 @@ class SignalSettings(_Section):
     """`[signal]`: from raw positions to speed. Durations are seconds, and None is automatic."""
 
     smoothing: Seconds | None = None
-    rate: Annotated[float, Field(ge=1e-3, le=1e5)] | None = None
+    rate: Rate | None = None
     max_gap: Seconds | None = None
     missing_rows: Literal["auto", "still", "lost"] = "auto"
     min_tracked: Annotated[float, Field(ge=0, le=1)] = 0.5
@@ -135,9 +163,11 @@ class StudySettings(_Section):
     simulated: bool = False
     time_unit: TimeUnit | None = None
     length_unit: str | None = None
-    encoding: Annotated[str, AfterValidator(_encoding)] | None = None
+    encoding: Encoding | None = None
+    time_zone: TimeZone | None = None
     decimal: Literal[".", ","] | None = None
     missing_values: Words = []
+    leave_out: Words = []
     subtasks: SubtaskSettings = SubtaskSettings()
     traces: TraceSettings = TraceSettings()
     codings: CodingSettings = CodingSettings()
@@ -145,9 +175,21 @@ class StudySettings(_Section):
     search: SearchSettings = SearchSettings()
     evidence: EvidenceSettings = EvidenceSettings()
 
+    @model_validator(mode="after")
+    def _frames_have_a_rate(self) -> "StudySettings":
+        units = [part.time_unit for part in (self, self.subtasks, self.traces, self.codings)]
+        if "frame" in units and not self.frame_rate:
+            raise ValueError("times in frames need frame_rate under [traces]")
+        return self
+
+    @property
+    def frame_rate(self) -> float | None:
+        """Frames a second, where times are counted in frames."""
+        return self.traces.frame_rate or self.signal.rate
+
     def spelling(self) -> Spelling:
         """Return what the table reader needs to know."""
-        return Spelling(self.encoding, self.decimal, tuple(self.missing_values))
+        return Spelling(self.encoding, self.decimal, tuple(self.missing_values), self.time_zone)
 
     def roots(self, folder: Path) -> list[Path]:
         """Return the study's folder, and those elsewhere that it names by an absolute path."""
@@ -155,9 +197,14 @@ class StudySettings(_Section):
         fixed = [Path(re.sub(r"[{*].*", "_", pattern)) for pattern in named if pattern]
         return [folder, *(path.parent for path in fixed if path.is_absolute())]
 
-    def unit_s(self, section: SubtaskSettings | TraceSettings | CodingSettings) -> float:
-        """Return the seconds in one unit of a section's times."""
-        return SECONDS_IN[section.time_unit or self.time_unit or "s"]
+    def unit_s(self, section: SubtaskSettings | TraceSettings | CodingSettings) -> float | None:
+        """Return the seconds in one unit of a section's times, if a unit is stated."""
+        unit = section.time_unit or self.time_unit
+        return (
+            1 / self.frame_rate
+            if unit == "frame" and self.frame_rate
+            else SECONDS_IN.get(unit or "")
+        )
 
 
 def read_settings(folder: Path) -> StudySettings:
@@ -178,7 +225,7 @@ def read_settings(folder: Path) -> StudySettings:
 
 def _with_plain_durations(settings: StudySettings, written: dict[str, Any]) -> StudySettings:
     """Read a duration that the file gives as a plain number in the traces' time unit."""
-    unit_s = settings.unit_s(settings.traces)
+    unit_s = settings.unit_s(settings.traces) or 1.0
     seconds: dict[str, float] = {
         key: parse_duration(written[key], key, unit_s=unit_s, allow_zero=True) * unit_s
         for key in ("smoothing", "max_gap")
@@ -222,7 +269,7 @@ def _describe(place: tuple[str, ...], fault: Any) -> str:
         return f"write [{_label(place)}] on a line of its own, with its keys below it."
     if fault["type"] != "extra_forbidden":
         demand = fault["msg"].removeprefix("Value error, ").replace("Input should", "it should")
-        return f"{_label(place)} is {quoted(fault['input'])}; {demand}."
+        return f"{_label(place)} is {quoted(fault['input'])}; {demand}." if place else f"{demand}."
     sections, key = _sections(), place[-1]
     homes = [f"under [{name}]" for name, keys in sections.items() if key in keys]
     if key in StudySettings.model_fields and key not in sections:

@@ -1,7 +1,8 @@
 """The table of subtasks: who did what when, and whether it held a micro-error."""
 
 from collections.abc import Collection, Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from difflib import get_close_matches
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +12,9 @@ from ilpmine.core.errors import InputError
 from ilpmine.core.types import Floats
 from ilpmine.io.problems import Problems, listed, quoted
 from ilpmine.io.study.settings import StudySettings
+from ilpmine.io.study.timing import TRIAL_NAMES
 from ilpmine.io.tables.cells import MISSING
+from ilpmine.io.tables.headers import key_of
 from ilpmine.io.tables.intervals import END_NAMES, START_NAMES, read_spans
 from ilpmine.io.tables.table import Table, read_table
 
@@ -34,10 +37,16 @@ class WorkingColumn:
 
     rater: str | None = None
     """Whose labels the column holds."""
+    role: str = "labels"
 
 
-PLACE = WorkingColumn()
+PLACE = WorkingColumn(role="place")
 """The column that says where each segment was read, for messages."""
+
+WRITTEN = WorkingColumn(role="timescale")
+"""The column that says how a table wrote each segment's times; `UNTIMED` if it gave none."""
+
+UNTIMED = "untimed"
 
 
 def open_subtasks(source: Path | pd.DataFrame, settings: StudySettings) -> Table:
@@ -59,9 +68,12 @@ def read_subtasks(
     """
     columns: dict[Hashable, object] = dict((given or {}).items())
     headers = _headers(table, settings, columns)
-    spans = read_spans(table, (headers["start"], headers["end"]), problems, allow_reversed=True)
-    start, end = (times.seconds(settings.unit_s(settings.subtasks)) for times in spans)
-    columns |= {"start": start, "end": end}
+    columns |= {"start": np.nan, "end": np.nan, WRITTEN: UNTIMED}
+    if "start" in headers and "end" in headers:
+        pair, unit_s = (headers["start"], headers["end"]), settings.unit_s(settings.subtasks)
+        start, end = read_spans(table, pair, problems, allow_reversed=True, unit_s=unit_s)
+        written = [replace(start.scale, unit_s=1.0)] * len(table)
+        columns |= {"start": start.seconds(unit_s), "end": end.seconds(unit_s), WRITTEN: written}
     for column, header in headers.items():
         with problems.gather():
             if column == "micro_error" or isinstance(column, WorkingColumn):
@@ -70,8 +82,14 @@ def read_subtasks(
             elif column not in columns:
                 columns[column] = table.text(header)
                 table.text(header, required=column in FIRST_COLUMNS)
+    if "subtask" not in columns:
+        columns["subtask"] = "trial"
+        problems.warn(
+            "No column names the subtasks, so each is called trial. If one does, name it in "
+            'study.toml: [subtasks] subtask = "...".'
+        )
     columns.setdefault("session", columns["participant"])
-    columns.update(_other_columns(table, set(headers.values())).items())
+    columns.update(_other_columns(table, set(headers.values()), given or {}).items())
     return pd.DataFrame({**columns, PLACE: table.places()})
 
 
@@ -80,12 +98,18 @@ def _headers(
 ) -> dict[Hashable, str]:
     """Return the header of each column that the table has, and refuse it if it lacks any."""
     missing, headers = Problems(), dict[Hashable, str]()
+    required = {"participant", "start", "end"}
+    if get_close_matches("subtask", [*map(key_of, table.columns)], cutoff=0.8):
+        required.add("subtask")
+    names_trials = table.find(settings.traces.trial or "", *TRIAL_NAMES)
+    if names_trials and not table.find(*START_NAMES, *END_NAMES, "duration"):
+        required -= {"start", "end"}
     for column in (column for column in NAMES if column not in given):
         stated = getattr(settings.subtasks, column)
         names = (stated,) if stated else NAMES[column]
         remedy = f'Add it, or name it in study.toml: [subtasks] {column} = "...".'
         with missing.gather():
-            if stated or column in ("participant", "subtask", "start", "end") or table.find(*names):
+            if stated or column in required or table.find(*names):
                 headers[column] = table.require(*names, remedy=remedy)
     for rater in settings.subtasks.raters:
         with missing.gather():
@@ -96,12 +120,12 @@ def _headers(
     return headers
 
 
-def _other_columns(table: Table, used: set[str]) -> dict[str, object]:
+def _other_columns(table: Table, used: set[str], given: Collection[str]) -> dict[str, object]:
     others: dict[str, object] = {}
     for index, header in enumerate(table.columns):
         if header and header not in used:
             name = header
-            while name in (*NAMES, "left_out") or name in others:
+            while name in (*NAMES, *given, "left_out") or name in others:
                 name = f"input_{name}"
             others[name] = table.text(index)
     return others
@@ -114,7 +138,8 @@ def read_labels(table: Table, header: str, error_values: list[str]) -> Floats:
     wanted = [value.casefold() for value in error_values]
     words = np.array([word.casefold() for word in table.text(header)], dtype=object)
     is_error = np.isin(words, wanted)
-    return np.where(np.isin(words, list(MISSING - {"none"})) & ~is_error, np.nan, is_error)
+    is_uncoded = np.isin(words, list(MISSING - {"none"})) | table.is_missing(header)
+    return np.where(is_uncoded & ~is_error, np.nan, is_error)
 
 
 def subtasks_from_trace(
@@ -126,10 +151,10 @@ def subtasks_from_trace(
     timed = ~np.isnan(time)
     names = table.text(table.require(section.from_trace or "", remedy=remedy))[timed]
     time = time[timed]
-    if len(time) < 2:
+    if len(np.unique(time)) < 2:
         raise InputError(f"{table.name}: there are not two samples with a time. Export it again.")
     starts = np.flatnonzero(np.r_[True, names[1:] != names[:-1]])
-    step = np.median(np.diff(time))
+    step = np.median(np.diff(np.unique(time)))
     ends = np.minimum(np.maximum.reduceat(time, starts) + step, np.r_[time[starts[1:]], np.inf])
     segments = pd.DataFrame({**ids, "subtask": names[starts], "start": time[starts], "end": ends})
     if section.micro_error or table.find(*NAMES["micro_error"]):

@@ -1,29 +1,22 @@
 """One session's tracker log, from its file or files to a checked `Trace`."""
 
-from collections.abc import Sequence
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 
 from ilpmine.core.errors import InputError
 from ilpmine.core.resample import default_max_gap, typical_rate
 from ilpmine.core.types import Floats, Ints
-from ilpmine.io.problems import Problems, quoted
-from ilpmine.io.signals.signal import TIME_NAMES
+from ilpmine.io.problems import Problems
 from ilpmine.io.study import timing
-from ilpmine.io.study.formats import LogFormat, formats
-from ilpmine.io.study.positions import position_columns
+from ilpmine.io.study.logs import Samples, open_log, read_samples
 from ilpmine.io.study.records import SessionSummary, Trace, TraceSource
+from ilpmine.io.study.rounding import unrounded
 from ilpmine.io.study.settings import StudySettings
 from ilpmine.io.study.tracking import mark_lost
-from ilpmine.io.tables.headers import METRES_IN, parse_header
-from ilpmine.io.tables.table import Table, read_table
-
-# Unity's float.MaxValue and its like stand for "no position".
-_NO_POSITION = 1e30
-_EXPECTED = (*TIME_NAMES, "x", "y", "z", "pos x", "pos y", "left x", "right x")
+from ilpmine.io.tables.files import Decoding, noting_decodings
 
 
 @dataclass(frozen=True)
@@ -33,167 +26,87 @@ class SessionJob:
     session: str
     source: TraceSource
     settings: StudySettings
-    starts: Floats
-    ends: Floats
+    subtask_columns: Collection[str] = ()
 
 
 @dataclass
 class SessionReading:
     """A session's trace, or the problems that kept it from being read.
 
-    `tracked` is the share of each of the job's segments in which some point was tracked.
+    `coverage` has times, and the seconds for which some point had been tracked by each.
     """
 
     problems: Problems
     trace: Trace | None = None
     summary: SessionSummary | None = None
-    tracked: Floats = field(default_factory=lambda: np.empty(0))
+    clock: timing.LogClock | None = None
+    coverage: Floats = field(default_factory=lambda: np.zeros((2, 1)))
     ignored_columns: list[str] = field(default_factory=list)
     length_unit: str | None = None
-    is_datetime: bool = False
+    decodings: list[Decoding] = field(default_factory=list)
 
-
-@dataclass
-class _Log:
-    """The samples of one file, as they were written."""
-
-    table: Table
-    time: Floats
-    positions: dict[str, Floats]
-    sensors: dict[str, Floats]
-    columns: list[str]
-    length_unit: str | None
-    is_datetime: bool
+    def tracked(self, starts: Floats, ends: Floats) -> Floats:
+        """Return the share of each interval in which some point was tracked."""
+        inside_s = np.interp(ends, *self.coverage) - np.interp(starts, *self.coverage)
+        return inside_s / np.maximum(ends - starts, 1e-12)
 
 
 def read_session(job: SessionJob) -> SessionReading:
     """Read and clean one session. Problems are returned, so that other sessions go on."""
     reading = SessionReading(Problems())
-    with reading.problems.gather():
+    with reading.problems.gather(), noting_decodings(reading.decodings):
         _read_into(reading, job)
     return reading
 
 
-def open_log(
-    source: Path | pd.DataFrame,
-    settings: StudySettings,
-    name: str = "",
-    expected: Sequence[str] = (),
-) -> Table:
-    """Open a tracker log as a table."""
-    for each in formats(LogFormat):
-        if isinstance(source, Path) and each.detect(source):
-            return each.read(source, settings)
-    position = settings.traces.position
-    named = [settings.traces.time or "time", *(position if isinstance(position, list) else [])]
-    return read_table(
-        source,
-        [*_EXPECTED, *named, *expected],
-        name=name,
-        spelling=settings.spelling(),
-        is_log=True,
-    )
-
-
-def time_column(table: Table, settings: StudySettings) -> str:
-    """Return the header of a tracker log's time column."""
-    names = (settings.traces.time,) if settings.traces.time else TIME_NAMES
-    return table.require(*names, remedy='Name it in study.toml: [traces] time = "...".')
-
-
 def _read_into(reading: SessionReading, job: SessionJob) -> None:
-    logs = _logs(job, reading.problems)
-    parts = [_cleaned(group, job.settings, reading.problems) for group in logs]
-    trace = parts[0] if len(parts) == 1 else _merged(parts)
-    first = logs[0][0]
-    source = first.table.name if len(logs[0]) == 1 else str(Path(first.table.name).parent)
+    groups, problems = _groups(job), reading.problems
+    for table in {log.table for group in groups for log in group}:
+        problems.leave_out("rows", "the file ends within the row", bool(table.cut_row))
+    seen = [group for group in groups if len(group[0].rows)] or groups
+    first = seen[0][0]
+    source = first.table.name if len(seen[0]) == 1 else str(Path(first.table.name).parent)
+    trace = _merged([_cleaned(group, job.settings, problems) for group in seen], job.settings)
+    unseen = np.full_like(next(iter(trace.positions.values())), np.nan)
+    points = [point for group in groups for point in group[0].positions]
+    positions = {point: trace.positions.get(point, unseen) for point in points}
+    trace = Trace(trace.time, positions, trace.sensors)
     if all(np.isnan(position[:, 0]).all() for position in trace.positions.values()):
-        reading.problems.warn(f"{source}: tracking is lost throughout, so nothing of it is used.")
+        problems.warn(f"{source}: tracking is lost throughout, so nothing of it is used.")
+    if first.clock.restarts:
+        problems.warn(
+            "Where a log's clock starts again, its times are moved on to follow those before. "
+            "Results give times on that running clock."
+        )
     rate = typical_rate(trace.time)
-    reading.tracked, gaps, lost_s, still_s = _coverage(trace, rate, job)
+    reading.coverage, gaps, lost_s, still_s = _coverage(trace, rate, job.settings)
     duration = round(float(trace.time[-1] - trace.time[0]), 3)
     reading.summary = SessionSummary(
         job.session, source, len(trace.time), rate, duration, gaps, lost_s, still_s, first.columns
     )
-    reading.trace, reading.length_unit = trace, first.length_unit
-    reading.is_datetime = first.is_datetime
+    reading.trace, reading.length_unit, reading.clock = trace, first.length_unit, first.clock
+    reading.clock.time = trace.time
     reading.ignored_columns = [c for c in first.table.columns if c and c not in first.columns]
 
 
-def _logs(job: SessionJob, problems: Problems) -> list[list[_Log]]:
+def _groups(job: SessionJob) -> list[list[Samples]]:
+    """Return, for each set of points that share their times, its samples file after file."""
     if not isinstance(job.source, dict):
         table = open_log(job.source, job.settings, f"the trace of {job.session}")
-        return [[_samples(table, job.settings, problems)]]
+        return [[part] for part in read_samples(table, job.settings, job.subtask_columns)]
     # Here `track` has chosen the files, and each holds one point.
     traces = job.settings.traces.model_copy(update={"track": []})
     settings = job.settings.model_copy(update={"traces": traces})
     groups = []
     for point, paths in job.source.items():
-        logs = [_samples(open_log(path, settings), settings, problems) for path in paths]
-        for log in logs:
-            log.positions = {point: next(iter(log.positions.values()))}
+        logs = [
+            read_samples(open_log(path, settings), settings)[0].of_point(point) for path in paths
+        ]
         groups.append(sorted(logs, key=lambda log: np.fmin.reduce(log.time[:3], initial=np.inf)))
     return groups
 
 
-def _samples(table: Table, settings: StudySettings, problems: Problems) -> _Log:
-    if table.cut_row:
-        problems.leave_out("rows", "the file ends within the row", 1)
-    faults, numbers = Problems(), {}
-    points: dict[str, list[str]] = {}
-    sensors: dict[str, str] = {}
-    with faults.gather():
-        header = time_column(table, settings)
-        times = table.times(header)
-    with faults.gather():
-        points = position_columns(table, settings.traces)
-    for name in settings.signal.sensors:
-        with faults.gather():
-            sensors[name] = table.require(name, remedy="Correct sensors under [signal].")
-    axes = [column for columns in points.values() for column in columns]
-    for column in [*axes, *sensors.values()]:
-        with faults.gather():
-            values = table.numbers(column)
-            numbers[column] = np.where(np.abs(values) > _NO_POSITION, np.nan, values)
-    if both := set(sensors) & set(points):
-        faults.add(f"study.toml: the sensor {quoted(min(both))} is named like a point. Rename it.")
-    faults.raise_any()
-    _require_both_axes(table, points, numbers)
-    unit = _in_one_unit({axis: numbers[axis] for axis in axes}, settings.length_unit)
-    positions = {point: _stacked([numbers[c] for c in axes]) for point, axes in points.items()}
-    named = {name: numbers[column] for name, column in sensors.items()}
-    time = times.seconds(settings.unit_s(settings.traces))
-    return _Log(table, time, positions, named, [header, *numbers], unit, times.kind == "datetime")
-
-
-def _require_both_axes(
-    table: Table, points: dict[str, list[str]], numbers: dict[str, Floats]
-) -> None:
-    for axes in points.values():
-        empty = [axis for axis in axes[:2] if np.isnan(numbers[axis]).all()]
-        if len(empty) == 1:
-            raise InputError(
-                f"{table.name}: the column {quoted(empty[0])} has no values. Export it again, or "
-                "name the axes to use with position under [traces] in study.toml."
-            )
-
-
-def _in_one_unit(axes: dict[str, Floats], wanted: str | None) -> str | None:
-    """Convert, in place, the axes whose header states another unit. Return the unit."""
-    stated = {header: parse_header(header).unit for header in axes}
-    unit = wanted or next(filter(None, stated.values()), None)
-    for header, own in stated.items():
-        if own in METRES_IN and unit in METRES_IN and own != unit:
-            axes[header] *= METRES_IN[own] / METRES_IN[unit]
-    return unit
-
-
-def _stacked(axes: list[Floats]) -> Floats:
-    flat = len(axes) == 3 and np.isnan(axes[2]).all() and not np.isnan(axes[0]).all()
-    return np.column_stack(axes[:2] if flat else axes)
-
-
-def _cleaned(logs: list[_Log], settings: StudySettings, problems: Problems) -> Trace:
+def _cleaned(logs: list[Samples], settings: StudySettings, problems: Problems) -> Trace:
     """Join consecutive files, and take out the faults of clock and tracking."""
     name = logs[0].table.name
     if len({position.shape[1] for log in logs for position in log.positions.values()}) > 1:
@@ -215,21 +128,29 @@ def _cleaned(logs: list[_Log], settings: StudySettings, problems: Problems) -> T
     positions = {}
     for point in logs[0].positions:
         position = _joined([log.positions[point] for log in logs], rows)
-        positions[point] = mark_lost(time, position, rate, max_gap, settings.traces, problems)
+        flags = {
+            column: _joined([log.untracked[point].get(column, log.rows < 0) for log in logs], rows)
+            for column in logs[0].untracked[point]
+        }
+        positions[point] = mark_lost(
+            time, position, flags, rate, max_gap, settings.traces, problems
+        )
+    if settings.traces.rounding == "auto":
+        positions = unrounded(time, positions, max_gap, problems)
     sensors = {key: _joined([log.sensors[key] for log in logs], rows) for key in logs[0].sensors}
     return Trace(time, positions, sensors)
 
 
-def _joined(parts: list[Floats], rows: Ints) -> Floats:
+def _joined(parts: list[np.ndarray], rows: Ints) -> np.ndarray:
     return np.take(parts[0] if len(parts) == 1 else np.concatenate(parts), rows, axis=0)
 
 
-def _place(logs: list[_Log], sample: int) -> str:
+def _place(logs: list[Samples], sample: int) -> str:
     for log in logs:
-        if sample < len(log.time):
+        if sample < len(log.rows):
             break
-        sample -= len(log.time)
-    return log.table.place(sample)
+        sample -= len(log.rows)
+    return log.table.place(log.rows[sample])
 
 
 def _max_gap(settings: StudySettings, rate: float) -> float:
@@ -237,23 +158,39 @@ def _max_gap(settings: StudySettings, rate: float) -> float:
     return default_max_gap(rate) if stated is None else max(stated, 1.5 / rate)
 
 
-def _merged(parts: list[Trace]) -> Trace:
-    """Put points that were logged in files of their own on one list of times."""
-    time = np.unique(np.concatenate([part.time for part in parts]))
+def _merged(parts: list[Trace], settings: StudySettings) -> Trace:
+    """Put points with times of their own on the fullest clock, and on others' in its gaps."""
+    if len(parts) == 1:
+        return parts[0]
+    time = max((part.time for part in parts), key=len)
+    rate = typical_rate(time)
+    for part in parts:
+        time = np.union1d(time, part.time[_distance(part.time, time) > 0.75 / rate])
 
     def spread(part: Trace, values: Floats) -> Floats:
-        full = np.full((len(time), *values.shape[1:]), np.nan)
-        full[np.searchsorted(time, part.time)] = values
-        return full
+        if values.ndim > 1:
+            return np.column_stack([spread(part, column) for column in values.T])
+        after = np.clip(np.searchsorted(part.time, time), 1, len(part.time) - 1)
+        is_bridged = (np.diff(part.time) <= _max_gap(settings, rate))[after - 1]
+        is_bridged &= (part.time[0] <= time) & (time <= part.time[-1])
+        is_known = is_bridged | (_distance(time, part.time) < 0.75 / rate)
+        return np.where(is_known, np.interp(time, part.time, values), np.nan)
 
     positions = {k: spread(part, v) for part in parts for k, v in part.positions.items()}
     return Trace(time, positions, {k: spread(parts[0], v) for k, v in parts[0].sensors.items()})
 
 
-def _coverage(trace: Trace, rate: float, job: SessionJob) -> tuple[Floats, int, float, float]:
-    """Return each segment's tracked share, the number of gaps, and the time lost and still."""
-    signal = job.settings.signal
-    max_gap = _max_gap(job.settings, signal.rate or rate)
+def _distance(times: Floats, others: Floats) -> Floats:
+    after = np.clip(np.searchsorted(others, times), 1, len(others) - 1)
+    return np.minimum(np.abs(others[after] - times), np.abs(others[after - 1] - times))
+
+
+def _coverage(
+    trace: Trace, rate: float, settings: StudySettings
+) -> tuple[Floats, int, float, float]:
+    """Return `SessionReading.coverage`, the number of gaps, and the time lost and still."""
+    signal = settings.signal
+    max_gap = _max_gap(settings, signal.rate or rate)
     found = np.any([~np.isnan(position[:, 0]) for position in trace.positions.values()], axis=0)
     gaps = int((np.diff(trace.time[found]) > max_gap).sum())
     time, lost_s, still_s = trace.time[[0, -1]], 0.0, 0.0
@@ -264,5 +201,5 @@ def _coverage(trace: Trace, rate: float, job: SessionJob) -> tuple[Floats, int, 
         best = min(points, key=lambda point: point.lost)
         time, lost_s, still_s = best.time, round(best.lost, 3), round(best.still, 3)
         tracked_s = np.r_[0, np.cumsum(present[1:] & present[:-1])] / best.rate
-    inside_s = np.interp(job.ends, time, tracked_s) - np.interp(job.starts, time, tracked_s)
-    return inside_s / np.maximum(job.ends - job.starts, 1e-12), gaps, lost_s, still_s
+    turns = np.r_[True, np.abs(np.diff(tracked_s, 2)) > 1e-9, True][: len(time)]
+    return np.array([time[turns], tracked_s[turns]]), gaps, lost_s, still_s

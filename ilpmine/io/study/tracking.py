@@ -1,21 +1,28 @@
-"""Lost tracking that does not say so: zeros, frozen positions, and the jump when it returns."""
+"""Lost tracking: what a log flags, and zeros, frozen positions and jumps, which it does not."""
 
 import numpy as np
 
 from ilpmine.core.types import Bools, Floats
 from ilpmine.core.windows import Windows
-from ilpmine.io.problems import Problems
+from ilpmine.io.problems import Problems, quoted
+from ilpmine.io.study.rounding import smallest_difference
 from ilpmine.io.study.settings import TraceSettings
 
 _FAST_STEP_QUANTILE = 0.95
 _JUMP_OVER_FAST_STEP = 5.0
 _JUMP_OVER_NEARBY_STEPS = 8.0
+_ROWS_JUDGED = 20_000
+_FEWEST_MOVES = 50
+_MOST_SMALLEST_STEPS = 0.05
+_LEAST_AXES_MOVING = 0.85
+_LEAST_JITTER = 0.15
 _NEARBY = np.arange(-3, 4)
 
 
 def mark_lost(
     time: Floats,
     position: Floats,
+    flags: dict[str, Bools],
     rate_hz: float,
     max_gap_s: float,
     settings: TraceSettings,
@@ -31,6 +38,13 @@ def mark_lost(
             problems.leave_out("samples", why, count, count / rate_hz)
 
     lose(np.isnan(position @ np.ones(position.shape[1])), "lost tracking: no position")
+    for column, flagged in flags.items():
+        lose(flagged & ~np.isnan(position[:, 0]), f"lost tracking: {quoted(column)} says so")
+        if flagged.any() and settings.tracked is None:
+            problems.warn(
+                f"The column {quoted(column)} is taken to say when tracking was lost. To use "
+                "another, or none, set tracked under [traces] in study.toml."
+            )
     if settings.zeros != "position":
         zeros = np.abs(position) @ np.ones(position.shape[1]) == 0
         if zeros.any() and settings.zeros == "auto":
@@ -40,7 +54,36 @@ def mark_lost(
         frozen, settling = _around_jumps(time, position, rate_hz, max_gap_s)
         lose(frozen, "lost tracking: position frozen until a jump")
         lose(settling & ~frozen, "just after a jump that no hand makes")
+    if settings.repeats == "auto":
+        lose(_frozen(time, position, max_gap_s), "lost tracking: a noisy position repeated exactly")
     return position
+
+
+def _frozen(time: Floats, position: Floats, max_gap_s: float) -> Bools:
+    """Find long repeats of one pose. A tracker that jitters elsewhere would jitter at rest too."""
+    lengths = _step_lengths(position)
+    runs = Windows.runs(lengths == 0)
+    long = runs[(time[runs.stop] - time[runs.start] > max_gap_s) & (runs.lengths > 3)]
+    frozen = np.zeros(len(time), dtype=bool)
+    moved = np.flatnonzero(lengths > 0)[:_ROWS_JUDGED] + 1 if len(long) else np.empty(0, int)
+    if len(moved) > _FEWEST_MOVES and _jitters(time[moved], position[moved]):
+        frozen[long.rows() + 1] = True
+    return frozen
+
+
+def _jitters(time: Floats, position: Floats) -> bool:
+    """Tell a sensor's noise from rounding, from a pointer's whole pixels and from uneven frames."""
+    steps = np.diff(position[:, np.ptp(position, axis=0) > 0], axis=0)
+    digit = smallest_difference(np.abs(np.append(steps, 0)))
+    by_one_digit = np.abs(steps).max(axis=1) < 1.5 * digit
+    if by_one_digit.mean() > _MOST_SMALLEST_STEPS or (steps != 0).mean() < _LEAST_AXES_MOVING:
+        return False
+    evened = steps * (np.median(np.diff(time)) / np.diff(time))[:, None]
+    bends = [np.diff(each, axis=0) for each in (steps, evened)]
+    turns = [
+        (b[1:] * b[:-1] < 0) & (np.minimum(abs(b[1:]), abs(b[:-1])) > 2.5 * digit) for b in bends
+    ]
+    return bool(min(each.mean() for each in turns) > _LEAST_JITTER)
 
 
 def _step_lengths(position: Floats) -> Floats:

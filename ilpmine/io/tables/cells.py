@@ -163,15 +163,30 @@ def as_flags(column: pa.Array, missing: Collection[str] = ()) -> Floats:
     """Return a yes/no column as 1 and 0, NaN where a cell is empty or marked missing."""
     coded = folded(column).dictionary_encode()
     # In a column of errors, "none" may well mean no error, so it is not taken for missing.
-    markers = (MISSING - {"none", "nil", "-", "–", "—"}) | {marker.lower() for marker in missing}
-    empty = {word for word in markers if _flag(word) < 0}
+    empty = MISSING - {"none", "nil", "-", "–", "—"}
     meanings = [np.nan if word in empty else _flag(word) for word in coded.dictionary.to_pylist()]
     values = np.array(meanings, dtype=np.float64)[coded.indices.to_numpy()]
+    if missing:
+        values[is_marked(column, missing)] = np.nan
     if (bad := values < 0).any():
         raise CellError(
             bad, "is not 1/0, yes/no or TRUE/FALSE. Correct it, or leave it empty if not coded."
         )
     return values
+
+
+def is_marked(column: pa.Array, missing: Collection[str]) -> Bools:
+    """Return where a cell is empty or a marker, as `-999.0` is for -999. A yes or no never is."""
+
+    def plain(word: str) -> str:
+        return re.sub(r"^([-+]?\d+)[.,]0*$", r"\1", word.lower())
+
+    markers = {"", *(plain(marker) for marker in missing if _flag(marker.lower()) < 0)}
+    if len(markers) == 1:
+        return among(as_strings(column), markers)
+    coded = folded(column).dictionary_encode()
+    found = [plain(word) in markers for word in coded.dictionary.to_pylist()]
+    return np.array(found, dtype=bool)[coded.indices.to_numpy()]
 
 
 def _flag(word: str) -> float:

@@ -1,9 +1,14 @@
 """Finding users' files and getting their bytes or text."""
 
+import codecs
 import gzip
 import re
 import unicodedata
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass
 from pathlib import Path
 
 import chardet
@@ -14,7 +19,7 @@ from ilpmine.io.problems import readable
 
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 PARQUET_SUFFIXES = (".parquet", ".pq")
-TABLE_SUFFIXES = (".csv", ".tsv", ".tab", ".txt", *WORKBOOK_SUFFIXES, *PARQUET_SUFFIXES)
+TABLE_SUFFIXES = (".csv", ".tsv", ".tab", ".txt", ".trc", *WORKBOOK_SUFFIXES, *PARQUET_SUFFIXES)
 
 # Tables hold too little prose to tell all the world's code pages apart.
 _UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-32")
@@ -90,24 +95,50 @@ def read_bytes(path: Path) -> bytes:
         raise InputError(f"{path}: cannot be read ({error}). Copy or export it again.") from None
 
 
-def read_text(path: Path, encoding: str | None = None) -> str:
-    """Return a file's text, in the given encoding or else the one that fits it."""
-    data = read_bytes(path)
-    encoding = encoding or encoding_of(data)
+@dataclass(frozen=True)
+class Decoding:
+    """A file that holds more than ASCII, with a name from it by which to judge its encoding."""
+
+    file: str
+    encoding: str
+    example: str
+
+
+_decodings: ContextVar[list[Decoding] | None] = ContextVar("decodings", default=None)
+
+
+@contextmanager
+def noting_decodings(seen: list[Decoding]) -> Iterator[None]:
+    """Add to `seen` how the files that are read inside the block were decoded."""
+    token = _decodings.set(seen)
     try:
-        return data.decode(encoding).removeprefix("\ufeff")
+        yield
+    finally:
+        _decodings.reset(token)
+
+
+def read_text(path: Path, encoding: str | None = None) -> str:
+    """Return a file's text, in the encoding that its mark, the user or its bytes tell."""
+    data = read_bytes(path)
+    if not encoding or data.startswith((codecs.BOM_UTF8, codecs.BOM_UTF16)):
+        written = data.rstrip(b"\0\x1a")  # Less the tail that a crash leaves.
+        found = chardet.detect(written, max_bytes=len(data) + 1, include_encodings=_ENCODINGS)
+        encoding = found["encoding"] or "utf-8"
+    try:
+        text = data.decode(encoding)
     except UnicodeError:
         raise InputError(
             f"{path}: this is not {encoding} text. Save it as UTF-8, or state its encoding."
         ) from None
+    if (seen := _decodings.get()) is not None and not text.isascii():
+        seen.append(Decoding(readable(path.name), encoding, _first_name(text)))
+    return text
 
 
-def encoding_of(data: bytes) -> str:
-    """Return the encoding that fits a file's content, less the tail that a crash leaves."""
-    found = chardet.detect(
-        data.rstrip(b"\0\x1a"), max_bytes=len(data) + 1, include_encodings=_ENCODINGS
-    )
-    return found["encoding"] or "utf-8"
+def _first_name(text: str) -> str:
+    at = next(re.finditer(r"[^\0-\x7f]", text)).start()
+    parts = re.findall(r'[^,;|"\t\r\n]+', text[max(at - 25, 0) : at + 25])
+    return next(part.strip() for part in parts if not part.isascii())
 
 
 def require_size(path: Path, n_bytes: int) -> None:

@@ -3,6 +3,7 @@
 import csv
 import datetime
 import io
+import re
 import zipfile
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
@@ -21,10 +22,25 @@ from ilpmine.io import limits
 from ilpmine.io.problems import listed
 from ilpmine.io.tables.cells import decimal_mark
 from ilpmine.io.tables.files import read_bytes, require_size
-from ilpmine.io.tables.headers import find_header_row
+from ilpmine.io.tables.heading import Heading, LogFacts, read_heading
 
 _DELIMITERS = ",\t;|"
 _SAMPLE_ROWS = 100
+_VICON_SECTION = re.compile(r"(?m)^(Events|Devices|Joints|Model Outputs|Segments|Trajectories)\W*$")
+_SPACED_NUMBERS = re.compile(r"(?=.*\d +-?\.?\d)(?!.*\d:\d)[\w .+-]+")
+
+
+@dataclass(frozen=True)
+class Wanted:
+    """What a caller knows of a table. See `read_table`."""
+
+    expected: Collection[str] = ()
+    is_log: bool = False
+    names: Sequence[str] | None = None
+
+    def heading(self, rows: Sequence[Sequence[str]]) -> Heading:
+        """Return the heading of the first rows."""
+        return read_heading(rows[:_SAMPLE_ROWS], self.expected, self.is_log, self.names)
 
 
 @dataclass
@@ -38,37 +54,54 @@ class CellGrid:
     delimiter: str = ","
     decimal: str | None = None
     cut_row: int | None = None
+    facts: LogFacts = field(default_factory=LogFacts)
 
 
-def text_grid(
-    path: Path, text: str, expected: Collection[str], has_header: bool, is_log: bool
-) -> CellGrid:
+def text_grid(path: Path, text: str, wanted: Wanted) -> CellGrid:
     """Split delimited text, with the delimiter under which a header shows best."""
     # Loggers that crash leave a tail of zero bytes, and DOS tools an end-of-file mark.
-    text = text.rstrip("\0\x1a")
-    delimiter, sample, top = _layout(path, _head(text), expected)
-    header = sample[top] if has_header else [""] * max(map(len, sample))
-    _require_shape(path, 0, len(header))
-    first = top + 1 if has_header else 0
-    grid = _split(path, text, delimiter, header, first, is_log)
-    grid.preamble = sample[: max(first - 1, 0)]
-    grid.delimiter = delimiter
-    grid.decimal = decimal_mark(sample[first:], delimiter)
+    text, skipped = text.rstrip("\0\x1a"), 0
+    if wanted.is_log:
+        text, skipped = _trajectories(text)
+        text = _with_tabs_for_spaces(text)
+    delimiter, sample, heading = _layout(path, _head(text), wanted)
+    _require_shape(path, 0, len(heading.names))
+    grid = _split(path, text, delimiter, heading.names, heading.first, wanted.is_log)
+    grid.preamble, grid.delimiter, grid.facts = sample[: heading.top], delimiter, heading.facts
+    grid.decimal = decimal_mark(sample[heading.first :], delimiter)
+    grid.rows += skipped
     return grid
 
 
-def _layout(path: Path, head: str, expected: Collection[str]) -> tuple[str, list[list[str]], int]:
+def _trajectories(text: str) -> tuple[str, int]:
+    """Vicon writes several tables into one file. Return the markers', and the lines before it."""
+    found = _VICON_SECTION.match(text) and re.search(r"(?m)^Trajectories\W*$", text)
+    if not found:
+        return text, 0
+    following = _VICON_SECTION.search(text, found.end())
+    return text[found.start() : following and following.start()], text.count("\n", 0, found.start())
+
+
+def _with_tabs_for_spaces(text: str) -> str:
+    """Where nothing else parts a log's numbers, runs of spaces do."""
+    last = _head(text).strip().splitlines()[-3:]
+    if not last or not all(_SPACED_NUMBERS.fullmatch(line) for line in last):
+        return text
+    return re.sub(r" +", "\t", re.sub(r"(?m)^ +| +(?=\r?$)", "", text))
+
+
+def _layout(path: Path, head: str, wanted: Wanted) -> tuple[str, list[list[str]], Heading]:
     lines = list(islice(io.StringIO(head, newline=""), _SAMPLE_ROWS))
     present = [mark for mark in _DELIMITERS if mark in "".join(lines)] or [","]
     try:
         samples = {mark: list(csv.reader(lines, delimiter=mark)) for mark in present}
     except csv.Error as error:
         raise InputError(f"{path}: this is not a table ({error}). Save it as CSV.") from None
-    found = {mark: find_header_row(rows, expected) for mark, rows in samples.items()}
-    delimiter = max(present, key=lambda mark: found[mark][0])
+    found = {mark: wanted.heading(rows) for mark, rows in samples.items()}
+    delimiter = max(present, key=lambda mark: found[mark].score)
     if not any(map(any, samples[delimiter])):
         raise InputError(f"{path}: the file is empty. Copy or export it again.")
-    return delimiter, samples[delimiter], found[delimiter][1]
+    return delimiter, samples[delimiter], found[delimiter]
 
 
 def _head(text: str) -> str:
@@ -172,23 +205,23 @@ def _text_columns(rows: Sequence[Sequence[str]], width: int) -> list[pa.Array]:
     return [pa.array(column[1:], pa.string()) for column in columns]
 
 
-def workbook_grid(path: Path, expected: Collection[str], has_header: bool) -> CellGrid:
+def workbook_grid(path: Path, wanted: Wanted) -> CellGrid:
     """Read the one sheet of a workbook that has the expected header."""
     sheets = {name: rows for name, rows in _sheets(path).items() if any(map(any, rows))}
     if not sheets:
         raise InputError(f"{path}: the workbook is empty. Copy or export it again.")
-    found = {name: find_header_row(rows[:_SAMPLE_ROWS], expected) for name, rows in sheets.items()}
-    most = max(score[0] for score, _ in found.values())
-    best = [name for name, (score, _) in found.items() if score[0] == most]
+    found = {name: wanted.heading(rows) for name, rows in sheets.items()}
+    most = max(heading.score[0] for heading in found.values())
+    best = [name for name, heading in found.items() if heading.score[0] == most]
     if len(best) > 1:
         raise InputError(
             f"{path}: the sheets {listed(best)} could each be the table. "
             "Join them in one sheet, or save the right one as a file of its own."
         )
-    rows, top = sheets[best[0]], found[best[0]][1]
-    header, first = (rows[top], top + 1) if has_header else ([""] * len(rows[0]), 0)
-    columns = _text_columns(rows[first:], len(header))
-    return CellGrid(header, columns, np.arange(first, len(rows)) + 1, rows[: max(first - 1, 0)])
+    rows, heading = sheets[best[0]], found[best[0]]
+    columns = _text_columns(rows[heading.first :], len(heading.names))
+    numbers = np.arange(heading.first, len(rows)) + 1
+    return CellGrid(heading.names, columns, numbers, rows[: heading.top], facts=heading.facts)
 
 
 def _sheets(path: Path) -> dict[str, list[list[str]]]:

@@ -1,8 +1,9 @@
 """The one table reader: CSV, TSV, gzip, Excel, Parquet and DataFrames, as people save them."""
 
-from collections.abc import Collection, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from copy import copy
+from itertools import takewhile
 from pathlib import Path
 from typing import TypeAlias
 
@@ -19,21 +20,14 @@ from ilpmine.io.problems import counted, listed, quoted, readable, suggestion
 from ilpmine.io.tables import cells, files, grids
 from ilpmine.io.tables.cells import CellError
 from ilpmine.io.tables.durations import SECONDS_IN
-from ilpmine.io.tables.headers import key_of, parse_header
+from ilpmine.io.tables.headers import NUMBER_LIKE, key_of, parse_header
+from ilpmine.io.tables.spelling import Spelling, stated_spelling
 from ilpmine.io.tables.times import Times, as_times
+from ilpmine.io.tables.zones import Zone, named_zone
 
 TableSource: TypeAlias = Path | str | pd.DataFrame
 
 _ROWS_NAMED = 5
-
-
-@dataclass(frozen=True)
-class Spelling:
-    """What a user has said about how the files are written; the rest is read from each file."""
-
-    encoding: str | None = None
-    decimal: str | None = None
-    missing: tuple[str, ...] = ()
 
 
 class Table:
@@ -49,6 +43,8 @@ class Table:
         preamble: The cells above the header.
         delimiter: What parts the cells of a text file.
         cut_row: The number of a log's last row, if it was left out because the file ends within it.
+        facts: What a log's preamble says of its times.
+        zone: What the user has stated for times written without one.
     """
 
     def __init__(self, name: str, grid: grids.CellGrid, spelling: Spelling) -> None:
@@ -57,6 +53,8 @@ class Table:
         self.preamble = grid.preamble
         self.delimiter = grid.delimiter
         self.cut_row = grid.cut_row
+        self.facts = grid.facts
+        self.zone = named_zone(spelling.time_zone) if spelling.time_zone else None
         self._decimal = spelling.decimal or grid.decimal
         self._missing = spelling.missing
         self._cells = [
@@ -68,6 +66,11 @@ class Table:
 
     def __len__(self) -> int:
         return len(self.rows)
+
+    @property
+    def has_header(self) -> bool:
+        """Whether the first row holds a name, and not only numbers."""
+        return not all(NUMBER_LIKE.fullmatch(header) for header in self.columns if header)
 
     def place(self, position: int | np.intp) -> str:
         """Return a row's file and number, for messages."""
@@ -134,10 +137,38 @@ class Table:
     def times(self, column: str | int, *, required: bool = False) -> Times:
         """Return a column of numbers, `hh:mm:ss.ms` or date-times, NaN where missing."""
         with self._located(column):
-            times = as_times(self._column(column), self._decimal, self._missing)
+            times = as_times(
+                self._column(column), self._decimal, self._missing, self.facts.day_first
+            )
         self._checked(times.values, column, required)
-        unit_s = SECONDS_IN.get(parse_header(self.columns[self._index(column)]).unit or "")
+        unit_s = SECONDS_IN.get(parse_header(self.columns[self.index(column)]).unit or "")
         return times._replace(unit_s=unit_s) if times.kind == "number" else times
+
+    def start(self) -> Times | None:
+        """Return the time of the first row, if the preamble states it."""
+        with suppress(CellError):
+            found = as_times(
+                pa.array([self.facts.start], "string"), self._decimal, (), self.facts.day_first
+            )
+            if found.kind != "number":
+                return found
+            if found.values[0] > 1e9:
+                return Times(found.values, "datetime", zone=Zone())
+        return None
+
+    def is_missing(self, column: str | int) -> Bools:
+        """Return where a cell is empty, or holds one of the user's markers for no value."""
+        return cells.is_marked(self._column(column), self._missing)
+
+    def head(self, n_rows: int) -> "Table":
+        """Return the first rows."""
+        return self.part(np.arange(min(n_rows, len(self))))
+
+    def part(self, positions: NDArray[np.intp]) -> "Table":
+        """Return a table of these rows."""
+        part = copy(self)
+        part._cells, part.rows = [c.take(positions) for c in self._cells], self.rows[positions]
+        return part
 
     def is_numeric(self, column: str | int) -> bool:
         """Tell whether a fair share of a column's filled cells are numbers."""
@@ -154,7 +185,7 @@ class Table:
         found = np.flatnonzero(where)
         if not len(found):
             return
-        index = self._index(column)
+        index = self.index(column)
         label = quoted(self.columns[index]) if self.columns[index] else str(index + 1)
         values = cells.as_text(self._cells[index].take(found[:_ROWS_NAMED]))
         problems = [
@@ -179,11 +210,12 @@ class Table:
             self.refuse_missing(values, column)
         return values
 
-    def _index(self, column: str | int) -> int:
+    def index(self, column: str | int) -> int:
+        """Return a column's position."""
         return column if isinstance(column, int) else self.columns.index(self.require(column))
 
     def _column(self, column: str | int) -> pa.Array:
-        return self._cells[self._index(column)]
+        return self._cells[self.index(column)]
 
     @contextmanager
     def _located(self, column: str | int) -> Iterator[None]:
@@ -201,6 +233,7 @@ def read_table(
     name: str = "the table",
     spelling: Spelling | None = None,
     has_header: bool = True,
+    columns: Sequence[str] = (),
     is_log: bool = False,
 ) -> Table:
     """Read a table from a file or a DataFrame.
@@ -209,23 +242,40 @@ def read_table(
         source: A CSV, TSV, Excel or Parquet file, gzipped or not, or a DataFrame.
         expected: Names that the header may have. They tell it from a title above it.
         name: What to call a DataFrame in messages.
-        spelling: Encoding, decimal mark and missing-value markers, where the user gave them.
+        spelling: What the user has said of the file, if not what holds for the whole command.
         has_header: Without a header, every row is data and columns go by position.
-        is_log: Whether a program wrote the rows, so that a short last one was cut and is left out.
+        columns: The headers of a file that has none, or none of use.
+        is_log: Whether a program wrote the rows. Its headers may then be stacked, have a row of
+            units or name a vector once, and a short last row was cut and is left out.
     """
-    spelling = spelling or Spelling()
+    spelling = spelling or stated_spelling()
     if isinstance(source, pd.DataFrame):
         return Table(name, grids.frame_grid(source), spelling)
     path = Path(source)
     suffix = files.format_suffix(path)
+    wanted = grids.Wanted(expected, is_log, (columns or None) if has_header else [])
     if suffix in files.WORKBOOK_SUFFIXES:
-        grid = grids.workbook_grid(path, expected, has_header)
+        grid = grids.workbook_grid(path, wanted)
     elif suffix in files.PARQUET_SUFFIXES:
         grid = grids.parquet_grid(path)
     else:
-        text = files.read_text(path, spelling.encoding)
-        grid = grids.text_grid(path, text, expected, has_header, is_log)
-    return Table(str(path), grid, spelling)
+        grid = grids.text_grid(path, files.read_text(path, spelling.encoding), wanted)
+    table = Table(str(path), grid, spelling)
+    if is_log and not columns:
+        _name_vectors(table)
+    return table
+
+
+def _name_vectors(table: Table) -> None:
+    """Some loggers head a vector with one name, and leave the other axes' headers empty."""
+    names = table.columns
+    for index in (i for i in range(len(names) - 1) if names[i] and not names[i + 1]):
+        unnamed = takewhile(lambda at: not names[at], range(index + 1, len(names)))
+        size = 1 + sum(table.is_numeric(at) and not table.is_missing(at).all() for at in unnamed)
+        has_room_for_three = names[index + 1 : index + 3] == ["", ""] and any(names[index + 3 :])
+        size = max(size, 3 * has_room_for_three)
+        if 2 <= size <= 4 and table.is_numeric(index):
+            names[index : index + size] = [f"{names[index]}_{axis}" for axis in "xyzw"[:size]]
 
 
 def _filler_rows(header: list[str], columns: list[pa.Array], n_rows: int) -> Bools:

@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Collection
 from contextlib import suppress
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -12,10 +12,17 @@ import pyarrow.compute as pc
 
 from ilpmine.core.types import Bools, Floats
 from ilpmine.io.tables.cells import MISSING, CellError, among, as_numbers, folded, matches
+from ilpmine.io.tables.timescale import TimeKind, Timescale
+from ilpmine.io.tables.zones import Zone, offset_in, written_zone
 
 _CLOCK = r"^(?P<sign>-?)(?:(?P<h>\d+):)?(?P<m>\d+):(?P<s>\d+(?:\.\d*)?) ?(?P<half>[ap]m)?$"
 _DAY_OR_MONTH_FIRST = r"^(\d{1,2})[-/.](\d{1,2})[-/.](\d{4}|\d{2})\b"
 _DATE = rf"^\d{{4}}(-|[/.]\d+[/.]|/\d\d?$|年)|{_DAY_OR_MONTH_FIRST}|[a-z]{{3}}.*\d\d|^\d{{8}}t\d"
+# The date parser would take GMT+1 for an hour behind UTC.
+_DATE_SPELLINGS = (
+    *((r"(:\d\d),(\d)", r"\1.\2"), ("[年月]", "-"), ("日", " ")),
+    (r"(?:UTC|GMT)([-+][\d:]+)( \(.*\))?$", r"\1"),
+)
 _NOT_A_TIME = (
     "is not a time like the rest of the column. "
     "Write all as seconds, as hh:mm:ss.ms or as YYYY-MM-DD hh:mm:ss."
@@ -26,8 +33,10 @@ class Times(NamedTuple):
     """A time column. Numbers keep their own unit, `unit_s` if known; the rest are seconds."""
 
     values: Floats
-    kind: Literal["number", "clock", "datetime"]
+    kind: TimeKind
     unit_s: float | None = None
+    zone: Zone | None = None
+    passes_midnight: bool = False
 
     def seconds(self, default_unit_s: float | None = None) -> Floats:
         """Return the times in seconds. Numbers of no known unit are in the default one."""
@@ -35,13 +44,28 @@ class Times(NamedTuple):
         if self.kind != "number" or scale == 1.0:
             return self.values
         # Dividing by 1000 gives the very float that "1.234" does; multiplying by 0.001 does not.
-        return self.values / round(1 / scale) if scale < 1 else np.round(self.values * scale, 6)
+        per_second = round(1 / scale, 3)
+        return self.values / per_second if scale < 1 else np.round(self.values * scale, 6)
+
+    @property
+    def scale(self) -> Timescale:
+        """How the times were written."""
+        return Timescale(self.kind, self.unit_s or 1.0, self.zone, self.passes_midnight)
 
 
-def as_times(column: pa.Array, decimal: str | None = None, missing: Collection[str] = ()) -> Times:
+def as_times(
+    column: pa.Array,
+    decimal: str | None = None,
+    missing: Collection[str] = (),
+    day_first: bool | None = None,
+) -> Times:
     """Read a time column, NaN where empty. Date-times count from 1970, in UTC if zoned."""
     if pa.types.is_timestamp(column.type) or pa.types.is_date(column.type):
-        return Times(_seconds(column, pa.timestamp("us")), "datetime")
+        moments = _seconds(column, pa.timestamp("us"))
+        if not getattr(column.type, "tz", None):
+            return Times(moments, "datetime")
+        local = _seconds(pa.array(column.to_pandas().dt.tz_localize(None)), pa.timestamp("us"))
+        return Times(moments, "datetime", zone=written_zone(moments, np.round(local - moments)))
     if pa.types.is_duration(column.type):
         return Times(_seconds(column, pa.duration("us")), "clock")
     with suppress(pa.ArrowException):
@@ -52,7 +76,7 @@ def as_times(column: pa.Array, decimal: str | None = None, missing: Collection[s
     empty = among(text, MISSING | {marker.lower() for marker in missing})
     head = text.filter(~empty)[:200]
     if matches(head, _DATE).sum() > len(head) / 2:
-        return Times(_datetimes(pc.if_else(empty, None, text), empty), "datetime")
+        return _datetimes(pc.if_else(empty, None, text), empty, day_first)
     if matches(head, ":").sum() > len(head) / 2:
         return Times(_clock_times(pc.if_else(empty, "0:0:0", text), empty), "clock")
     return Times(as_numbers(pc.if_else(empty, "", text), decimal), "number")
@@ -84,32 +108,39 @@ def _clock_times(text: pa.Array, empty: Bools) -> Floats:
     return np.where(empty, np.nan, np.where(sign == "-", -total, total))
 
 
-def _datetimes(text: pa.Array, empty: Bools) -> Floats:
+def _datetimes(text: pa.Array, empty: Bools, day_first: bool | None) -> Times:
     text = pc.utf8_upper(text)
     for zone in (None, "UTC"):
         with suppress(pa.ArrowException):
-            return _seconds(text.cast(pa.timestamp("ns", zone)), pa.timestamp("us", zone))
-    for pattern, plain in ((r"(:\d\d),(\d)", r"\1.\2"), ("[年月]", "-"), ("日", " ")):
+            values = _seconds(text.cast(pa.timestamp("ns", zone)), pa.timestamp("us", zone))
+            return Times(values, "datetime", zone=_zone_of(text, values) if zone else None)
+    for pattern, plain in _DATE_SPELLINGS:
         text = pc.replace_substring_regex(text, pattern, plain)
     written = text.fill_null("")
-    zoned = matches(written, r":.*(Z|UTC|GMT|[-+]\d\d:?\d\d)$")
+    zoned = matches(written, r":\d\d[\d.]*( ?[AP]M)? ?(Z|UTC|GMT|[-+]\d\d?(:?\d\d)?)$")
     if zoned.any() and (bare := ~zoned & ~empty).any():
         raise CellError(bare, "has no time zone, though other rows do. Give all or none a zone.")
-    values = _parse_dates(_year_first(written), empty)
+    values = _parse_dates(_year_first(written, day_first), empty)
     if (bad := np.isnan(values) & ~empty).any():
         raise CellError(bad, _NOT_A_TIME)
-    return values
+    return Times(values, "datetime", zone=_zone_of(text, values) if zoned.any() else None)
 
 
-def _year_first(text: pa.Array) -> pa.Array:
+def _zone_of(text: pa.Array, moments: Floats) -> Zone:
+    endings = pc.utf8_slice_codeunits(text.fill_null(""), -6).dictionary_encode()
+    offsets = np.array([offset_in(ending) for ending in endings.dictionary.to_pylist()])
+    return written_zone(moments, offsets[endings.indices.to_numpy()])
+
+
+def _year_first(text: pa.Array, stated: bool | None) -> pa.Array:
     """Rewrite 31/01/2024 or 01/31/2024 as 2024-01-31, where the column shows which it is."""
     if not (affected := matches(text, _DAY_OR_MONTH_FIRST)).any():
         return text
     parts = pc.extract_regex(text.filter(affected), r"^(?P<a>\d+)(?P<mark>\D)(?P<b>\d+)")
     first, second = as_numbers(parts.field("a")), as_numbers(parts.field("b"))
     dotted = parts.field("mark")[0].as_py() == "."
-    day_first = dotted or first.max() > 12
-    if not day_first and second.max() <= 12 and (first != second).any():
+    day_first = (dotted or first.max() > 12) if stated is None else stated
+    if stated is None and not day_first and second.max() <= 12 and (first != second).any():
         raise CellError(
             affected, "could have the day or the month first. Write dates as YYYY-MM-DD."
         )

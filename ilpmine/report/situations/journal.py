@@ -64,7 +64,9 @@ def journal_page(
 
 def _entry(plan: _Plan, signal: Signal, labels: pd.DataFrame) -> dict[str, Any]:
     """One signal as journal.js reads it, timed in seconds."""
-    shown = replace(signal, time=signal.time * signal.time_unit_s, time_unit_s=1.0)
+    shown = replace(
+        signal, time=signal.time * signal.time_unit_s, scale=replace(signal.scale, unit_s=1.0)
+    )
     entry: dict[str, Any] = {"name": signal.name, "segments": [], "changes": []}
     entry["labels"] = labels[["start", "end", "label"]].to_numpy().tolist()
     entry["recorded"] = _recorded(shown)

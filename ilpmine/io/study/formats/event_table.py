@@ -32,7 +32,11 @@ def _read(source: CodingSource) -> CodingFile:
     table, unit_s = source.table, source.settings.unit_s(source.settings.codings)
     start_header, problems = table.require(*_TIME), Problems()
     spans = read_spans(
-        table, (start_header, table.find(*END_NAMES) or start_header), problems, "end"
+        table,
+        (start_header, table.find(*END_NAMES) or start_header),
+        problems,
+        "end",
+        unit_s=unit_s,
     )
     problems.raise_any()
     start, end = (times.seconds(unit_s) for times in spans)

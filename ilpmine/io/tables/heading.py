@@ -1,0 +1,227 @@
+"""What stands above a table's data: a preamble, stacked headers, a row of units, or nothing.
+
+Motion capture programs stack a marker's name above its axes. Wearables state a start and a rate.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from itertools import takewhile
+
+from ilpmine.io.tables.cells import MISSING
+from ilpmine.io.tables.durations import SECONDS_IN
+from ilpmine.io.tables.headers import METRES_IN, NUMBER_LIKE, find_header_row, key_of
+
+Rows = Sequence[Sequence[str]]
+
+_AXIS = re.compile(r"(?i)([xyz])\d*")
+_UNIT = re.compile(
+    r"(?i)[(\[]?(px|pixels?|deg(rees?)?( \w+)?|rad|hz|bpm|lux|ticks|no.?units?|local.flux|°\w?|%"
+    r"|[kmµμu]?([vgsna]|ohms?|pa)|\S*/\S*|y{4}.*)\*?[)\]]?"
+)
+_UNWANTED_LEVELS = {"scorer", "type", "id", "parent"}
+_NUMBER = r"(\d+(?:[.,]\d+)?)"
+_RATE = re.compile(
+    rf"(?i)(?:export frame rate|sampl\w*[ _]?(?:rate|freq\w*)|^\W*(?:frame ?)?rate|^\W*fps)"
+    rf"(?:\W*hz)?\W*{_NUMBER}(?![\d.,]| ?(?:ms|s|khz)\b)|\bat ?{_NUMBER} ?hz\b",
+    re.MULTILINE,
+)
+_UNIX_SECONDS = re.compile(r"[1-3]\d{9}([.,]\d*)?|\d{4}-\d\d-\d\d \d\d:\d\d:\d\d")
+
+
+@dataclass(frozen=True)
+class LogFacts:
+    """What a preamble says of the rows' times. `start` is a time as it was written."""
+
+    rate_hz: float | None = None
+    start: str | None = None
+    day_first: bool | None = None
+    first_frame: int = 0
+    width: int = 0
+    """The usual number of cells in a row."""
+
+
+@dataclass(frozen=True)
+class Heading:
+    """One name for each column, and the number of rows above the header and above the data."""
+
+    names: list[str]
+    top: int
+    first: int
+    facts: LogFacts = LogFacts()
+    score: tuple[int, int, bool] = (0, 0, False)
+    """How well the header shows: to choose among delimiters or sheets."""
+
+
+def read_heading(
+    rows: Rows, expected: Collection[str], is_log: bool, names: Sequence[str] | None
+) -> Heading:
+    """Make sense of a table's first rows. `names` stand in for a header, and may be empty."""
+    width = _usual_width(rows)
+    score, top = find_header_row(rows, expected)
+    if names is not None and not names:
+        return Heading([""] * max(map(len, rows), default=0), 0, 0, score=score)
+    if names:
+        first = _first_data_row(rows, width)
+        padded = [*names, *[""] * (width - len(names))]
+        found = Heading(padded, first, first, score=(-abs(width - len(names)), width, True))
+    else:
+        found = Heading(list(rows[top]) if rows else [], top, top + 1, score=score)
+    if not is_log or not rows:
+        return found
+    rows = [[cell.strip() for cell in row] for row in rows]
+    if wristband := _start_and_rate_rows(rows, width):
+        return replace(wristband, names=found.names) if names else wristband
+    if not names:
+        found = _stacked(rows, width) or _below_dashes(rows, width) or found
+        found = replace(_with_units(rows, found), score=score)
+    return replace(found, facts=replace(_facts(rows[: found.top]), width=width))
+
+
+def _usual_width(rows: Rows) -> int:
+    widths = Counter(len(row) for row in rows[len(rows) // 2 :] if any(row))
+    return widths.most_common(1)[0][0] if widths else 0
+
+
+def _numbers_in(row: Sequence[str]) -> int:
+    return sum(bool(NUMBER_LIKE.fullmatch(cell)) for cell in row)
+
+
+def _first_data_row(rows: Rows, width: int) -> int:
+    """Return the first row with a number in it, and a word only where later rows have them."""
+
+    def words(row: Sequence[str]) -> set[int]:
+        filled = (i for i, cell in enumerate(row) if cell.strip().casefold() not in MISSING)
+        return {i for i in filled if not NUMBER_LIKE.fullmatch(row[i])}
+
+    usual = set().union(*map(words, rows[len(rows) // 2 :]))
+    fits = (len(row) >= width - 1 and _numbers_in(row) and words(row) <= usual for row in rows)
+    return next((index for index, is_data in enumerate(fits) if is_data), 0)
+
+
+def _unnamed(width: int) -> list[str]:
+    return [f"value_{number + 1}" for number in range(width)] if width > 1 else ["value"]
+
+
+def _start_and_rate_rows(rows: Rows, width: int) -> Heading | None:
+    """Empatica gives each column its start in UTC, then its rate, then its samples."""
+    if len(rows) < 3 or any(len(set(row)) != 1 or len(row) != width for row in rows[:2]):
+        return None
+    start, rate = rows[0][0], rows[1][0].replace(",", ".")
+    if not (_UNIX_SECONDS.fullmatch(start) and re.fullmatch(r"[1-9]\d{0,3}(\.\d*)?", rate)):
+        return None
+    facts = LogFacts(float(rate), f"{start}Z" if ":" in start else start)
+    return Heading(_unnamed(width), 2, 2, facts, (1, width, True))
+
+
+def _below_dashes(rows: Rows, width: int) -> Heading | None:
+    """ActiGraph closes its preamble with a line of dashes, and may leave out the header."""
+    for at, row in enumerate(rows[:-1]):
+        if at and row and re.fullmatch("-{20,}", row[0]) and rows[0] and "---" in rows[0][0]:
+            if not _numbers_in(rows[at + 1]):
+                return Heading(list(rows[at + 1]), at + 1, at + 2)
+            return Heading(_unnamed(width), at + 1, at + 1)
+    return None
+
+
+def _stacked(rows: Rows, width: int) -> Heading | None:
+    """Join a row of axes with the rows above it that say whose they are."""
+    for at, row in enumerate(rows):
+        axes = [match[1].lower() if (match := _AXIS.fullmatch(cell)) else "" for cell in row]
+        if "x" in axes and "y" in axes:
+            break
+        if at > 20:
+            return None
+    else:
+        return None
+    column = min(axes.index(axis) for axis in "xy")
+    above = [*takewhile(lambda level: any(level[column:]), rows[:at][::-1])][::-1]
+    levels = _name_levels(rows, above, column)
+    is_vector = levels and len(levels[-1]) > column + 1 and levels[-1][column]
+    is_vector = is_vector and levels[-1][column + 1] in ("", levels[-1][column])
+    is_labelled = is_vector and (not levels[-1][0] or not row[0] or levels[-1][column + 1])
+    if not column or not (is_labelled or (is_vector and axes.count("x") > 1)):
+        return None
+    names = _joined(levels, [*row, *[""] * (width - len(row))], column, _length_unit(rows[:at]))
+    while len(names) > width and not names[-1]:
+        names.pop()
+    if key_of(row[0]) == "coords":  # DeepLabCut's label for the row; the frame numbers are below.
+        names[0] = "frame"
+    return Heading(names, at - len(above), at + 1)
+
+
+def _name_levels(rows: Rows, above: Rows, column: int) -> Rows:
+    if rows[0] and rows[0][0] == "Format Version":
+        above = [level for level in above if level is not rows[0]]
+    if rows[0] and rows[0][0] == "Format Version" and len(above) > 2:
+        # Motive also exports each marker's place in a fitted body or bone, under the same name.
+        kinds, names = above[0], above[1]
+        pairs = zip(kinds, names, strict=False)
+        return [[f"{n} {k}" if k.endswith(" Marker") else n for k, n in pairs], above[-1]]
+    if rows[0] and rows[0][0] == "PathFileType":
+        return above[-1:]
+    wanted = [level for level in above if not _UNWANTED_LEVELS & set(map(key_of, level[:column]))]
+    return [level for level in wanted if not _numbers_in(level)]
+
+
+def _joined(levels: Rows, last: Sequence[str], column: int, unit: str | None) -> list[str]:
+    names, owners = [], [""] * len(levels)
+    for index, cell in enumerate(last):
+        over = [level[index] if index < len(level) else "" for level in levels]
+        if index < column:
+            names.append(cell or over[-1])
+            continue
+        owners = [own or (owner if cell else "") for own, owner in zip(over, owners, strict=True)]
+        axis = _AXIS.fullmatch(cell)
+        name = " ".join(filter(None, [*owners, axis[1] if axis else cell]))
+        is_length = unit and axis and "rotation" not in name.casefold()
+        names.append(f"{name} ({unit})" if is_length else name)
+    return names
+
+
+def _length_unit(preamble: Rows) -> str | None:
+    """Motive has the unit beside `Length Units`, and a TRC file below `Units`."""
+    for row, below in zip(preamble, [*preamble[1:], []], strict=False):
+        for key, values in (("Length Units", row[1:]), ("Units", below)):
+            stated = values[row.index(key) :][:1] if key in row else []
+            if stated and (metres := METRES_IN.get(stated[0].casefold())):
+                return next(name for name, size in METRES_IN.items() if size == metres)
+    return None
+
+
+def _with_units(rows: Rows, heading: Heading) -> Heading:
+    """Take a row of units into the header, and Shimmer's row of RAW and CAL above it."""
+    names, first = heading.names, heading.first
+    for row in rows[first : first + 2]:
+        filled = [cell for cell in row if cell]
+        units = [c for c in filled if _UNIT.fullmatch(c) or key_of(c) in SECONDS_IN | METRES_IN]
+        if filled and set(filled) <= {"RAW", "CAL"}:
+            added = [f" {cell}" for cell in row]
+        elif 2 * len(units) > len(filled) and not _numbers_in(row):
+            added = [cell and f" ({re.sub(r'[][()]', '', cell)})" for cell in row]
+        else:
+            break
+        names = [
+            name and name + end
+            for name, end in zip(names, [*added, *[""] * len(names)], strict=False)
+        ]
+        first += 1
+    return replace(heading, names=names, first=first)
+
+
+def _facts(preamble: Rows) -> LogFacts:
+    text = "\n".join(" ".join(filter(None, row)) for row in preamble)
+    if vicon := re.search(
+        rf"(?m)^(?:Trajectories|Objects|Segments|Model Outputs)\n{_NUMBER}$", text
+    ):
+        return LogFacts(float(vicon[1].replace(",", ".")), first_frame=1)
+    rate = _RATE.search(text)
+    rate_hz = float((rate[1] or rate[2]).replace(",", ".")) if rate else None
+    if period := re.search(r"Epoch Period\D*(\d+):(\d\d):(\d\d)", text):
+        seconds = int(period[1]) * 3600 + int(period[2]) * 60 + int(period[3])
+        rate_hz = 1 / seconds if seconds else rate_hz
+    order = re.search(r"(?i)date format\W*([dm])", text)
+    parts = (re.search(rf"(?im)^\W*start[ _]?{key}\W*(\d.*)", text) for key in ("date", "time"))
+    start = " ".join(part[1] for part in parts if part)
+    return LogFacts(rate_hz or None, start or None, order[1].lower() == "d" if order else None)
