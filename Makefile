@@ -24,6 +24,7 @@ build: .venv/installed-dev
 wheel: build prolog
 	PYTHON=$(BIN)/python scripts/check-install.sh $(WHEEL)
 
+# Run this on Python 3.11: the oldest releases have no wheels for the newest Pythons.
 lowest: build prolog
 	PYTHON=$(BIN)/python scripts/check-install.sh $(WHEEL) --lowest
 

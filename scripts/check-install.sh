@@ -14,7 +14,7 @@ source=$1
 "${PYTHON:-python3}" -m venv "$scratch/environment"
 if [ "${2:-}" = --lowest ]; then
     "$bin/pip" install --quiet uv
-    "$bin/uv" pip install --quiet --native-tls --python "$bin/python" --only-binary :all: \
+    "$bin/uv" pip install --quiet --python "$bin/python" --only-binary :all: \
         --resolution lowest-direct -r "$root/pyproject.toml" --extra media --extra cluster
     "$bin/pip" install --quiet --no-deps "ilpmine @ $source"
 else

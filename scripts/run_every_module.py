@@ -86,8 +86,7 @@ def check_situations(examples):
 
 def check_media(examples):
     with av.open("clip.mkv", "w") as clip:  # Two seconds of black, then two of white.
-        stream = clip.add_stream("ffv1", rate=10)
-        stream.width, stream.height, stream.pix_fmt = 64, 48, "yuv420p"
+        stream = clip.add_stream("ffv1", rate=10, width=64, height=48, pix_fmt="yuv420p")
         for level in [0] * 20 + [255] * 20:
             picture = av.VideoFrame.from_ndarray(np.full((48, 64, 3), level, np.uint8), "rgb24")
             clip.mux(stream.encode(picture))
