@@ -14,5 +14,8 @@ MAX_SESSION_SAMPLES = 10_000_000
 MAX_STUDY_SAMPLES = 300_000_000
 """Of all sessions on their regular clocks."""
 
+MAX_PIECES = 100_000
+"""Windows that one session is cut into."""
+
 MAX_MAGNITUDE = 1e100
 """Of any number; the square of a much larger one overflows."""

@@ -25,6 +25,8 @@ UNKNOWN_PARTICIPANTS = (
     "study.toml."
 )
 _ONLY_RATER = "rater"
+# An error that was coded in a rest belongs to the nearest piece within this time.
+_NEAREST_PIECE_S = 1.0
 
 
 @dataclass
@@ -75,15 +77,19 @@ class Codings:
             rows, columns=["participant", "session", "subtask", "start", "end", PLACE]
         )
 
-    def applied(
-        self, segments: pd.DataFrame, offsets: dict[str, float], problems: Problems
-    ) -> pd.DataFrame:
-        """Return the segments on the tracker's clock, with a column of labels for each rater."""
+    def on_tracker_clock(self, segments: pd.DataFrame, offsets: dict[str, float]) -> pd.DataFrame:
+        """Return the segments shifted by their offsets, if they come from these codings."""
         segments = segments.reset_index(drop=True)
         shift = segments["session"].map(offsets).fillna(0.0)
         if self.settings.subtasks:
             for column in ("start", "end"):
                 segments[column] = (segments[column] - shift).round(9)
+        return segments
+
+    def labelled(
+        self, segments: pd.DataFrame, offsets: dict[str, float], are_cut: bool, problems: Problems
+    ) -> tuple[pd.DataFrame, pd.DataFrame]:
+        """Return the segments with a column of labels for each rater, and the errors' times."""
         sessions = match_sessions(segments, {part.session for part in self.parts})
         if strangers := sorted({part.session for part in self.parts} - set(sessions)):
             problems.leave_out("codings", "the session has no subtasks", len(strangers))
@@ -91,7 +97,7 @@ class Codings:
                 f"The codings of {listed(strangers)} match no session with subtasks, so they are "
                 f"not used. The sessions are {listed(segments['session'].unique())}."
             )
-        marks = _Marks(segments)
+        marks = _Marks(segments, are_cut)
         for part in self.parts:
             if session := sessions.get(part.session):
                 for rater, events in self._errors(part).items():
@@ -103,7 +109,25 @@ class Codings:
                 f"Every event counts as an error: {listed(kinds)}. To choose among them, set "
                 "errors under [codings] in study.toml."
             )
-        return marks.as_columns(problems)
+        timed = pd.DataFrame(marks.times, columns=["session", "start", "end", "rater", "label"])
+        return marks.as_columns(problems), timed
+
+    def error_labels(self) -> set[str]:
+        """Return what the errors are called."""
+        errors = (events for part in self.parts for events in self._errors(part).values())
+        return {event.label for events in errors for event in events}
+
+    def places_in(self, path: Path) -> set[str]:
+        """Return the rows of a file that are codings, and so no events of the application's."""
+        parts = [part for part in self.parts if part.file.path.samefile(path)]
+        if parts and not (self.settings.errors or self.settings.raters or self.settings.subtasks):
+            raise InputError(
+                f"{path}: this file is named for both [events] and [codings]. Say which of its "
+                'events are errors: [codings] errors = ["..."].'
+            )
+        coded = [selected(part.events, self.settings.subtasks) for part in parts]
+        coded += [events for part in parts for events in self._errors(part).values()]
+        return {event.place for events in coded for event in events}
 
     def _errors(self, part: RaterCoding) -> dict[str, list[Event]]:
         """Return the error events of each rater who coded errors in this part."""
@@ -129,8 +153,9 @@ class Codings:
 class _Marks:
     """Places error events in segments, and keeps track of who coded which session."""
 
-    def __init__(self, segments: pd.DataFrame) -> None:
-        self.segments = segments
+    def __init__(self, segments: pd.DataFrame, are_cut: bool) -> None:
+        self.segments, self.are_cut = segments, are_cut
+        self.times: list[tuple[str, float, float, str, str]] = []
         self.rows = segments.groupby("session").indices
         self.start, self.end = segments["start"].to_numpy(), segments["end"].to_numpy()
         self.labels: dict[str, np.ndarray] = {}
@@ -152,12 +177,13 @@ class _Marks:
         self.n_events += len(events)
         for event in events:
             times = round(event.start - offset, 9), round(event.end - offset, 9)
-            home = _home(self.start[rows], self.end[rows], *times)
-            if home is None:
+            self.times.append((session, *times, rater, event.label))
+            homes = (_pieces if self.are_cut else _home)(self.start[rows], self.end[rows], *times)
+            if not homes:
                 self.homeless.append(event)
-            else:
-                labels[rows[home]] = 1.0
-                self.kinds[rows[home]].add(event.label)
+            for home in rows[homes]:
+                labels[home] = 1.0
+                self.kinds[home].add(event.label)
 
     def as_columns(self, problems: Problems) -> pd.DataFrame:
         self._note_homeless(problems)
@@ -189,14 +215,22 @@ class _Marks:
             problems.warn(text)
 
 
-def _home(starts: np.ndarray, ends: np.ndarray, start: float, end: float) -> int | None:
+def _home(starts: np.ndarray, ends: np.ndarray, start: float, end: float) -> list[int]:
     """Return the segment that holds a point event, or most of a longer one."""
     if end > start:
         fit = np.minimum(ends, end) - np.maximum(starts, start)
     else:
         fit = ((starts <= start) & (start < ends)).astype(float)
     fit = np.round(np.nan_to_num(fit), 6)
-    return int(np.argmax(fit)) if fit.max() > 0 else None
+    return [int(np.argmax(fit))] if fit.max() > 0 else []
+
+
+def _pieces(starts: np.ndarray, ends: np.ndarray, start: float, end: float) -> list[int]:
+    """Return an event's home among pieces that nobody chose, and those that it mostly fills."""
+    overlap = np.minimum(ends, end) - np.maximum(starts, start)
+    nearest = [int(overlap.argmax())] if overlap.max() > -_NEAREST_PIECE_S else []
+    filled = np.flatnonzero(overlap > (ends - starts) / 2).tolist()
+    return sorted({*(_home(starts, ends, start, end) or nearest), *filled})
 
 
 def _subtask(event: Event) -> tuple[str, float, float, str]:

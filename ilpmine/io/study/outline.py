@@ -9,6 +9,7 @@ import pandas as pd
 from ilpmine.core.errors import InputError
 from ilpmine.io.problems import Problems, listed, quoted, readable, suggestion
 from ilpmine.io.study import codings
+from ilpmine.io.study.cutting import whole_sessions
 from ilpmine.io.study.formats import LayoutFormat, find_layout, log_suffixes
 from ilpmine.io.study.logs import open_log, read_samples
 from ilpmine.io.study.offsets import read_offsets
@@ -29,7 +30,7 @@ class Outline:
 
     `trace_pattern` tells the user where a lacking trace belongs, and `has_own_subtasks` is whether
     the folder's layout gives subtasks, be they readable or not. `table` is the file of all
-    subtasks, if there is one.
+    subtasks, if there is one. `coded` has yet to label the segments, which may first be cut.
     """
 
     traces: dict[str, TraceSource]
@@ -39,12 +40,14 @@ class Outline:
     video_offsets: dict[str, float] = field(default_factory=dict)
     has_own_subtasks: bool = False
     table: str = ""
+    folder: Path = Path()
+    coded: codings.Codings | None = None
 
 
 def read_outline(folder: Path, settings: StudySettings, problems: Problems) -> Outline:
     """Read the subtasks and codings, and find the traces."""
     pattern = settings.traces.files or TRACES
-    outline = Outline({}, str(folder / (settings.traces.files or f"{TRACES}.csv")))
+    outline = Outline({}, str(folder / (settings.traces.files or f"{TRACES}.csv")), folder=folder)
     files = SessionFiles()
     with problems.gather():
         logs = find_files(folder, pattern, log_suffixes())
@@ -68,7 +71,7 @@ def read_outline(folder: Path, settings: StudySettings, problems: Problems) -> O
     if outline.segments is not None:
         files.add_columns(outline.segments)
         with problems.gather():
-            _add_labels(outline, coded, folder, settings, problems)
+            _add_codings(outline, coded, folder, settings, problems)
     return outline
 
 
@@ -131,7 +134,7 @@ def _name_and_leave_out(
     outline.segments = segments[~out].reset_index(drop=True)
 
 
-def _add_labels(
+def _add_codings(
     outline: Outline,
     coded: codings.Codings | None,
     folder: Path,
@@ -150,7 +153,8 @@ def _add_labels(
             "come from video, set offsets under [codings] in study.toml; 0 says the clocks agree."
         )
     if coded:
-        outline.segments = coded.applied(segments, outline.video_offsets, problems)
+        outline.segments = coded.on_tracker_clock(segments, outline.video_offsets)
+        outline.coded = coded
 
 
 def _add_recorded(
@@ -187,7 +191,9 @@ def _add_subtasks(
     outline: Outline, folder: Path, settings: StudySettings, problems: Problems
 ) -> None:
     section = settings.subtasks
-    if section.from_trace:
+    if section.from_events:
+        outline.segments = _whole_sessions(outline, settings, problems)
+    elif section.from_trace:
         outline.segments = _segments_in_traces(outline, settings, problems)
     elif section.file and "{" in section.file:
         found = find_files(folder, section.file, TABLE_SUFFIXES)
@@ -197,11 +203,19 @@ def _add_subtasks(
     elif path := (folder / section.file if section.file else find_table(folder, "subtasks")):
         outline.table = readable(str(path))
         outline.segments = read_subtasks(open_subtasks(path, settings), settings, problems)
+    elif section.cut and not outline.has_own_subtasks:
+        outline.segments = _whole_sessions(outline, settings, problems)
     elif not outline.has_own_subtasks:
         raise InputError(
             f"{folder / 'subtasks.csv'}: there is no such file. Add it, with participant, session, "
-            "subtask, start, end and micro_error, or run `ilpmine init` on the folder."
+            "subtask, start, end and micro_error, or run `ilpmine init` on the folder. To do "
+            'without it, set cut = "movements" under [subtasks] in study.toml.'
         )
+
+
+def _whole_sessions(outline: Outline, settings: StudySettings, problems: Problems) -> pd.DataFrame:
+    people = {s: name or _own_participant(s, problems) for s, name in outline.participants.items()}
+    return whole_sessions(people, settings)
 
 
 def _session_table(found: FoundFile, settings: StudySettings, problems: Problems) -> pd.DataFrame:

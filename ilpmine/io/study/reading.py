@@ -15,8 +15,8 @@ from ilpmine.io.problems import Problems, readable
 from ilpmine.io.study.checks import check_alike, fit_segments
 from ilpmine.io.study.outline import Outline, outline_of_frames, read_outline
 from ilpmine.io.study.placing import place_segments
-from ilpmine.io.study.raters import join_ratings
 from ilpmine.io.study.records import Exclusion, Study, Trace
+from ilpmine.io.study.segmenting import settle_segments
 from ilpmine.io.study.sessions import read_sessions
 from ilpmine.io.study.settings import StudySettings, parse_settings, read_settings
 from ilpmine.io.study.subtasks import (
@@ -121,7 +121,7 @@ def _read(
     require_labels: bool,
     jobs: int | None,
 ) -> Study:
-    segments, ratings = outline.segments, None
+    segments = outline.segments
     labels_are_sound = not problems.found
     # With no trace at all, one problem has said so, and each session need not repeat it.
     wanted = segments if outline.traces or not problems.found else None
@@ -129,21 +129,26 @@ def _read(
         wanted, outline.traces, outline.trace_pattern, settings, problems, jobs
     )
     check_alike(readings, settings, problems)
+    unit = next((r.length_unit for r in readings.values() if r.length_unit), settings.length_unit)
+    settings = settings.model_copy(update={"length_unit": unit})
     if segments is not None:
         segments = check_intervals(place_segments(segments, readings, settings, problems), problems)
-        segments, ratings = join_ratings(segments, settings.codings.consensus, problems)
+    segments, ratings, timed_errors, scene = settle_segments(
+        segments, outline, readings, settings, problems
+    )
+    if segments is not None:
         fit_segments(segments, readings, settings, problems)
         if labels_are_sound:
             problems.add(*_label_problems(segments, outline.table or name, require_labels))
-    unit = next((r.length_unit for r in readings.values() if r.length_unit), settings.length_unit)
     ignored = [column for reading in readings.values() for column in reading.ignored_columns]
     scales = {session: r.clock.scale for session, r in readings.items() if r.clock}
     units = {scale.unit_s for scale in scales.values()}
+    ignored = [column for column in ignored if column not in settings.events.columns]
     return Study(
         name=name,
         segments=_no_segments() if segments is None else _tidy(segments),
         traces={session: r.trace for session, r in readings.items() if r.trace},
-        settings=settings.model_copy(update={"length_unit": unit}),
+        settings=settings,
         exclusions=problems.exclusions(),
         warnings=problems.warnings,
         ratings=ratings,
@@ -154,6 +159,8 @@ def _read(
         is_datetime={scale.is_datetime for scale in scales.values()} == {True},
         timescales=scales,
         decodings=[each for reading in readings.values() for each in reading.decodings],
+        scene=scene,
+        timed_errors=timed_errors,
     )
 
 

@@ -56,6 +56,23 @@ class SessionSummary:
 
 
 @dataclass(frozen=True, eq=False)
+class Scene:
+    """A study's objects and logged events. No coding of an error is among them.
+
+    Attributes:
+        events: By session and time: `session`, `time`, `end`, `event`, `kind` (touch, maybe_touch,
+            look or other), `object` and `hand`. The last two may be empty.
+        objects: `object`, `session` (empty for all), `x`, `y`, `z` and `radius`, in the traces'
+            unit. The last two may be NaN.
+        needs: For each row of `Study.segments`, the objects that it is said to need.
+    """
+
+    events: pd.DataFrame
+    objects: pd.DataFrame
+    needs: list[list[str]]
+
+
+@dataclass(frozen=True, eq=False)
 class Study:
     """A study that has passed every check.
 
@@ -72,6 +89,9 @@ class Study:
         is_datetime: Whether every trace gave date-times, which are now seconds since 1970.
         timescales: By session, how its times were written.
         decodings: The text files that hold more than ASCII.
+        scene: If study.toml names events or objects.
+        timed_errors: Where codings have times, each error on the trace's clock: `session`,
+            `start`, `end`, `rater` and `label`.
     """
 
     name: str
@@ -90,6 +110,8 @@ class Study:
     is_datetime: bool = False
     timescales: dict[str, Timescale] = field(default_factory=dict)
     decodings: list[Decoding] = field(default_factory=list)
+    scene: Scene | None = None
+    timed_errors: pd.DataFrame | None = None
 
     def smoothing_warnings(self, smoothing_s: float) -> list[str]:
         """Return a warning if any segment is shorter than the smoothing window."""

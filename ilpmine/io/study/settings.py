@@ -40,6 +40,15 @@ def _words(value: Any) -> Any:
     return [str(item) if isinstance(item, int | float) else item for item in items]
 
 
+def _cut(value: Any) -> Any:
+    if isinstance(value, str) and value.strip().casefold() in ("movement", "movements"):
+        return "movements"
+    try:
+        return None if value is None else parse_duration(value)
+    except InputError:
+        raise ValueError('write "movements", or a duration like "2s"') from None
+
+
 def _time_unit(name: str) -> str:
     if name.casefold() in ("frame", "frames"):
         return "frame"
@@ -72,11 +81,20 @@ class _Section(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
 
+class EventPair(_Section):
+    """The logged events that begin and end a subtask. Without `end`, each has its own."""
+
+    start: str
+    end: str | None = None
+
+
 class SubtaskSettings(_Section):
     """`[subtasks]`: the table of subtasks. A key named after a column gives its header."""
 
     file: str | None = None
     from_trace: str | None = None
+    from_events: EventPair | None = None
+    cut: Annotated[Literal["movements"] | float | None, BeforeValidator(_cut)] = None
     time_unit: TimeUnit | None = None
     participant: str | None = None
     session: str | None = None
@@ -92,7 +110,12 @@ class SubtaskSettings(_Section):
     @property
     def come_from_traces(self) -> bool:
         """Whether no other file refers to the traces' clock, which may therefore be mended."""
-        return bool(self.from_trace)
+        return bool(self.from_trace or self.cut)
+
+    @property
+    def is_automatic(self) -> bool:
+        """Whether the segments are known only once the traces and events have been read."""
+        return bool(self.cut or self.from_events)
 
 
 class TraceSettings(_Section):
@@ -124,6 +147,37 @@ class CodingSettings(_Section):
     raters: dict[str, Words] = {}
     consensus: str = "majority"
     offsets: float | str | dict[str, float] | None = None
+
+
+class EventSettings(_Section):
+    """`[events]`: the application's own log, in tables or in columns of the traces.
+
+    `time`, `event`, `object` and `hand` give headers; the lists after them give events' names.
+    """
+
+    files: Words = []
+    columns: Words = []
+    time_unit: TimeUnit | None = None
+    time: str | None = None
+    event: str | None = None
+    object: str | None = None
+    hand: str | None = None
+    touch: Words = []
+    release: Words = []
+    look: Words = []
+    ignore: Words = []
+
+    @property
+    def is_named(self) -> bool:
+        """Whether study.toml says anything about events."""
+        return self != EventSettings()
+
+
+class ObjectSettings(_Section):
+    """`[objects]`: the table of where things stand."""
+
+    file: str | None = None
+    position: Axes | None = None
 
 
 class SignalSettings(_Section):
@@ -171,13 +225,17 @@ class StudySettings(_Section):
     subtasks: SubtaskSettings = SubtaskSettings()
     traces: TraceSettings = TraceSettings()
     codings: CodingSettings = CodingSettings()
+    events: EventSettings = EventSettings()
+    objects: ObjectSettings = ObjectSettings()
     signal: SignalSettings = SignalSettings()
     search: SearchSettings = SearchSettings()
     evidence: EvidenceSettings = EvidenceSettings()
 
     @model_validator(mode="after")
     def _frames_have_a_rate(self) -> "StudySettings":
-        units = [part.time_unit for part in (self, self.subtasks, self.traces, self.codings)]
+        units = [
+            part.time_unit for part in (self, self.subtasks, self.traces, self.codings, self.events)
+        ]
         if "frame" in units and not self.frame_rate:
             raise ValueError("times in frames need frame_rate under [traces]")
         return self
@@ -194,10 +252,13 @@ class StudySettings(_Section):
     def roots(self, folder: Path) -> list[Path]:
         """Return the study's folder, and those elsewhere that it names by an absolute path."""
         named = [self.subtasks.file, self.traces.files, *self.codings.files]
+        named += [*self.events.files, self.objects.file]
         fixed = [Path(re.sub(r"[{*].*", "_", pattern)) for pattern in named if pattern]
         return [folder, *(path.parent for path in fixed if path.is_absolute())]
 
-    def unit_s(self, section: SubtaskSettings | TraceSettings | CodingSettings) -> float | None:
+    def unit_s(
+        self, section: SubtaskSettings | TraceSettings | CodingSettings | EventSettings
+    ) -> float | None:
         """Return the seconds in one unit of a section's times, if a unit is stated."""
         unit = section.time_unit or self.time_unit
         return (
@@ -265,6 +326,8 @@ def _label(place: tuple[str, ...]) -> str:
 
 
 def _describe(place: tuple[str, ...], fault: Any) -> str:
+    if place == ("subtasks", "from_events"):
+        return 'write [subtasks] from_events = { start = "...", end = "..." }.'
     if fault["type"] == "model_type":
         return f"write [{_label(place)}] on a line of its own, with its keys below it."
     if fault["type"] != "extra_forbidden":
