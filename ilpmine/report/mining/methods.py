@@ -3,7 +3,8 @@
 from collections.abc import Callable, Sequence
 
 from ilpmine.evidence.permutation import ALPHA
-from ilpmine.mining.result import Result
+from ilpmine.mining.recipe import Recipe
+from ilpmine.mining.result import Result, StudyOverview
 from ilpmine.mining.vocabulary import USERS_FILE, known_families
 from ilpmine.report.kit.numbers import duration
 from ilpmine.report.mining.wording import capitalised, count, listing
@@ -14,8 +15,9 @@ Passage = Callable[[Result], str]
 
 def paragraph(result: Result, analysis: Sequence[Passage]) -> str:
     """Describe the data, the steps of an `analysis` such as `MINING`, and the software."""
-    steps = [_cohort, _signals, *analysis, _software]
-    return " ".join(filter(None, (step(result) for step in steps)))
+    data = [_cohort(result), signals(result.settings.recipe, result.study)]
+    steps = [step(result) for step in analysis]
+    return " ".join(filter(None, [*data, *steps, software(result.versions)]))
 
 
 def _cohort(result: Result) -> str:
@@ -35,8 +37,8 @@ def _cohort(result: Result) -> str:
     return f"{text}."
 
 
-def _signals(result: Result) -> str:
-    recipe = result.settings.recipe
+def signals(recipe: Recipe, study: StudyOverview) -> str:
+    """How positions became speeds."""
     hands = "one hand" if len(recipe.hands) == 1 else "two hands"
     smoothing = (
         f"smoothed with a centred {recipe.smoothing_s:g} s moving average"
@@ -48,12 +50,10 @@ def _signals(result: Result) -> str:
         f"{recipe.rate_hz:g} Hz, {smoothing} and differentiated to give speed. "
         f"Gaps of up to {duration(recipe.max_gap_s)} were interpolated"
     )
-    if result.study.still_s:
-        text += (
-            f"; {duration(result.study.still_s)} without logged movement counted as standing still"
-        )
-    if result.study.lost_s:
-        text += f"; {duration(result.study.lost_s)} without tracking was excluded"
+    if study.still_s:
+        text += f"; {duration(study.still_s)} without logged movement counted as standing still"
+    if study.lost_s:
+        text += f"; {duration(study.lost_s)} without tracking was excluded"
     if recipe.sensors:
         text += f". Sensor readings ({listing(recipe.sensors)}) were resampled and smoothed alike"
     return f"{text}."
@@ -137,9 +137,10 @@ def _scoring(result: Result) -> str:
     )
 
 
-def _software(result: Result) -> str:
-    others = [f"{name} {version}" for name, version in result.versions.items() if name != "ilpmine"]
-    return f"The analysis used ilpmine {result.versions['ilpmine']} with {listing(others)}."
+def software(versions: dict[str, str]) -> str:
+    """What the analysis ran on."""
+    others = [f"{name} {version}" for name, version in versions.items() if name != "ilpmine"]
+    return f"The analysis used ilpmine {versions['ilpmine']} with {listing(others)}."
 
 
 MINING = (_shapes, _search, _definitions, _tests, _validation)
