@@ -46,6 +46,10 @@ class ShownResult(Result):
         """participants.csv as a DataFrame."""
         return tables.participant_table(self)
 
+    def session_table(self) -> pd.DataFrame:
+        """sessions.csv as a DataFrame."""
+        return tables.session_table(self)
+
     def segment_table(self) -> pd.DataFrame:
         """segments.csv as a DataFrame."""
         return tables.segment_table(self)

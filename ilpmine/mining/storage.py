@@ -90,6 +90,7 @@ def write_result(result: Result, folder: Path) -> None:
     write_json(result_json(result), folder / RESULT_FILE)
     write_csv(tables.rule_table(result), folder / "rules.csv")
     write_csv(tables.participant_table(result), folder / "participants.csv")
+    write_csv(tables.session_table(result), folder / "sessions.csv")
     write_csv(tables.segment_table(result), folder / "segments.csv")
     write_csv(tables.match_table(result), folder / "matches.csv")
     note = SIMULATED_NOTE * result.study.simulated
@@ -115,10 +116,14 @@ def _tables_json(result: Result) -> Fields:
     }
     # The columns are plain already, and too long to be walked again.
     head = TABLES.stamp({"background": result.background, "recordings": times})
-    return head | {"segments": _columns(result.segments), "matches": _columns(result.matches)}
+    return head | {
+        "segments": stored_columns(result.segments),
+        "matches": stored_columns(result.matches),
+    }
 
 
-def _columns(table: pd.DataFrame) -> dict[Any, Fields]:
+def stored_columns(table: pd.DataFrame) -> dict[Any, Fields]:
+    """A table's exact columns as plain values."""
     return {
         name: {"type": str(cells.dtype), "values": cells.to_numpy(object, na_value=None).tolist()}
         for name, cells in table.items()
@@ -132,10 +137,10 @@ def read_result(folder: Path, kinds: Sequence[type[Kind]]) -> Kind:
     data = TABLES.read(folder / "data/tables.json", TablesRecord)
     arrays = TRACES.read_arrays(folder / "data/traces.npz")
     with RESULT.reading(folder):
-        segments = _table(data.segments)
+        segments = restored_table(data.segments)
         parts = {
             "segments": segments,
-            "matches": _table(data.matches),
+            "matches": restored_table(data.matches),
             "background": data.background,
             "recordings": _recordings(record, data, arrays, segments),
             "aleph_files": {
@@ -153,7 +158,8 @@ def _built(kind: type, values: Fields) -> Any:
     return kind(**{each.name: values[each.name] for each in fields(kind) if each.name in values})
 
 
-def _table(stored: dict[str, Fields]) -> pd.DataFrame:
+def restored_table(stored: dict[str, Fields]) -> pd.DataFrame:
+    """The inverse of `stored_columns`."""
     return pd.DataFrame(
         {name: pd.Series(each["values"], dtype=each["type"]) for name, each in stored.items()}
     )

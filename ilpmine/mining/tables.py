@@ -5,6 +5,7 @@ from collections.abc import Collection
 import numpy as np
 import pandas as pd
 
+from ilpmine.io.study.people import person_columns
 from ilpmine.mining.result import Result
 
 _RULE_FIELDS = [
@@ -41,23 +42,42 @@ def match_table(result: Result) -> pd.DataFrame:
 
 
 def participant_table(result: Result) -> pd.DataFrame:
-    """One row a person: counts and rule hits over their used segments, and their mean measures."""
+    """One row a person: their own columns, counts and rule hits, and their mean measures."""
+    sessions = result.segments.groupby("participant", sort=False)["session"].nunique()
+    table = sessions.to_frame("sessions").join(_totals(result, "participant")).reset_index()
+    return with_person_columns(table, person_columns(result.segments))
+
+
+def session_table(result: Result) -> pd.DataFrame:
+    """The same for each session."""
+    owners = result.segments[["participant", "session"]].drop_duplicates("session")
+    table = owners.join(_totals(result, "session"), on="session").reset_index(drop=True)
+    return with_person_columns(table, person_columns(result.segments))
+
+
+def _totals(result: Result, unit: str) -> pd.DataFrame:
     segments, used = result.segments, result.segments["used"]
-    person = segments["participant"]
-    labels = segments["micro_error"].where(used).groupby(person, sort=False)
+    owner = segments[unit]
+    labels = segments["micro_error"].where(used).groupby(owner, sort=False)
     measured = ["duration", *result.settings.recipe.measure_columns, "score"]
     table = pd.DataFrame(
         {
-            "sessions": segments["session"].groupby(person, sort=False).nunique(),
-            "segments": used.groupby(person, sort=False).sum(),
+            "segments": used.groupby(owner, sort=False).sum(),
             "coded_segments": labels.count(),
             "errors": labels.sum(min_count=1).astype("Int64"),
             "error_rate": labels.mean(),
         }
     )
-    hits = _rule_hits(result).groupby(person, sort=False).sum().add_suffix("_hits")
-    means = segments[measured].where(used, axis=0).groupby(person, sort=False).mean()
-    return table.join([hits, means]).reset_index()
+    hits = _rule_hits(result).groupby(owner, sort=False).sum().add_suffix("_hits")
+    means = segments[measured].where(used, axis=0).groupby(owner, sort=False).mean()
+    return table.join([hits, means])
+
+
+def with_person_columns(table: pd.DataFrame, people: pd.DataFrame) -> pd.DataFrame:
+    """Put the columns of `people`, which is indexed by participant, after a table's ids."""
+    ids = table.filter(["participant", "session"])
+    own = with_names_freed(people, table.columns)
+    return ids.join(own, on="participant").join(table.drop(columns=ids.columns))
 
 
 def with_names_freed(table: pd.DataFrame, ours: Collection[str]) -> pd.DataFrame:
@@ -65,7 +85,7 @@ def with_names_freed(table: pd.DataFrame, ours: Collection[str]) -> pd.DataFrame
     names = list(table.columns)
     for position, name in enumerate(names):
         if name in ours:
-            while name in names:
+            while name in names or name in ours:
                 name = f"input_{name}"
             names[position] = name
     return table.set_axis(names, axis=1)
