@@ -18,6 +18,13 @@ def simulate(
     labels: Annotated[
         str, typer.Option(help="What the labels come from: movement, none or duration.")
     ] = "movement",
+    people: Annotated[
+        str | None,
+        typer.Option(
+            help="What differs between people, for `compare`, joined by +: none, group, score, "
+            "age, device, noise, dropouts, segments or spread."
+        ),
+    ] = None,
     sessions: Annotated[int, typer.Option(help="Sessions for each participant.")] = 1,
     dimensions: Annotated[int, typer.Option(help="2 or 3.")] = 2,
     hands: Annotated[int, typer.Option(help="1 or 2.")] = 1,
@@ -44,6 +51,7 @@ def simulate(
             participants,
             seed,
             labels=labels,
+            people=people,
             sessions=sessions,
             dimensions=dimensions,
             hands=hands,

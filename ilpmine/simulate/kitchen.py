@@ -76,6 +76,7 @@ class Cohort:
     traces: dict[str, pd.DataFrame]
     truth: pd.DataFrame
     links: Links
+    people: pd.DataFrame | None = None
 
     def to_json(self) -> dict[str, Any]:
         """Return the cohort's size and the options that reproduce it."""
@@ -126,6 +127,8 @@ def write_cohort(cohort: Cohort, folder: Path) -> None:
 
     write_csv(cohort.subtasks, folder / "subtasks.csv")
     write_csv(cohort.truth, folder / "truth.csv")
+    if cohort.people is not None:
+        write_csv(cohort.people, folder / "participants.csv")
     options = ", ".join(f"{name}={value!r}" for name, value in cohort.options)
     settings = f'# Simulated with {options}\nsimulated = true\nlength_unit = "m"\n'
     (folder / "study.toml").write_bytes(settings.encode())
