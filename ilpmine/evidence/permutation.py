@@ -103,6 +103,10 @@ class SwapTest(SearchTest):
     for, yet a rule is helped by the evidence between their groups.
     """
 
+    # The draws of a few rules take few values. Half an error then comes off each correction, or the
+    # least of them would lift a rule above all the draws that merely equal it.
+    has_few_rules = False
+
     def __init__(
         self,
         coverage: RuleCoverage,
@@ -147,7 +151,10 @@ class SwapTest(SearchTest):
             sums, spent = np.zeros(values.shape[1], dtype=np.float32), np.zeros(len(rules))
             kernels.squared_sums(self._coverage.indptr, self._indices, rules, values, sums, spent)
             variance = np.maximum((stretch / moments[2, rules]) ** 2 - 1, 1e-6)
-            found.append(moments[0, rules] / np.sqrt(1 - np.minimum(spent / variance, MOST_SPENT)))
+            widened = moments[0, rules] / np.sqrt(1 - np.minimum(spent / variance, MOST_SPENT))
+            if self.has_few_rules:
+                widened = np.maximum(widened - moments[2, rules] / 2, moments[0, rules])
+            found.append(widened)
         return np.min(found, axis=0)
 
     def _moments(self, swaps: Swaps) -> kernels.Singles:

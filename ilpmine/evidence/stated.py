@@ -7,7 +7,7 @@ from ilpmine.evidence.design import ListedCoverage
 from ilpmine.evidence.effects import Effect, effect_size
 from ilpmine.evidence.explanation import Explainer
 from ilpmine.evidence.null import Null
-from ilpmine.evidence.permutation import ALPHA, check_permutations
+from ilpmine.evidence.permutation import ALPHA, SwapTest, check_permutations
 
 # About what one of a few stated rules must score.
 PASSING_STATISTIC = 2.0
@@ -51,11 +51,16 @@ def stated_p_values(
     check_permutations(permutations)
     p_values: list[float | None] = [None] * len(covered)
     if permutations:
-        scores = null.test(ListedCoverage.from_masks(covered), 0, (seed,))
+        scores = _test(covered, null, 0, seed)
         order, floor = sorted(range(len(covered)), key=lambda rule: -scores.statistic(rule)), 0.0
         for rank, rule in enumerate(order):
-            rest = ListedCoverage.from_masks(covered[order[rank:]])
-            test = null.test(rest, permutations, (seed,))
+            test = _test(covered[order[rank:]], null, permutations, seed)
             test.null_maxima()
             p_values[rule] = floor = max(floor, test.p_value(0))
     return p_values
+
+
+def _test(covered: Bools, null: Null, permutations: int, seed: int) -> SwapTest:
+    test = null.test(ListedCoverage.from_masks(covered), permutations, (seed,))
+    test.has_few_rules = True
+    return test
