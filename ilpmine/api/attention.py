@@ -19,6 +19,7 @@ from ilpmine.attention.table import LabelledWindows
 from ilpmine.io.signals.marks import SignalsSource, read_marked
 from ilpmine.io.signals.signal import SignalSource, read_signal
 from ilpmine.io.store.output import check_output_folder
+from ilpmine.io.tables.spelling import reads_files
 from ilpmine.io.tables.table import TableSource
 from ilpmine.report.attention.pages import check_drawing, write_drawing
 from ilpmine.report.attention.view import evaluation_view, model_view, suggestions_view
@@ -52,6 +53,7 @@ class AttentionSuggestions(Suggestions):
         return suggestions_view(self)
 
 
+@reads_files
 def mark(folder: Path | str, *, viewer: str = "", port: int = 0) -> "LocalServer":
     """Return the server of a folder's marking page, which is at its `url`.
 
@@ -63,6 +65,7 @@ def mark(folder: Path | str, *, viewer: str = "", port: int = 0) -> "LocalServer
     return marking_server(Path(folder), viewer, port, partial(suggest_from_others, Path(folder)))
 
 
+@reads_files
 def train(
     signals: SignalsSource,
     window: Duration,
@@ -89,6 +92,7 @@ def train(
     return TrainedModel(**vars(model))
 
 
+@reads_files
 def evaluate(
     signals: SignalsSource,
     window: Duration,
@@ -117,6 +121,7 @@ def evaluate(
     return AttentionEvaluation(**vars(result))
 
 
+@reads_files
 def suggest(
     model: AttentionModel | Path | str,
     signal: SignalSource,
@@ -138,6 +143,7 @@ def suggest(
     return AttentionSuggestions(**vars(found))
 
 
+@reads_files
 def explain(
     signals: SignalsSource,
     window: Duration,

@@ -15,6 +15,7 @@ from ilpmine.io.problems import listed, quoted
 from ilpmine.io.signals.signal import Signal, SignalSource, read_signal
 from ilpmine.io.store.output import check_output_file, output_file, write_csv
 from ilpmine.io.store.ownership import FileKind
+from ilpmine.io.tables.spelling import reads_files
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -41,6 +42,7 @@ class Changes(FoundChanges):
         return changes_view(self)
 
 
+@reads_files
 def find_changes(
     signal: SignalSource | Signal,
     method: str = "auto",
@@ -126,9 +128,6 @@ def _write(result: Changes, plot: Path | str | None, scores: Path | str | None) 
         with output_file(plot, _PLOT) as staging:
             save_figure(result.figure(), staging)
     if scores is not None:
-        signal = result.signal
-        time = (
-            pd.to_datetime(signal.time, unit="s").round("us") if signal.is_datetime else signal.time
-        )
+        time = result.signal.scale.column(result.signal.time)
         with output_file(scores, _SCORES) as staging:
             write_csv(pd.DataFrame({"time": time, "score": result.score}), staging)

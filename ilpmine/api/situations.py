@@ -22,6 +22,7 @@ from ilpmine.io.store.output import (
 )
 from ilpmine.io.store.ownership import PAGE_MARKS, FileKind
 from ilpmine.io.store.records import RecordKind
+from ilpmine.io.tables.spelling import reads_files
 from ilpmine.io.tables.table import TableSource
 from ilpmine.situations.activation import SituationChanges
 from ilpmine.situations.activity_log import read_log
@@ -51,6 +52,7 @@ _SEGMENTS = FileKind("table of segments", ("signal,start,end,label,score,doubtfu
 _JOURNAL = FileKind("journal", PAGE_MARKS)
 
 
+@reads_files
 def features(
     media: MediaSource,
     sensors: Sensors = (),
@@ -72,6 +74,7 @@ def features(
     )
 
 
+@reads_files
 def write_features(
     media: MediaSource,
     out: Path | str,
@@ -85,6 +88,7 @@ def write_features(
     return write_blocks(feature_blocks(plan_features(media, sensors, offsets, start)), Path(out))
 
 
+@reads_files
 def train(
     folder: FolderSource,
     labels: TableSource | None = None,
@@ -122,6 +126,7 @@ def load_model(path: Path | str) -> SituationModel:
     return SituationModel.load(path)
 
 
+@reads_files
 def label(
     model: ModelSource,
     signals: FolderSource,
@@ -149,6 +154,7 @@ def label(
     return labelling
 
 
+@reads_files
 def cluster(
     folder: FolderSource,
     labels: TableSource | None = None,
@@ -213,6 +219,7 @@ def generalized_changes(
     return situation_changes(read_signal(signal), trained, window, seed)
 
 
+@reads_files
 def evaluate(
     folder: FolderSource,
     labels: TableSource | None = None,
@@ -257,6 +264,7 @@ def evaluate(
     return result
 
 
+@reads_files
 def forecast(log: TableSource, *, warm_up: Duration | None = None, seed: int = 0) -> Forecast:
     """Forecast the next situation and its start, and score such forecasts forward in time.
 
@@ -268,6 +276,7 @@ def forecast(log: TableSource, *, warm_up: Duration | None = None, seed: int = 0
     return forecast_log(read_log(log), warm_up, seed)
 
 
+@reads_files
 def journal(
     folder: FolderSource,
     labels: TableSource | None = None,

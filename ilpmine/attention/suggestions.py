@@ -56,15 +56,13 @@ class Suggestions:
     @property
     def windows(self) -> pd.DataFrame:
         """One row a window: start, end and score. Times are numbers or date-times."""
-        edges: Any = self.edges
-        if self.signal.is_datetime:
-            edges = pd.to_datetime(np.round(edges * 1e6).astype(np.int64), unit="us")
-        return pd.DataFrame({"start": edges[:-1], "end": edges[1:], "score": self.scores})
+        start, end = map(self.signal.scale.column, (self.edges[:-1], self.edges[1:]))
+        return pd.DataFrame({"start": start, "end": end, "score": self.scores})
 
     def to_json(self) -> dict[str, Any]:
         """Everything but the signal's values, with date-times as text."""
         label = self.signal.time_label
-        edges = [label(edge) for edge in self.edges]
+        edges = self.signal.scale.labels(self.edges)
         return {
             "signal": self.signal.name,
             "threshold": self.threshold,

@@ -5,7 +5,7 @@ F1 and cover are those of van den Burg and Williams (2020).
 
 from bisect import bisect_left
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TypeAlias
 
@@ -18,6 +18,7 @@ from ilpmine.io.problems import listed, quoted
 from ilpmine.io.signals.folder import signal_name
 from ilpmine.io.signals.signal import Signal
 from ilpmine.io.tables.table import Table, read_table
+from ilpmine.io.tables.timeline import localised, on_clock
 
 AnnotationSource: TypeAlias = (
     Path | str | pd.DataFrame | Sequence[int] | Mapping[str, Sequence[int]]
@@ -75,9 +76,11 @@ def _rows_of_indices(table: Table, column: str, signal: Signal) -> Floats:
 
 
 def _rows_of_times(table: Table, column: str, signal: Signal) -> Floats:
-    written = table.times(column)
-    times = written.values * ((written.unit_s or signal.time_unit_s) / signal.time_unit_s)
+    written = localised(table.times(column), table.zone)
+    scale = replace(written.scale, unit_s=written.unit_s or signal.time_unit_s)
     first, last = signal.time[0], signal.time[-1]
+    placed = on_clock(written.values, scale, signal.scale, signal.time[[0, -1]])
+    times = written.values if placed is None else placed
     span = f"{signal.time_label(first)} to {signal.time_label(last)}"
     table.refuse((times < first) | (times > last), column, f"is outside the signal. Give {span}.")
     nearest = np.searchsorted((signal.time[1:] + signal.time[:-1]) / 2, times)

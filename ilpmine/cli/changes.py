@@ -6,11 +6,13 @@ from typing import Annotated
 import typer
 
 from ilpmine.cli.common import JsonFlag, Seed, emit, session
+from ilpmine.cli.spelling import with_spelling
 
 app = typer.Typer()
 
 
 @app.command()
+@with_spelling
 def changes(
     file: Annotated[Path, typer.Argument(help="A table with a time column and numeric columns.")],
     method: Annotated[

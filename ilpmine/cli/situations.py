@@ -6,6 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from ilpmine.cli.common import Jobs, JsonFlag, Scheduler, Seed, emit, session
+from ilpmine.cli.spelling import with_spelling
 
 app = typer.Typer(help="Recognise, discover and forecast situations in wearable streams.")
 
@@ -48,6 +49,7 @@ def _pairs(values: list[str] | None, option: str) -> list[tuple[str, str]]:
 
 
 @app.command()
+@with_spelling
 def features(
     media: Annotated[list[Path], typer.Argument(help="Video or sound files recorded together.")],
     out: Annotated[Path, typer.Option(metavar="FILE", help="The CSV file to write.")],
@@ -71,6 +73,7 @@ def features(
 
 
 @app.command()
+@with_spelling
 def train(
     folder: Folder,
     out: Annotated[Path, typer.Option(metavar="MODEL", help="The JSON file to write.")],
@@ -91,6 +94,7 @@ def train(
 
 
 @app.command()
+@with_spelling
 def label(
     model: Annotated[Path, typer.Argument(help="A model from train or cluster.")],
     file: Annotated[Path, typer.Argument(help="A signal, or a folder of them.")],
@@ -111,6 +115,7 @@ def label(
 
 
 @app.command()
+@with_spelling
 def cluster(
     folder: Folder,
     out: OutFolder = None,
@@ -145,6 +150,7 @@ def cluster(
 
 
 @app.command()
+@with_spelling
 def evaluate(
     folder: Folder,
     out: OutFolder = None,
@@ -181,6 +187,7 @@ def evaluate(
 
 
 @app.command()
+@with_spelling
 def forecast(
     log: Annotated[Path, typer.Argument(help="One person's start, end and label.")],
     warm_up: Annotated[
@@ -196,6 +203,7 @@ def forecast(
 
 
 @app.command()
+@with_spelling
 def journal(
     folder: Folder,
     out: Annotated[Path, typer.Option(metavar="FILE", help="The HTML file to write.")],

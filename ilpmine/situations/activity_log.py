@@ -11,6 +11,7 @@ from ilpmine.core.types import Floats, Ints
 from ilpmine.io.problems import counted, listed
 from ilpmine.io.tables.intervals import read_intervals
 from ilpmine.io.tables.table import TableSource
+from ilpmine.io.tables.timescale import Timescale
 from ilpmine.situations.labels import LABEL_HEADERS, one_spelling
 
 DAY_S = 86400.0
@@ -31,8 +32,7 @@ class ActivityLog:
     codes: Ints
     start: Floats
     end: Floats
-    is_datetime: bool
-    time_unit_s: float
+    scale: Timescale
     faults: pd.DataFrame
 
 
@@ -46,11 +46,12 @@ def read_log(source: TableSource) -> ActivityLog:
         allow_reversed=True,
         name="the log",
     )
-    where, is_datetime = rows.attrs["source"], rows.attrs["is_datetime"]
-    unit_s = rows.attrs["time_unit_s"] or 1.0
+    where, scale = rows.attrs["source"], rows.attrs["timescale"]
+    is_datetime, unit_s = scale.is_datetime, scale.unit_s
     _require_one_timeline(rows, where, is_datetime)
     if len(rows) and not is_datetime:
-        warn(f"{where}: its times are no date-times, so the time of day is not used.")
+        hint = " If they count from 1970, give --time-zone." * bool(rows["start"].min() > 1e9)
+        warn(f"{where}: its times are no date-times, so the time of day is not used.{hint}")
     rows["label"] = one_spelling(rows["label"], where)
     rows, faults = _set_faults_apart(rows)
     for (problem, action), found in faults.groupby(["problem", "action"])["row"]:
@@ -65,7 +66,7 @@ def read_log(source: TableSource) -> ActivityLog:
         )
     start = rows["start"].to_numpy()[first] * unit_s
     end = np.maximum.reduceat(rows["end"].to_numpy(), first) * unit_s
-    return ActivityLog(names.tolist(), codes[first], start, end, is_datetime, unit_s, faults)
+    return ActivityLog(names.tolist(), codes[first], start, end, scale, faults)
 
 
 def _require_one_timeline(rows: pd.DataFrame, where: str, is_datetime: bool) -> None:

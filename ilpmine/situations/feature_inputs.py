@@ -17,7 +17,11 @@ from ilpmine.io.problems import listed, quoted
 from ilpmine.io.signals.media import MAX_DURATION_S
 from ilpmine.io.signals.signal import Signal, SignalSource, read_signal
 from ilpmine.io.tables.durations import parse_duration
+from ilpmine.io.tables.spelling import stated_spelling
 from ilpmine.io.tables.table import read_table
+from ilpmine.io.tables.timeline import as_moments, localised, readings_on
+from ilpmine.io.tables.times import Times
+from ilpmine.io.tables.zones import named_zone
 from ilpmine.situations.stream import PAPER_RATE_HZ, sampling_rate
 
 MediaSource = Path | str | Sequence[Path | str]
@@ -30,12 +34,12 @@ _ANGLE = re.compile(r"(?:^|[^a-z])(?:yaw|roll|heading|azimuth)(?:$|[^a-z])", re.
 class FeaturePlan:
     """Media files with their offsets in seconds, and sensors' frames by name, indexed by tick.
 
-    `start` is the date-time of tick 0 in seconds since 1970, if it is known.
+    `start` is the date-time of tick 0, if it is known.
     """
 
     media: list[tuple[Path, float]]
     sensors: list[tuple[str, pd.DataFrame]]
-    start: float | None
+    start: Times | None
 
 
 def plan_features(
@@ -81,7 +85,7 @@ def _offsets(offsets: Mapping[str, str | float], files: list[str]) -> dict[str, 
     return seconds
 
 
-def _start(start: str | datetime) -> float:
+def _start(start: str | datetime) -> Times:
     """Read like a cell of a signal file, so that the two agree on zones and formats."""
     try:
         times = read_table(pd.DataFrame({"start": [str(start)]})).times("start", required=True)
@@ -91,17 +95,22 @@ def _start(start: str | datetime) -> float:
         raise InputError(
             f'The start {quoted(start)} is no date-time. Write it like "2024-03-04 10:00:00".'
         )
-    return float(times.values[0])
+    zone = stated_spelling().time_zone
+    return localised(times, named_zone(zone) if zone else None)
 
 
-def _sensor_frames(sensor: Signal, offset_s: float, start: float | None) -> pd.DataFrame:
+def _sensor_frames(sensor: Signal, offset_s: float, start: Times | None) -> pd.DataFrame:
     """A sensor's mean in each tick, indexed by tick; a slower sensor is interpolated."""
     if sensor.is_datetime and start is None:
         raise InputError(
             f"{sensor.name} is timed by date, so the recording's start is needed to join them. "
             f'Give it, as in --start "{sensor.time_label(sensor.time[0])}".'
         )
-    origin = start if sensor.is_datetime and start is not None else 0.0
+    origin = 0.0
+    if start and sensor.is_datetime:
+        origin = readings_on(start.values, start.scale, sensor.scale)[0][0]
+    elif start and (moments := as_moments(sensor.time[:1])) is not None and start.zone:
+        origin = sensor.time[0] * sensor.time_unit_s - moments[0] + start.values[0]
     time = sensor.time * sensor.time_unit_s - origin + offset_s
     columns = [
         _column_frames(time, values, name)

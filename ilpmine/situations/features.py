@@ -15,6 +15,7 @@ from ilpmine.core.types import Floats
 from ilpmine.io.signals.media import pictures, probe, sounds
 from ilpmine.io.store.output import output_file, write_csv
 from ilpmine.io.store.ownership import FileKind
+from ilpmine.io.tables.times import Times
 from ilpmine.situations import colour, sound
 from ilpmine.situations.feature_inputs import FeaturePlan
 from ilpmine.situations.stream import PAPER_RATE_HZ
@@ -105,10 +106,10 @@ def _next_block(tracks: list[_Track]) -> Floats | None:
     return np.hstack(padded) if size else None
 
 
-def _times(ticks: np.ndarray, start: float | None) -> np.ndarray:
+def _times(ticks: np.ndarray, start: Times | None) -> np.ndarray | pd.Series:
     if start is None:
         return ticks / PAPER_RATE_HZ
-    return np.round((start + ticks / PAPER_RATE_HZ) * 1e3).astype(np.int64).astype("datetime64[ms]")
+    return start.scale.column(np.round(start.values[0] + ticks / PAPER_RATE_HZ, 3))
 
 
 def _check_coverage(plan: FeaturePlan, n_rows: int, claimed_s: float | None) -> None:

@@ -77,8 +77,8 @@ def _known_as_visits_end(log: ActivityLog) -> np.ndarray:
     last_end = np.maximum.accumulate(np.where(previous, np.roll(log.end, 1)[:, None], -np.inf))
     since = np.clip(log.end[:, None] - last_end, 0, _LONG_AGO_S)
     columns = [current, previous, np.log1p(log.end - log.start), np.log1p(since)]
-    if log.is_datetime:
-        angle = log.end % DAY_S / DAY_S * 2 * np.pi
+    if log.scale.is_datetime:
+        angle = log.scale.local(log.end) % DAY_S / DAY_S * 2 * np.pi
         columns += [angle, np.sin(angle), np.cos(angle)]
     return np.column_stack(columns).astype(np.float32)
 

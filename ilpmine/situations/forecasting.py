@@ -9,7 +9,6 @@ import pandas as pd
 from ilpmine.core.errors import InputError
 from ilpmine.core.progress import stage
 from ilpmine.core.types import Floats
-from ilpmine.io.signals.signal import time_label
 from ilpmine.io.tables.durations import parse_duration
 from ilpmine.situations.activity_log import DAY_S, ActivityLog
 from ilpmine.situations.forecasters import Waits, markov_guesses, next_chances
@@ -71,8 +70,8 @@ class Forecast:
 
     def time_label(self, seconds: float) -> float | str:
         """A time as the log writes it."""
-        time = round(seconds) if self.log.is_datetime else round(seconds / self.log.time_unit_s, 3)
-        return time_label(time, self.log.is_datetime)
+        scale = self.log.scale
+        return scale.label(round(seconds / scale.unit_s, 3 if scale.kind == "number" else 0))
 
     def to_json(self) -> dict[str, Any]:
         """Every figure as plain values."""
@@ -113,11 +112,11 @@ def forecast_log(log: ActivityLog, warm_up: str | float | None, seed: int) -> Fo
 
 def _replay_waits(log: ActivityLog, first: int) -> tuple[pd.DataFrame, Floats]:
     """Each wait from `first` on beside its forecasts, and the forecast of the next start."""
-    ours, usual = Waits(len(log.names), log.is_datetime), Waits(len(log.names), False)
-    rows = []
+    ours, usual = Waits(len(log.names), log.scale.is_datetime), Waits(len(log.names), False)
+    rows, local = [], log.scale.local(log.start)
     with stage("Timing visits", len(log.codes) - 1) as advance:
         for at, wait_s in enumerate(np.diff(log.start).tolist()):
-            visit = int(log.codes[at]), float(log.start[at])
+            visit = int(log.codes[at]), float(local[at])
             if at >= first:
                 rows.append([wait_s, *ours.quantiles(*visit), usual.quantiles(*visit)[1]])
             ours.learn(*visit, wait_s)
@@ -125,14 +124,14 @@ def _replay_waits(log: ActivityLog, first: int) -> tuple[pd.DataFrame, Floats]:
             advance()
     table = pd.DataFrame(rows, columns=["wait_s", "low_s", "expected_s", "high_s", "usual_s"])
     began = log.start[-1]
-    return table, began + ours.quantiles(log.codes[-1], began, log.end[-1] - began)
+    return table, began + ours.quantiles(log.codes[-1], local[-1], log.end[-1] - began)
 
 
 def _first_scored(log: ActivityLog, warm_up: str | float | None) -> int:
     """The first visit after the warm-up: by default a week, or half the visits if that is less."""
     wait_s = WARM_UP_S
     if warm_up is not None:
-        wait_s = parse_duration(warm_up, "warm-up", unit_s=log.time_unit_s) * log.time_unit_s
+        wait_s = parse_duration(warm_up, "warm-up", unit_s=log.scale.unit_s) * log.scale.unit_s
     first = max(int(np.searchsorted(log.start, log.start[0] + wait_s)), 1)
     if warm_up is None:
         return min(first, len(log.start) // 2)

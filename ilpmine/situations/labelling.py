@@ -12,7 +12,8 @@ from ilpmine.core.progress import warn
 from ilpmine.core.types import Bools, Floats, Ints
 from ilpmine.core.windows import Windows
 from ilpmine.io.problems import listed
-from ilpmine.io.signals.signal import Signal, time_label
+from ilpmine.io.signals.signal import Signal
+from ilpmine.io.tables.timescale import Timescale
 from ilpmine.situations.calibration import log_posteriors
 from ilpmine.situations.kernels import best_path
 from ilpmine.situations.labels import LabelledFolder
@@ -35,24 +36,27 @@ _AGAINST_A_KNOWN_LABEL = -1e3
 class Labelling:
     """Segments (`signal`, `start`, `end`, `label`, `score`, `doubtful`), timed in seconds.
 
-    `no_data_s` is the time without a label, for lack of data. `time_unit_s` and `is_datetime`
-    describe the signals' own clock, on which `segments` gives its times.
+    `no_data_s` is the time without a label, for lack of data. `scales` describe each signal's
+    own clock, on which `segments` gives its times.
     """
 
     in_seconds: pd.DataFrame
     no_data_s: float
-    is_datetime: bool
-    time_unit_s: float
+    scales: dict[str, Timescale]
 
     @cached_property
     def segments(self) -> pd.DataFrame:
         """The segments, with times written as the signals write them."""
-        times = {name: self.in_seconds[name] / self.time_unit_s for name in ("start", "end")}
-        if self.is_datetime:
-            times = {
-                name: pd.to_datetime((t * 1e3).round(), unit="ms") for name, t in times.items()
-            }
-        return self.in_seconds.assign(**times)
+        parts = [
+            rows.assign(**{end: self._written(rows[end], str(name)) for end in ("start", "end")})
+            for name, rows in self.in_seconds.groupby("signal", sort=False)
+        ]
+        return pd.concat(parts).sort_index() if parts else self.in_seconds
+
+    def _written(self, seconds: pd.Series, signal: str) -> pd.Series:
+        scale = self.scales[signal]
+        times = (seconds / scale.unit_s).round(6 if scale.kind == "number" else 3)
+        return scale.column(times.to_numpy()).set_axis(seconds.index)
 
     def totals(self) -> pd.DataFrame:
         """One row a situation: `visits`, `seconds`, and `doubtful_seconds` scored under 0.5."""
@@ -62,17 +66,12 @@ class Labelling:
         totals = table.groupby(self.in_seconds["label"]).sum().round(3)
         return totals.sort_values("seconds", ascending=False, kind="stable").reset_index()
 
-    def time_label(self, seconds: float) -> float | str:
-        """A time as the signals write it."""
-        return time_label(
-            round(seconds / self.time_unit_s, 3 if self.is_datetime else 6), self.is_datetime
-        )
-
     def to_json(self) -> dict[str, Any]:
         """The segments and totals as plain values."""
-        times = {name: self.in_seconds[name].map(self.time_label) for name in ("start", "end")}
+        is_text = any(scale.kind != "number" for scale in self.scales.values())
+        times = {end: self.segments[end].map(str) for end in ("start", "end") if is_text}
         return {
-            "segments": self.in_seconds.assign(**times).to_dict("records"),
+            "segments": self.segments.assign(**times).to_dict("records"),
             "situations": self.totals().to_dict("records"),
             "no_data_seconds": round(self.no_data_s, 3),
         }
@@ -154,7 +153,8 @@ def label_folder(
     model: SituationModel, folder: LabelledFolder, jobs: int | None, reject: bool = False
 ) -> Labelling:
     """Label every signal. Doubts become warnings."""
-    parts = folder.each(partial(_label_signal, model, reject), "Labelling", jobs)
+    work = partial(_with_scale, partial(_label_signal, model, reject))
+    parts, scales = zip(*folder.each(work, "Labelling", jobs), strict=True)
     segments = pd.concat([part for part, _, _ in parts], ignore_index=True)
     if empty := [name for name, part in zip(folder.sources, parts, strict=True) if part[0].empty]:
         problem = (
@@ -173,7 +173,11 @@ def label_folder(
             f"{doubtful:.0%} of the time scores under {THRESHOLD} for its label. It may show "
             "situations that were never labelled, or sensors that were worn differently."
         )
-    return Labelling(segments, no_data_s, folder.first.is_datetime, folder.first.time_unit_s)
+    return Labelling(segments, no_data_s, dict(zip(folder.sources, scales, strict=True)))
+
+
+def _with_scale(work: Any, signal: Signal, labels: pd.DataFrame) -> tuple[Any, Timescale]:
+    return work(signal, labels), signal.scale
 
 
 def _label_signal(

@@ -19,17 +19,19 @@ from ilpmine.io.signals.folder import (
     SignalFolder,
     open_signals,
     signal_names,
-    time_scale,
+    times_on,
     unknown_signals,
 )
 from ilpmine.io.signals.signal import Signal, SignalSource, read_signal
 from ilpmine.io.tables.intervals import read_intervals
+from ilpmine.io.tables.spelling import Spelling, spelled, stated_spelling
 from ilpmine.io.tables.table import TableSource, read_table
 
 LABEL_HEADERS = ("situation", "activity", "location", "class")
 
 Outcome = TypeVar("Outcome")
 _ROUNDING_S = 1e-6
+_WRITTEN = "timescale"
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,7 +57,9 @@ class LabelledFolder:
         names = [name for name in self.sources if labels is None or name in by_signal]
         items = [(name, self.sources[name], by_signal.get(name, table[:0])) for name in names]
         clock = (self.first.name, self.first.is_datetime, self.first.time_unit_s)
-        done = run_parallel(partial(_read_and_work, work, clock), items, jobs, label)
+        done = run_parallel(
+            partial(_read_and_work, work, clock, stated_spelling()), items, jobs, label
+        )
         # A file may be read many times, and its faults are told once.
         for text in (text for _, warnings in done for text in warnings):
             if text not in self._warned:
@@ -67,21 +71,31 @@ class LabelledFolder:
 def _read_and_work(
     work: Callable[[Signal, pd.DataFrame], Outcome],
     clock: tuple[str, bool, float],
+    spelling: Spelling,
     item: tuple[str, Any, pd.DataFrame],
 ) -> tuple[Outcome, list[str]]:
     name, source, labels = item
     faults = Problems()
     try:
-        with listening(faults):
+        with listening(faults), spelled(spelling):
             signal = read_signal(source, name)
         if (signal.is_datetime, signal.time_unit_s) != clock[1:]:
             raise InputError(
                 f"The signals {name} and {clock[0]} write time differently. "
                 "Use date-times in all of them, or numbers in one unit."
             )
-        return work(signal, labels), faults.warnings
+        return work(signal, _placed(labels, signal)), faults.warnings
     except InputError as error:  # What was left out of the file is often the cause.
         raise InputError(*error.problems, *faults.warnings) from None
+
+
+def _placed(labels: pd.DataFrame, signal: Signal) -> pd.DataFrame:
+    if _WRITTEN not in labels or labels.empty:
+        return labels.drop(columns=_WRITTEN, errors="ignore")
+    placed = labels.drop(columns=_WRITTEN)
+    placed.attrs |= {"timescale": labels[_WRITTEN].iloc[0], "time_unit_s": None}
+    placed[["start", "end"]] = times_on(placed, signal)
+    return placed
 
 
 def open_folder(
@@ -128,7 +142,13 @@ def _read_labels(source: TableSource, folder: SignalFolder, first: Signal) -> pd
     aliases = {"label": LABEL_HEADERS, "participant": ("subject",), "signal": ("file", "recording")}
     labels = read_intervals(source, required, optional=optional, aliases=aliases, name="the labels")
     where = labels.attrs["source"]
-    labels[["start", "end"]] *= time_scale(labels, first) * first.time_unit_s
+    times = times_on(labels, first) * first.time_unit_s
+    if first.is_datetime and labels.attrs["timescale"].kind != "number":
+        # Each signal has its own zone, so these times are placed when it is read.
+        labels[_WRITTEN] = [labels.attrs["timescale"]] * len(labels)
+    else:
+        labels[["start", "end"]] = times
+    labels.attrs = {"source": where}
     labels["signal"] = signal_names(labels["signal"].replace("", names[0]), names)
     if folder.is_single and names == [UNNAMED_SIGNAL] and labels["signal"].nunique() == 1:
         labels["signal"] = UNNAMED_SIGNAL  # A DataFrame has no name to match.

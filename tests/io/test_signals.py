@@ -19,7 +19,7 @@ def test_public_signals_keep_every_row(data_dir, name):
 
 def test_public_intervals(data_dir):
     marks = read_intervals(data_dir / "nab/marks.csv", ["signal"], allow_empty_times=True)
-    assert marks.attrs["is_datetime"]
+    assert marks.attrs["timescale"].is_datetime
     assert marks["start"][0] == pd.Timestamp("2014-02-26 13:45:00").timestamp()
     log = read_intervals(data_dir / "ordonez/A_adls.csv", ["activity"], allow_reversed=True)
     assert (len(log), (log["end"] < log["start"]).sum()) == (248, 3)

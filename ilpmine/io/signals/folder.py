@@ -9,10 +9,12 @@ import numpy as np
 import pandas as pd
 
 from ilpmine.core.errors import InputError
+from ilpmine.core.types import Floats
 from ilpmine.io.problems import quoted, suggestion
 from ilpmine.io.signals.signal import Signal, SignalSource
 from ilpmine.io.tables.cells import plain_text
 from ilpmine.io.tables.files import bare_name, find_table, table_files
+from ilpmine.io.tables.intervals import intervals_on
 
 FolderSource = SignalSource | Mapping[str, SignalSource]
 
@@ -90,16 +92,6 @@ def unknown_signals(intervals: pd.DataFrame, known: Collection[str]) -> list[str
     ]
 
 
-def time_scale(intervals: pd.DataFrame, signal: Signal) -> float:
-    """Return the factor from the intervals' times to the signal's, which headers may state."""
-    timed = intervals[intervals["start"].notna()]
-    if len(timed) and intervals.attrs["is_datetime"] != signal.is_datetime:
-        kinds = ("numbers", "date-times")
-        raise InputError(
-            f"{intervals.attrs['source']}, row {timed['row'].iloc[0]}: its times are "
-            f"{kinds[not signal.is_datetime]}, but those of {quoted(signal.name)} are "
-            f"{kinds[signal.is_datetime]}. Write both in one way, and keep signals of each kind "
-            "in a folder of their own."
-        )
-    unit_s = intervals.attrs["time_unit_s"]
-    return unit_s / signal.time_unit_s if unit_s and not signal.is_datetime else 1.0
+def times_on(intervals: pd.DataFrame, signal: Signal, prefer_utc: bool = False) -> Floats:
+    """Return the intervals' starts and ends, as two columns, on the signal's clock."""
+    return intervals_on(intervals, signal.scale, signal.time[[0, -1]], signal.name, prefer_utc)

@@ -1,5 +1,6 @@
 """What viewers marked: `marks.csv`, and the signals that it speaks of."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,13 +16,14 @@ from ilpmine.io.signals.folder import (
     SignalFolder,
     open_signals,
     signal_names,
-    time_scale,
+    times_on,
     unknown_signals,
 )
 from ilpmine.io.signals.signal import Signal, SignalSource, read_signal
 from ilpmine.io.tables.headers import key_of
 from ilpmine.io.tables.intervals import read_intervals
 from ilpmine.io.tables.table import TableSource
+from ilpmine.io.tables.timescale import Timescale
 
 SignalsSource = Path | str | Mapping[str, SignalSource]
 
@@ -32,6 +34,7 @@ HEADERS = {
 }
 UNNAMED_VIEWER = "viewer"
 DEFAULT_VIEW = "line"
+_PAGES_TIME = re.compile(r"\d{4}-\d\d-\d\d \d\d:\d\d:\d\d(\.\d{6})?")
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,6 +72,29 @@ def read_marks(source: TableSource) -> pd.DataFrame:
     views = marks["view"].str.normalize("NFKC").str.lower().str.rstrip(".")
     marks["view"] = views.replace("", DEFAULT_VIEW)
     return marks
+
+
+def mark_times(marks: pd.DataFrame, signal: Signal) -> Floats:
+    """Return the marks' starts and ends on a signal's clock.
+
+    Times without a zone are local, but for those that the page wrote in UTC in marks of format 1.
+    """
+    return times_on(marks, signal, prefer_utc=_has_the_pages_form(marks))
+
+
+def _has_the_pages_form(marks: pd.DataFrame) -> bool:
+    has_its_header = marks.attrs["headers"][:5] == [*HEADERS, "start", "end"]
+    return has_its_header and bool(_PAGES_TIME.fullmatch(marks.attrs["example"]))
+
+
+def is_in_utc(marks: pd.DataFrame, signal: Signal) -> bool:
+    """Tell whether marks without a zone are read as UTC, where the signal's local time differs."""
+    zone, written = signal.scale.zone, marks[["start", "end"]].to_numpy(float)
+    if marks.attrs["timescale"] != Timescale("datetime") or zone is None:
+        return False
+    differs = zone.origin != "inferred" and any(zone.offsets)
+    is_unmoved = np.array_equal(mark_times(marks, signal), written, equal_nan=True)
+    return differs and is_unmoved and (_has_the_pages_form(marks) or np.isfinite(written).any())
 
 
 def read_marked(
@@ -142,7 +168,12 @@ def _chosen(table: pd.DataFrame, column: str, wanted: str | None) -> pd.DataFram
 
 
 def _viewings(name: str, rows: pd.DataFrame, signal: Signal) -> list[Viewing]:
-    times = rows[["start", "end"]].to_numpy() * time_scale(rows, signal)
+    times = mark_times(rows, signal)
+    if is_in_utc(rows, signal):
+        warn(
+            f"{rows.attrs['source']}: its times have no zone, and are read as UTC, in which the "
+            "marking page used to write them. If they are local times, say so with --time-zone."
+        )
     first, last = signal.time[[0, -1]]
     outside = (times[:, 1] < first) | (times[:, 0] > last)
     if outside.any():

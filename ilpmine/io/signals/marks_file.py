@@ -4,9 +4,9 @@ Each change reads the file afresh under a lock and replaces it atomically. So ne
 second tab, a second server nor an edit by hand in between loses a mark.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -14,15 +14,20 @@ import pandas as pd
 
 from ilpmine.core.errors import InputError
 from ilpmine.io.problems import quoted
-from ilpmine.io.signals.folder import signal_names, time_scale
-from ilpmine.io.signals.marks import HEADERS, read_marks
-from ilpmine.io.signals.marks_sheet import COLUMNS, Frame, MarksSheet
+from ilpmine.io.signals.folder import signal_names
+from ilpmine.io.signals.marks import HEADERS, is_in_utc, mark_times, read_marks
+from ilpmine.io.signals.marks_sheet import COLUMNS, Frame, Label, MarksSheet
 from ilpmine.io.signals.signal import Signal
 from ilpmine.io.store.editing import locked_for_editing
 from ilpmine.io.store.output import edited_file
 from ilpmine.io.tables.files import find_table
+from ilpmine.io.tables.timescale import Timescale
+from ilpmine.io.tables.zones import Zone
 
 _NO_TIMES: Frame = (np.nan, np.nan)  # Such a row says that a signal was seen.
+
+
+ToFile = Callable[[float], float]
 
 
 @dataclass(frozen=True)
@@ -79,20 +84,20 @@ class MarksFile:
         A moved frame keeps its row's other cells. If something was typed in a deleted one's row,
         that stays as a comment, and returns if the frame does.
         """
-        with self._editing(place) as (sheet, held, scale):
+        with self._editing(place) as (sheet, held, to_file):
             tolerance = 2e-6 if place.signal.is_datetime else 0.0
             old, new = (_rows_with(held, frame, tolerance) for frame in (change.old, change.new))
             if change.is_made(len(new if change.new else old)):
                 return
             rows = old[change.nth : change.nth + 1]
             if change.new:
-                times = change.new[0] / scale, change.new[1] / scale
+                times = to_file(change.new[0]), to_file(change.new[1])
                 sheet.new_times[rows[0] if rows else sheet.append(place.names, times)] = times
                 sheet.deleted.update(
                     r for r in _rows_with(held, _NO_TIMES) if not sheet.has_notes(r)
                 )
             elif rows:
-                sheet.delete(rows[0], (held[rows[0]][0] / scale, held[rows[0]][1] / scale))
+                sheet.delete(rows[0], (to_file(held[rows[0]][0]), to_file(held[rows[0]][1])))
 
     def set_dull(self, place: Place, is_dull: bool) -> None:
         """Record that a signal without frames was seen, or take that back."""
@@ -111,15 +116,16 @@ class MarksFile:
         return self.path.exists() and self.path.stat().st_size > 0
 
     @contextmanager
-    def _editing(self, place: Place) -> Iterator[tuple[MarksSheet, dict[int, Frame], float]]:
-        """Yield the cells, the viewing's frames and their unit; then save what has changed."""
+    def _editing(self, place: Place) -> Iterator[tuple[MarksSheet, dict[int, Frame], ToFile]]:
+        """Yield the cells, the viewing's frames and their times in the file; then save changes."""
         if not place.viewer:
             raise InputError("Type your name first: marks are saved under it.")
         with locked_for_editing(self.path):
             marks = self.read()
-            sheet = MarksSheet(self.path if self._has_content() else None, place.signal.is_datetime)
+            label, to_file = _manner_of(marks, place.signal)
+            sheet = MarksSheet(self.path if self._has_content() else None, label)
             held = frames_at(marks, place)
-            yield sheet, held, time_scale(marks, place.signal)
+            yield sheet, held, to_file
             if sheet.new_times or sheet.deleted:
                 self._write(sheet, marks, place, len({*held, *sheet.new_times} - sheet.deleted))
 
@@ -153,10 +159,36 @@ class MarksFile:
         return None
 
 
+def _manner_of(marks: pd.DataFrame, signal: Signal) -> tuple[Label, ToFile]:
+    """Return how to write a signal's times so that they are read like the marks already there."""
+    mark_times(marks, signal)  # Refuses numbers beside date-times.
+    own, zone = signal.scale, signal.scale.zone
+    zone = replace(zone, origin="written") if zone and zone.origin != "inferred" else None
+    is_empty = marks["start"].isna().all()
+    written = replace(own, zone=zone) if is_empty else marks.attrs["timescale"]
+    if not own.is_datetime:
+        ratio = own.unit_s / (marks.attrs["time_unit_s"] or own.unit_s)
+        return Timescale(written.kind).label, lambda time: time * ratio
+    if not written.is_datetime:
+        raise InputError(
+            f"{marks.attrs['source']}: marks cannot be added beside these times. Write them like "
+            f"the signal's, as in {signal.time_label(signal.time[0])}."
+        )
+    if written.zone and written.zone.origin == "stated":
+        return written.label, float
+    if written.zone:
+        return Timescale("datetime", zone=zone or Zone()).label, float if zone else own.local
+    if is_in_utc(marks[marks["signal"] == signal.name], signal):
+        return written.label, float
+    # With a T, these local times can never be taken for those that were written in UTC.
+    return lambda time: str(written.label(time)).replace(" ", "T" if zone else " "), own.local
+
+
 def frames_at(marks: pd.DataFrame, place: Place) -> dict[int, Frame]:
     """Return a viewing's frames by row, on the signal's clock; a row without times is NaN."""
-    rows = marks[(marks[list(HEADERS)] == place.names).all(axis=1)]
-    times = rows[["start", "end"]].to_numpy() * time_scale(rows, place.signal)
+    rows = marks[marks["signal"] == place.signal.name]
+    own = (rows[list(HEADERS)] == place.names).all(axis=1).to_numpy()
+    rows, times = rows[own], mark_times(rows, place.signal)[own]
     return dict(zip(rows["row"].tolist(), map(tuple, times.tolist()), strict=True))
 
 

@@ -4,18 +4,20 @@ import csv
 import io
 import json
 import re
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 
 from ilpmine.io.signals.marks import HEADERS
-from ilpmine.io.signals.signal import time_label
 from ilpmine.io.tables.files import read_text
 from ilpmine.io.tables.intervals import END_NAMES, START_NAMES
+from ilpmine.io.tables.spelling import stated_spelling
 from ilpmine.io.tables.table import read_table
 
 Frame = tuple[float, float]
+Label = Callable[[float], float | str]
 
 COLUMNS = {**HEADERS, "start": START_NAMES, "end": END_NAMES}
 _DELETED = "# deleted: "
@@ -24,8 +26,8 @@ _DELETED = "# deleted: "
 class MarksSheet:
     """Every cell of the file, titles and comments too. Rows count from 1, as in messages."""
 
-    def __init__(self, path: Path | None, is_datetime: bool) -> None:
-        self._is_datetime = is_datetime
+    def __init__(self, path: Path | None, label: Label) -> None:
+        self._label = label
         self.new_times: dict[int, Frame] = {}
         self.deleted: set[int] = set()
         self._comments: dict[int, list[str]] = {}
@@ -37,7 +39,8 @@ class MarksSheet:
 
     def _load(self, path: Path) -> None:
         table = read_table(path, [name for names in COLUMNS.values() for name in names])
-        text, self._top = read_text(path).rstrip("\0\x1a"), len(table.preamble)
+        text = read_text(path, stated_spelling().encoding).rstrip("\0\x1a")
+        self._top = len(table.preamble)
         self._newline = "\r\n" if "\r\n" in text else "\n"
         self._delimiter = table.delimiter
         self._records = list(csv.reader(io.StringIO(text, newline=""), delimiter=self._delimiter))
@@ -83,7 +86,7 @@ class MarksSheet:
         mark = "," if any(re.fullmatch(r"\s*-?\d+,\d+\s*", cell) for cell in typed) else "."
         for row, frame in times.items():
             for column, time in zip(columns, frame, strict=True):
-                self._records[row - 1][column] = _spelled(time, self._is_datetime, mark)
+                self._records[row - 1][column] = _spelled(time, self._label, mark)
 
     def text(self, times: dict[int, Frame]) -> str:
         self._spell(times)
@@ -102,9 +105,9 @@ def _deleted_cells(cells: list[str]) -> list[str]:
     return []
 
 
-def _spelled(time: float, is_datetime: bool, decimal_mark: str) -> str:
+def _spelled(time: float, label: Label, decimal_mark: str) -> str:
     if np.isnan(time):
         return ""
-    if is_datetime:
-        return str(time_label(time, True))
+    if isinstance(text := label(time), str | int):
+        return str(text)
     return np.format_float_positional(time, trim="-").replace(".", decimal_mark)

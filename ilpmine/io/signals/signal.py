@@ -188,8 +188,3 @@ def _in_order(table: Table, times: Times) -> Floats:
             "They keep their place and take the latest time."
         )
     return clock.time
-
-
-def time_label(time: float, is_datetime: bool) -> float | str:
-    """Return a time as a number, or as `YYYY-MM-DD hh:mm:ss` if it is a date-time."""
-    return Timescale("datetime" if is_datetime else "number").label(time)

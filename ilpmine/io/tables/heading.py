@@ -138,10 +138,11 @@ def _stacked(rows: Rows, width: int) -> Heading | None:
     column = min(axes.index(axis) for axis in "xy")
     above = [*takewhile(lambda level: any(level[column:]), rows[:at][::-1])][::-1]
     levels = _name_levels(rows, above, column)
-    is_vector = levels and len(levels[-1]) > column + 1 and levels[-1][column]
-    is_vector = is_vector and levels[-1][column + 1] in ("", levels[-1][column])
-    is_labelled = is_vector and (not levels[-1][0] or not row[0] or levels[-1][column + 1])
-    if not column or not (is_labelled or (is_vector and axes.count("x") > 1)):
+    owners = [*(levels[-1] if levels else ()), *[""] * (column + 2)]
+    if not column or not owners[column] or owners[column + 1] not in ("", owners[column]):
+        return None
+    # One triple below `Participant, P01` is an ordinary table with a preamble.
+    if axes.count("x") == 1 and owners[0] and row[0] and not owners[column + 1]:
         return None
     names = _joined(levels, [*row, *[""] * (width - len(row))], column, _length_unit(rows[:at]))
     while len(names) > width and not names[-1]:

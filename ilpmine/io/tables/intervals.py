@@ -134,8 +134,8 @@ def read_intervals(
 
     Returns:
         The text columns, `start` and `end` on the scale of `Signal.time`, and `row`, the row's
-        number in the file. `attrs` has `source` (for messages), `is_datetime`, and `time_unit_s`
-        (None unless the header states a unit).
+        number in the file. `attrs` has `source` (for messages), the `headers`, an `example` of a
+        start as written, `timescale`, and `time_unit_s` (None unless a unit is known).
     """
     names = {c: (c, *(aliases or {}).get(c, ())) for c in (*text_columns, *optional)}
     expected = [*START_NAMES, *END_NAMES, *(each for group in names.values() for each in group)]
@@ -162,7 +162,10 @@ def read_intervals(
     frame.attrs = {
         "source": table.name,
         "timescale": start.scale,
-        "is_datetime": start.kind == "datetime",
+        "headers": table.columns,
+        "example": next(
+            iter(table.part(np.flatnonzero(start.values > -np.inf)[:1]).text(pair[0])), ""
+        ),
         "time_unit_s": start.unit_s,
     }
     return frame

@@ -171,7 +171,7 @@ def is_second_clock(header: str, values: Floats, time: Floats) -> bool:
     return bool((follows and (steps >= 0).mean() > 0.98) or (steps == 1).mean() > 0.95)
 
 
-def _readings_on(times: Floats, written: Timescale, clock: Timescale) -> list[Floats]:
+def readings_on(times: Floats, written: Timescale, clock: Timescale) -> list[Floats]:
     """Return the ways to put times on a recording's clock, the likeliest first.
 
     Times without a zone are the wearer's local time, if either side has none.
@@ -181,9 +181,7 @@ def _readings_on(times: Floats, written: Timescale, clock: Timescale) -> list[Fl
         if moments is None:
             return []
         is_local = _lie_in(times, _DAY_NUMBERS)
-        return _readings_on(
-            moments, Timescale("datetime", zone=None if is_local else Zone()), clock
-        )
+        return readings_on(moments, Timescale("datetime", zone=None if is_local else Zone()), clock)
     if written.is_datetime != clock.is_datetime:
         return []
     if not clock.is_datetime:
@@ -205,7 +203,7 @@ def on_clock(
     is_time_of_day = written.kind == "clock" and clock.is_datetime and span[1] - span[0] < DAY_S
     if is_time_of_day:
         times, written = times + clock.local(span[0]) // DAY_S * DAY_S, Timescale("datetime")
-    found = _readings_on(times.ravel(), written, clock)[: 1 if is_time_of_day else 2]
+    found = readings_on(times.ravel(), written, clock)[: 1 if is_time_of_day else 2]
     if clock.passes_midnight or is_time_of_day:
         found = [np.where(each < span[0] - HOUR_S, each + DAY_S, each) for each in found]
     slack = max(0.02 * (span[1] - span[0]), 1.0)

@@ -40,8 +40,12 @@ class Timescale:
 
     def label(self, time: float) -> float | str:
         """Return a time for JSON and display: a number, or text like the file's."""
-        value = self.column(np.array([time], dtype=float)).iloc[0]
-        return value.item() if self.kind == "number" else str(value)
+        return self.labels(np.array([time], dtype=float))[0]
+
+    def labels(self, times: Floats) -> list[float | str]:
+        """Return the `label` of each time."""
+        column = self.column(times)
+        return column.tolist() if self.kind == "number" else [*map(str, column)]
 
     def column(self, times: Floats) -> pd.Series:
         """Return times for a table: numbers, `hh:mm:ss`, or date-times with any written offset."""

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta, tzinfo
 from functools import cache
 from typing import Literal
 from zoneinfo import available_timezones
@@ -56,6 +57,30 @@ class Zone:
         return Zone(self.changes[first:last], self.offsets[first : last + 1], self.origin)
 
 
+class ZoneInfoOf(tzinfo):
+    """A zone for libraries that want a `tzinfo`."""
+
+    def __init__(self, zone: Zone) -> None:
+        self._zone = zone
+
+    def utcoffset(self, local: datetime | None) -> timedelta:
+        seconds = local.replace(tzinfo=UTC).timestamp() if local else 0.0
+        passes = self._zone.moments(np.array([seconds, seconds]))
+        return timedelta(seconds=seconds - passes[local.fold if local else 0])
+
+    def fromutc(self, moment: datetime) -> datetime:
+        offset = timedelta(
+            seconds=float(self._zone.offset_at(moment.replace(tzinfo=UTC).timestamp()))
+        )
+        return (moment + offset).replace(fold=int(self.utcoffset(moment + offset) != offset))
+
+    def dst(self, local: datetime | None) -> None:
+        return None
+
+    def tzname(self, local: datetime | None) -> None:
+        return None
+
+
 def written_zone(moments: Floats, offsets: Floats) -> Zone:
     """Return the zone that times with these offsets show."""
     known = np.flatnonzero(~np.isnan(moments))
@@ -106,7 +131,7 @@ def named_zone(name: str) -> Zone:
             f"{quoted(name)} is not a time zone.{suggestion(name, known.values())} "
             "Name one like Europe/Berlin, or give an offset like +09:00."
         )
-    days = np.arange(_LAST_DAY) * DAY_S
+    days = np.arange(0, _LAST_DAY * DAY_S, DAY_S, dtype=np.float64)
     changing = days[np.flatnonzero(np.diff(_offsets(days, key)))]
     moments = np.append(0, changing[:, None] + np.arange(0, DAY_S + 1, HOUR_S / 4))
     found = written_zone(moments, _offsets(moments, key))

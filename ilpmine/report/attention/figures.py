@@ -8,7 +8,7 @@ from ilpmine.attention.evaluation import Evaluation
 from ilpmine.attention.suggestions import Suggestions
 from ilpmine.report.attention.view import METHOD_NAMES
 from ilpmine.report.kit.chart import Chart, Guide, Line, Note, Readings, Row, Spans, roc_chart
-from ilpmine.report.kit.signal_charts import column_lines, signal_chart
+from ilpmine.report.kit.signal_charts import column_lines, on_time_axis, signal_chart
 from ilpmine.report.kit.style import GREEN, MUTED, colour
 
 _FEATURES_DRAWN = 10
@@ -69,9 +69,7 @@ def region_charts(found: Suggestions, most_columns: int, most: int) -> list[Char
         ]
         title, unit = f"{rank}: score {region.score:.2f}", "Share of its range" * is_scaled
         marks = [_shading(found), *lines]
-        charts.append(
-            Chart(title, marks, "", unit, (start, end), None, 130, x_is_date=signal.is_datetime)
-        )
+        charts.append(on_time_axis(Chart(title, marks, "", unit, (start, end), None, 130), signal))
     return charts
 
 

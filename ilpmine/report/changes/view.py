@@ -43,13 +43,14 @@ def _table(found: FoundChanges) -> RenderableType:
     tested = found.method == "auto"
     last = ("Kind", ">Strength") if tested else (">Score",)
     table = new_table(">Row", ">Time", "Column", ">Mean", ">SD", *last)
+    table.columns[1].no_wrap = True
     strongest = sorted(found.records, key=lambda record: -record["strength"])[:_MOST_LISTED]
     for record in sorted(strongest, key=lambda record: record["index"]):
         time, strength = record["time"], record["strength"]
         add_row(
             table,
             record["index"],
-            time if isinstance(time, str) else f"{time:.13g}",
+            time if isinstance(time, str | int) else f"{time:.13g}",
             record["column"],
             _from_to(record, "mean"),
             _from_to(record, "sd"),

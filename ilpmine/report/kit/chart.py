@@ -15,6 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ilpmine.core.types import Floats
+from ilpmine.io.tables.zones import Zone
 from ilpmine.report.kit.samples import broken_at_gaps, packed, thinned, usual_step
 from ilpmine.report.kit.style import BLUE, GREY
 
@@ -135,7 +136,8 @@ class Row(Mark):
 class Chart:
     """One panel. Ranges left as None follow the marks.
 
-    `x_is_clock` writes seconds as m:ss, and `x_is_date` as the date-times that a file gave.
+    `x_is_clock` writes seconds as m:ss, and `x_is_date` as the date-times that a file gave: in
+    the local time of `x_zone`, if there is one.
     """
 
     title: str
@@ -147,6 +149,7 @@ class Chart:
     height_px: int = 190
     x_is_clock: bool = False
     x_is_date: bool = False
+    x_zone: Zone | None = None
 
 
 def roc_chart(title: str, curves: Sequence[Line], x_label: str, y_label: str) -> Chart:
@@ -157,7 +160,8 @@ def roc_chart(title: str, curves: Sequence[Line], x_label: str, y_label: str) ->
 
 def chart_json(chart: Chart, most_samples: int = FIXED_SAMPLES) -> dict[str, Any]:
     """Return a chart as `chart.js` reads it."""
-    return {**vars(chart), "marks": [_mark_json(mark, most_samples) for mark in chart.marks]}
+    marks = [_mark_json(mark, most_samples) for mark in chart.marks]
+    return {**vars(chart), "marks": marks, "x_zone": chart.x_zone and vars(chart.x_zone)}
 
 
 def _mark_json(mark: Mark, most_samples: int) -> dict[str, Any]:

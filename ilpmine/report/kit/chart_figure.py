@@ -4,10 +4,13 @@ from __future__ import annotations
 
 import textwrap
 from collections.abc import Sequence
+from datetime import UTC
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from ilpmine.io.tables.timescale import Timescale
+from ilpmine.io.tables.zones import Zone, ZoneInfoOf
 from ilpmine.report.kit.chart import (
     Bars,
     Chart,
@@ -103,20 +106,22 @@ def _draw_chart(axes: Axes, chart: Chart, characters: int) -> None:
         decimals = 1 if np.any(axes.get_xticks().round(6) % 1) else 0
         axes.xaxis.set_major_formatter(lambda seconds, _: clock_text(seconds, decimals))
     if chart.x_is_date:
-        _label_dates(axes, max(4, characters // 14))
+        _label_dates(axes, chart.x_zone, max(4, characters // 14))
     for mark in chart.marks:
         if isinstance(mark, Spans):
             _name_spans(axes, mark, characters)
     _draw_heading(axes, chart, characters)
 
 
-def _label_dates(axes: Axes, most: int) -> None:
+def _label_dates(axes: Axes, zone: Zone | None, most: int) -> None:
     from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 
     in_days: Any = (lambda seconds: seconds / 86400, lambda days: days * 86400)
     dates = axes.secondary_xaxis("bottom", in_days).xaxis
-    dates.set_major_locator(AutoDateLocator(minticks=most // 2, maxticks=most + 2))
-    dates.set_major_formatter(ConciseDateFormatter(dates.get_major_locator()))
+    local = ZoneInfoOf(zone) if zone else UTC
+    dates.set_major_locator(AutoDateLocator(local, minticks=most // 2, maxticks=most + 2))
+    dates.set_major_formatter(ConciseDateFormatter(dates.get_major_locator(), local))
+    dates.set_label_text(Timescale("datetime", zone=zone).zone_name(*axes.get_xlim()))
     axes.set_xticks([])
 
 

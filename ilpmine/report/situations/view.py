@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from typing import TYPE_CHECKING
 
 from rich.console import Group, RenderableType
@@ -75,14 +76,17 @@ def model_view(model: SituationModel) -> RenderableType:
     )
 
 
+def _to_tenths(time: re.Match[str]) -> str:
+    return f"{time[1]}.{time[2] or 0}"
+
+
 def labelling_view(labelling: Labelling) -> RenderableType:
     """The first segments, and the time in each situation."""
     several = labelling.in_seconds["signal"].nunique() > 1
     shown = labelling.in_seconds[:_SEGMENTS_SHOWN]
     table = new_table(*["Signal"] * several, ">Start", ">Lasts", "Situation", ">Score", "")
-    for row in shown.itertuples():
-        start = labelling.time_label(row.start)
-        cells = [start[:21].ljust(20, ".").ljust(21, "0") if isinstance(start, str) else start]
+    for row, start in zip(shown.itertuples(), labelling.segments["start"], strict=False):
+        cells = [re.sub(r"(:\d\d:\d\d)(?:\.(\d)\d*)?", _to_tenths, str(start))]
         cells += [duration(row.end - row.start), row.label, f"{row.score:.2f}"]
         add_row(
             table,

@@ -124,7 +124,7 @@ const Charts = (() => {
   function xTicks(chart, { x, xRange, width, left, right, tickText = Axes.tickText }) {
     for (let pixels = 52; ; pixels *= 1.3) {
       const step = Axes.roundStep((xRange[1] - xRange[0]) * pixels / width, chart.x_is_clock || chart.x_is_date);
-      const ticks = Axes.multiples(step, xRange).map((value, i) => {
+      const ticks = Axes.ticks(chart, step, xRange).map((value, i) => {
         const text = tickText(chart, value, step, i), length = textWidth(text);
         const from = clamp(x(value) - length / 2, -left, width + right - length);
         return { at: x(value), text, from, to: from + length };

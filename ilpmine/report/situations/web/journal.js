@@ -9,7 +9,14 @@
   const data = dataOf("journal");
   const hasLabels = data.signals.some((signal) => signal.labels.length);
   const state = { signal: null, only: "", columns: firstColumns(data.signals[0].chart.marks) };
-  const timeText = (time) => (data.is_datetime ? stamp(time).slice(0, 19) : `${time.toFixed(1)} s`);
+  const timeText = ({ chart }, time) => (chart.x_is_date || chart.x_is_clock ? Axes.timeText(chart, time, 1) : `${time.toFixed(1)} s`);
+
+  // The sheet runs on the wearer's clock, so that 07:00 is in one place before and after it changes.
+  const onSheet = ({ chart }, spans) => spans.map(([start, end, ...rest]) => {
+    const [from, to] = [Axes.local(chart, start), Axes.local(chart, end)];
+    return [from, to > from ? to : from + end - start, ...rest];
+  });
+  for (const signal of data.signals) signal.worn = onSheet(signal, signal.recorded);
   const mainSpans = (signal) => (data.model_name ? signal.segments : signal.labels);
 
   /** A few columns from across the table, and the last, which is the change score. */
@@ -26,7 +33,7 @@
     const days = new Map();
     for (const signal of data.signals.toSorted((a, b) => a.recorded[0][0] - b.recorded[0][0])) {
       const touched = new Set();
-      for (const [start, end] of signal.recorded) {
+      for (const [start, end] of signal.worn) {
         for (let day = Math.floor(start / DAY); day * DAY < end - 1e-3; day++) touched.add(day);
       }
       for (const day of touched) {
@@ -46,7 +53,7 @@
     let [low, high] = [Infinity, 0];
     const limit = data.is_datetime ? DAY : Infinity;
     for (const { origin, signals } of rows) {
-      for (const [start, end] of signals.flatMap((signal) => signal.recorded)) {
+      for (const [start, end] of signals.flatMap((signal) => signal.worn)) {
         if (end <= origin || start >= origin + limit) continue;
         [low, high] = [Math.min(low, Math.max(start - origin, 0)), Math.max(high, Math.min(end - origin, limit))];
       }
@@ -74,9 +81,9 @@
 
   function rowCharts({ origin, signals }) {
     const strip = (marks, height_px) => ({ marks, height_px, x_range: [origin + LOW, origin + HIGH] });
-    const recorded = { type: "Spans", ...ends(signals.flatMap((signal) => signal.recorded)), colour: RECORDED };
-    const tall = strip([recorded, ...bySituation(signals.flatMap(mainSpans), { type: "Spans" })], rows.length > 16 ? 12 : 20);
-    const thin = strip(bySituation(signals.flatMap((signal) => signal.labels), { type: "Spans" }), 6);
+    const recorded = { type: "Spans", ...ends(signals.flatMap((signal) => signal.worn)), colour: RECORDED };
+    const tall = strip([recorded, ...bySituation(signals.flatMap((signal) => onSheet(signal, mainSpans(signal))), { type: "Spans" })], rows.length > 16 ? 12 : 20);
+    const thin = strip(bySituation(signals.flatMap((signal) => onSheet(signal, signal.labels)), { type: "Spans" }), 6);
     return data.model_name && hasLabels ? [tall, thin] : [tall];
   }
 
@@ -85,13 +92,13 @@
     const title = row.signals.map(({ name }) => name).join(", "), whole = [row.origin + LOW, row.origin + HIGH];
     append(row.element, "button", { type: "button", textContent: row.title, title, onclick: () => open(row.signals[0], whole) });
     const plot = row.plot = new Plot(append(row.element, "div"), { look: { left: 0, isBare: true } });
-    const signalAt = (time) => row.signals.findLast((signal) => signal.recorded[0][0] <= time) ?? row.signals[0];
+    const signalAt = (time) => row.signals.findLast((signal) => signal.worn[0][0] <= time) ?? row.signals[0];
     row.view = append(plot.overlay, "div", { className: "journal-view", hidden: true });
     plot.panels.onpointerdown = (down) => plot.select(down, (range) => open(signalAt(plot.timeAt(down)), range ?? whole));
     plot.panels.onpointermove = (event) => {
-      const time = plot.timeAt(event), signal = signalAt(time);
+      const signal = signalAt(plot.timeAt(event)), time = Axes.moment(signal.chart, plot.timeAt(event));
       const span = mainSpans(signal).find(([start, end]) => start <= time && time < end);
-      byId("pointed").textContent = [signal.name, timeText(time), ...(span ? [span[2]] : [])].join(" · ");
+      byId("pointed").textContent = [signal.name, timeText(signal, time), ...(span ? [span[2]] : [])].join(" · ");
     };
     plot.show(rowCharts(row));
   }
@@ -109,7 +116,8 @@
     viewer.show([ribbons, ...lanes].map((marks) => ({ ...chart, marks })), range);
   }
 
-  async function open(signal, [start, end]) {
+  async function open(signal, readings) {
+    const [start, end] = readings.map((reading) => Axes.moment(signal.chart, reading));
     state.signal = signal;
     [signal.chart] = await Plot.unpack([signal.chart]);
     if (signal !== state.signal) return;
@@ -126,9 +134,9 @@
 
   function showView() {
     const [start, end] = viewer.range, count = state.signal.changes.filter((time) => start <= time && time <= end).length;
-    byId("range").textContent = `${timeText(start)} to ${timeText(end)} · ${count} change${count === 1 ? "" : "s"}`;
+    byId("range").textContent = `${timeText(state.signal, start)} to ${timeText(state.signal, end)} · ${count} change${count === 1 ? "" : "s"}`;
     for (const row of rows) {
-      const [from, to] = viewer.range.map((time) => clamp(time, row.origin + LOW, row.origin + HIGH));
+      const [from, to] = viewer.range.map((time) => clamp(Axes.local(state.signal.chart, time), row.origin + LOW, row.origin + HIGH));
       row.plot.place(row.view, [from, to]).hidden = !row.signals.includes(state.signal) || to <= from;
       row.element.classList.toggle("open", !row.view.hidden);
     }
