@@ -98,17 +98,31 @@ class ShownResult(Result):
             self._write_rules(staging)
             (staging / "report.html").write_text(self.html(anonymise), encoding="utf-8")
 
-    def export(self, folder: str | Path, anonymise: bool = False) -> None:
-        """Write what a paper needs: the report, figures, methods, ELAN tiers and the rules."""
-        from ilpmine.report.mining.elan import export_elan
+    def export(
+        self,
+        folder: str | Path,
+        anonymise: bool = False,
+        *,
+        video: str | Path | None = None,
+        review: str | Path | None = None,
+    ) -> None:
+        """Write what a paper needs: the report, figures, methods, ELAN tiers and the rules.
+
+        The ELAN files link the videos that `video` names, and hold the answers and use the
+        offsets of the file `review`.
+        """
+        from ilpmine.report.mining.elan import elan_source, export_elan
         from ilpmine.report.mining.figures import export_figures
 
+        if anonymise and (video or review):
+            raise InputError("Videos and answers name people. Leave them out, or --anonymise.")
         shown = self._presented(anonymise)
+        linked, links = elan_source(shown, Path(folder, "elan"), video, review)
         with stage("Exporting"), output_folder(Path(folder), "set of exports") as staging:
             (staging / "report.html").write_text(self.html(anonymise), encoding="utf-8")
             (staging / "methods.txt").write_text(self.methods() + "\n", encoding="utf-8")
             export_figures(shown, staging / "figures")
-            export_elan(shown, staging / "elan")
+            export_elan(linked, staging / "elan", links)
             self._write_rules(staging)
 
     def _write_rules(self, folder: Path) -> None:

@@ -5,7 +5,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from ilpmine.api.result import AppliedResult, MiningResult, SharedRules
+from ilpmine.api.result import AppliedResult, MiningResult, SharedRules, ShownResult
 from ilpmine.core.errors import InputError
 from ilpmine.core.progress import warn
 from ilpmine.io.store.records import stored_kind
@@ -36,9 +36,19 @@ def load_result(folder: str | Path) -> Any:
     return result
 
 
-def export(result: str | Path, out: str | Path, *, anonymise: bool = False) -> None:
+def export(
+    result: str | Path,
+    out: str | Path,
+    *,
+    anonymise: bool = False,
+    video: str | Path | None = None,
+    review: str | Path | None = None,
+) -> None:
     """Write a saved result's report, figures, methods text, ELAN tiers and rules into `out`."""
     saved = load_result(result)
     if not hasattr(saved, "export"):
         raise InputError(f"{result} has nothing more to export. Give a folder that `mine` wrote.")
-    saved.export(out, anonymise)
+    links = {name: given for name, given in (("video", video), ("review", review)) if given}
+    if links and not isinstance(saved, ShownResult):
+        raise InputError(f"{result} has no moments. Leave out --video and --review.")
+    saved.export(out, anonymise, **links)

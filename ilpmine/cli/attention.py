@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from ilpmine.cli.common import Jobs, JsonFlag, Scheduler, Seed, emit, session
+from ilpmine.cli.common import Browser, Jobs, JsonFlag, Port, Scheduler, Seed, emit, serve, session
 
 app = typer.Typer(help="Learn where viewers look in long signals, and suggest where to look.")
 
@@ -29,28 +29,16 @@ Plot = Annotated[
 def mark(
     folder: Folder,
     viewer: Annotated[str, typer.Option(metavar="NAME", help="The name to start with.")] = "",
-    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes a free port.")] = 0,
-    browser: Annotated[bool, typer.Option(help="Open the page, if run in a terminal.")] = True,
+    port: Port = 0,
+    browser: Browser = True,
     as_json: JsonFlag = False,
 ) -> None:
     """Serve a page, on this machine only, for drawing frames over the signals."""
-    import contextlib
-    import sys
-    import threading
-    import webbrowser
-
     from ilpmine.api import attention
 
     with session():
         server = attention.mark(folder, viewer=viewer, port=port)
-    if as_json:
-        emit(as_json, lambda: {"url": server.url}, str)
-    else:
-        typer.echo(f"Mark signals at {server.url}\nMarks are saved at once. Ctrl-C stops.")
-    if browser and sys.stdout.isatty():
-        threading.Thread(target=webbrowser.open, args=(server.url,), daemon=True).start()
-    with contextlib.closing(server.socket), contextlib.suppress(KeyboardInterrupt):
-        server.serve_forever()
+    serve(server, "Mark signals at {}\nMarks are saved at once. Ctrl-C stops.", browser, as_json)
 
 
 @app.command()

@@ -2,13 +2,16 @@
 
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
-from typing import Annotated, Any
+from contextlib import ExitStack, closing, contextmanager, suppress
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from ilpmine.cli.interrupts import EXIT_INTERRUPTED
 from ilpmine.core.errors import InputError, InternalError
+
+if TYPE_CHECKING:
+    from ilpmine.report.kit.server import LocalServer
 
 JsonFlag = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")]
 Seed = Annotated[int, typer.Option(min=0, max=2**32 - 1, help="Seed for everything random.")]
@@ -21,6 +24,12 @@ Scheduler = Annotated[
 ]
 Trust = Annotated[
     bool, typer.Option("--trust", help="Run the Prolog files without the sandbox or time bounds.")
+]
+Port = Annotated[int, typer.Option(min=0, max=65535, help="0 takes a free port.")]
+Browser = Annotated[bool, typer.Option(help="Open the page, if run in a terminal.")]
+Video = Annotated[
+    str | None,
+    typer.Option(metavar="PATTERN", help="The videos: a folder, or such as v/{session}.mp4"),
 ]
 
 EXIT_BAD_INPUT = 2
@@ -61,3 +70,18 @@ def emit(as_json: bool, payload: Callable[[], Any], view: Callable[[], Any]) -> 
         from rich.console import Console
 
         Console(file=sys.stdout, markup=False, highlight=False, emoji=False).print(view())
+
+
+def serve(server: "LocalServer", greeting: str, browser: bool, as_json: bool) -> None:
+    """Print a page's address, at the `{}` of `greeting`, and serve it until Ctrl-C."""
+    import threading
+    import webbrowser
+
+    if as_json:
+        emit(as_json, lambda: {"url": server.url}, str)
+    else:
+        typer.echo(greeting.format(server.url))
+    if browser and sys.stdout.isatty():
+        threading.Thread(target=webbrowser.open, args=(server.url,), daemon=True).start()
+    with closing(server.socket), suppress(KeyboardInterrupt):
+        server.serve_forever()

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from ilpmine.cli.common import Jobs, JsonFlag, Scheduler, Seed, Trust, emit, session
+from ilpmine.cli.common import Jobs, JsonFlag, Scheduler, Seed, Trust, Video, emit, session
 
 if TYPE_CHECKING:
     from ilpmine.api.result import ShownResult
@@ -39,6 +39,10 @@ def demo(
         from ilpmine.api import mining
 
         _print(mining.demo(out), out, as_json)
+        if out is None and not as_json:
+            typer.echo(
+                "\nFor the full report, with charts: ilpmine demo --out demo; open demo/report.html"
+            )
 
 
 @app.command()
@@ -118,12 +122,21 @@ def apply(
 
 
 @app.command()
-def export(saved: Saved, out: Out, anonymise: Anonymise = False, as_json: JsonFlag = False) -> None:
+def export(
+    saved: Saved,
+    out: Out,
+    anonymise: Anonymise = False,
+    video: Video = None,
+    review: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Answers to put in the ELAN files.")
+    ] = None,
+    as_json: JsonFlag = False,
+) -> None:
     """Write a result's figures, methods text, ELAN tiers and rules.json."""
     with session():
         from ilpmine.api import saved as results
 
-        results.export(saved, out, anonymise=anonymise)
+        results.export(saved, out, anonymise=anonymise, video=video, review=review)
         emit(as_json, lambda: {"out": str(out)}, lambda: f"Wrote the exports to {out}")
 
 

@@ -4,6 +4,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +12,8 @@ import pandas as pd
 
 from ilpmine.core.errors import InputError
 from ilpmine.io.problems import Problems, counted, listed, quoted, suggestion
-from ilpmine.io.study.events import CodingFile, Event
+from ilpmine.io.study.answers import answers_in
+from ilpmine.io.study.events import Answer, CodingFile, Event
 from ilpmine.io.study.formats import coding_suffixes, read_coding_file
 from ilpmine.io.study.patterns import FoundFile, find_files
 from ilpmine.io.study.sessions import match_sessions
@@ -257,8 +259,13 @@ def selected(events: list[Event], names: Sequence[str]) -> list[Event]:
     return [event for event in events if (event.tier, event.label) in wanted]
 
 
-def read_codings(folder: Path, settings: StudySettings, problems: Problems) -> Codings | None:
-    """Read the files that `[codings]` names. Return None if none, or if any is unreadable."""
+def read_codings(
+    folder: Path, settings: StudySettings, problems: Problems, answers: list[Answer]
+) -> Codings | None:
+    """Read the files that `[codings]` names. Return None if none, or if any is unreadable.
+
+    What reviews there are go into `answers`.
+    """
     section, own = settings.codings, Problems()
     if not section.files and (section.subtasks or section.errors or section.raters):
         own.add('study.toml: [codings] lacks files, such as "codings/{session}.eaf". Add it.')
@@ -267,11 +274,22 @@ def read_codings(folder: Path, settings: StudySettings, problems: Problems) -> C
         with own.gather():
             file = read_coding_file(found.path, settings)
             own.warnings += file.warnings
-            parts += _by_session_and_rater(file, found)
+            answers += answers_in(file, found)
+            if file.answers is None or _has_named(file, section):
+                parts += _by_session_and_rater(file, found)
+    if answers and not (parts or own.found or section.subtasks):
+        problems.include(own)
+        return None
     if section.files and not own.found:
         own.add(*_selection_problems(parts, section))
     problems.include(own)
     return Codings(parts, section) if section.files and not own.found else None
+
+
+def _has_named(file: CodingFile, section: CodingSettings) -> bool:
+    """Whether a file of answers also holds a coding that study.toml asks for."""
+    names = [*section.subtasks, *section.errors, *chain(*section.raters.values())]
+    return any(_is_named(t, names) for t in file.tiers or []) or bool(selected(file.events, names))
 
 
 def _coding_files(folder: Path, patterns: Collection[str], problems: Problems) -> list[FoundFile]:

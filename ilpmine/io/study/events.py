@@ -40,6 +40,23 @@ class Event:
         return self.label.casefold() in _DENIALS
 
 
+@dataclass(frozen=True, slots=True)
+class Answer:
+    """What a reviewer said of one segment, or an error that they added. Times are on the trace's
+    clock unless `is_on_video`. `verdict` is empty where they were asked and have not answered.
+    """
+
+    verdict: str
+    kind: str
+    start: float
+    end: float
+    place: str
+    session: str
+    rater: str
+    is_blind: bool = False
+    is_on_video: bool = False
+
+
 @dataclass
 class CodingFile:
     """The events of one file.
@@ -47,6 +64,7 @@ class CodingFile:
     Attributes:
         tiers: Every tier, with or without events, if the format lists them.
         is_plain: Whether it is a user's own table, whose rows are errors unless said otherwise.
+        answers: Those of a review, if the file holds one.
     """
 
     path: Path
@@ -54,3 +72,4 @@ class CodingFile:
     tiers: list[str] | None = None
     warnings: list[str] = field(default_factory=list)
     is_plain: bool = False
+    answers: list[Answer] | None = None

@@ -10,6 +10,7 @@ from ilpmine.core.errors import InputError
 from ilpmine.io.problems import Problems, listed, quoted, readable, suggestion
 from ilpmine.io.study import codings
 from ilpmine.io.study.cutting import whole_sessions
+from ilpmine.io.study.events import Answer
 from ilpmine.io.study.formats import LayoutFormat, find_layout, log_suffixes
 from ilpmine.io.study.logs import open_log, read_samples
 from ilpmine.io.study.offsets import read_offsets
@@ -42,6 +43,7 @@ class Outline:
     table: str = ""
     folder: Path = Path()
     coded: codings.Codings | None = None
+    answers: list[Answer] = field(default_factory=list)
 
 
 def read_outline(folder: Path, settings: StudySettings, problems: Problems) -> Outline:
@@ -58,7 +60,7 @@ def read_outline(folder: Path, settings: StudySettings, problems: Problems) -> O
             files = name_logs(logs, outline.trace_pattern, problems)
             outline.traces, outline.participants = {**files.paths}, files.participants
     gone = _leave_out_traces(outline, settings.leave_out)
-    coded = codings.read_codings(folder, settings, problems)
+    coded = codings.read_codings(folder, settings, problems, outline.answers)
     with problems.gather():
         if settings.codings.subtasks:
             outline.segments = None

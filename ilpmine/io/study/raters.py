@@ -1,5 +1,7 @@
 """From several raters' labels to one."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 
@@ -25,9 +27,12 @@ def consensus(ratings: pd.DataFrame, rule: str) -> pd.Series:
 
 
 def join_ratings(
-    segments: pd.DataFrame, rule: str, problems: Problems
+    segments: pd.DataFrame, rule: str, problems: Problems, reviewers: Sequence[str] = ()
 ) -> tuple[pd.DataFrame, pd.DataFrame | None]:
-    """Return the segments with `micro_error` settled, and the ratings if there are several."""
+    """Return the segments with `micro_error` settled, and the ratings if there are several.
+
+    `reviewers` saw flagged segments more than others, so they have no vote beside a full coding.
+    """
     columns = [c for c in segments.columns if isinstance(c, WorkingColumn) and c.rater]
     ratings = segments[columns].set_axis([column.rater for column in columns], axis=1)
     segments = segments.drop(columns=columns)
@@ -42,8 +47,11 @@ def join_ratings(
         if "micro_error" in segments:
             problems.warn("The raters' codings take the place of the column micro_error.")
             segments = segments.rename(columns={"micro_error": "input_micro_error"})
-        segments["micro_error"] = consensus(ratings, rule)
-        disputed = ((ratings.mean(axis=1) == 0.5) & (rule == "majority")).to_numpy()
+        votes = ratings.copy()
+        if reviewers and rule in RULES:
+            votes.loc[ratings.drop(columns=reviewers).notna().any(axis=1), reviewers] = np.nan
+        segments["micro_error"] = consensus(votes, rule)
+        disputed = ((votes.mean(axis=1) == 0.5) & (rule == "majority")).to_numpy()
     elif "micro_error" not in segments:
         segments["micro_error"] = np.nan
     uncoded = segments["micro_error"].isna().to_numpy() & ~disputed

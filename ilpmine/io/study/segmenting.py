@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ilpmine.io.problems import Problems, listed
+from ilpmine.io.study.answers import with_answers
 from ilpmine.io.study.checks import fit_segments
 from ilpmine.io.study.cutting import between_events, cut_segments
 from ilpmine.io.study.event_log import read_event_log
@@ -69,7 +70,9 @@ def settle_segments(
             segments, timed_errors = outline.coded.labelled(
                 segments, outline.video_offsets, settings.subtasks.is_automatic, problems
             )
-    segments, ratings = join_ratings(segments, settings.codings.consensus, problems)
+    rule, offsets = settings.codings.consensus, outline.video_offsets
+    segments, reviewers = with_answers(segments, outline.answers, offsets, rule, problems)
+    segments, ratings = join_ratings(segments, rule, problems, reviewers)
     if traces and (events is not None or settings.objects.file):
         with problems.gather():
             scene = read_scene(outline.folder, events, segments, traces, settings, problems)

@@ -20,9 +20,9 @@ _YES = "yes y true t ja j wahr oui vrai si sí verdadero はい あり 有"
 _NO = "no n false f nein falsch non faux falso いいえ なし 無"
 
 MISSING = frozenset(["", *_MISSING_WORDS.split()])
-NO_WORDS = frozenset(_NO.split())
+YES_WORDS, NO_WORDS = frozenset(_YES.split()), frozenset(_NO.split())
 _INFINITE = frozenset({"inf", "-inf", "+inf", "infinity", "-infinity", "∞", "-∞"})
-_FLAGS = dict.fromkeys(_YES.split(), 1.0) | dict.fromkeys(NO_WORDS, 0.0)
+_FLAGS = dict.fromkeys(YES_WORDS, 1.0) | dict.fromkeys(NO_WORDS, 0.0)
 
 _INVISIBLE = "\ufeff\u200b"  # Spaces of no width, which come with pasted text.
 _PLAIN = r"^[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?$"

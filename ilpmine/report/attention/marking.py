@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import numpy as np
-from pydantic import BaseModel, Field, NonNegativeInt, ValidationError, field_validator
+from pydantic import BaseModel, Field, NonNegativeInt, field_validator
 
 from ilpmine.attention.suggestions import Suggestions
 from ilpmine.core.errors import InputError
@@ -17,7 +17,7 @@ from ilpmine.io.signals.marks_file import FrameChange, MarksFile, Place, frames_
 from ilpmine.io.signals.signal import Signal, read_signal
 from ilpmine.report.kit.chart import Chart, Readings, chart_json
 from ilpmine.report.kit.page import render_page
-from ilpmine.report.kit.server import LocalServer, scope_of
+from ilpmine.report.kit.server import LocalServer, parsed, scope_of
 from ilpmine.report.kit.signal_charts import column_lines, signal_chart
 
 VIEWS = ("line", "three-axis", "composite", "bar", "box")
@@ -60,7 +60,7 @@ def marking_server(folder: Path, viewer: str, port: int, suggester: Suggester) -
         marks_name=desk.marks.path.name,
     )
     actions = (desk.signal, desk.frames, desk.change, desk.dull, desk.suggest)
-    return LocalServer(page, {action.__name__: action for action in actions}, scope, port)
+    return LocalServer(page, actions, scope, port)
 
 
 class _Desk:
@@ -108,10 +108,7 @@ class _Desk:
         return {"regions": [vars(region) for region in found.regions], "basis": found.basis}
 
     def _parse(self, body: dict[str, Any]) -> tuple[_Request, Place]:
-        try:
-            request = _Request.model_validate(body)
-        except ValidationError as error:
-            raise InputError(f"The {error.errors()[0]['loc'][0]} cannot be used.") from None
+        request = parsed(_Request, body)
         if request.signal not in self.files or request.view not in VIEWS:
             raise InputError(
                 f"There is no {quoted(request.view)} view of {quoted(request.signal)}."

@@ -12,19 +12,22 @@ import re
 import secrets
 import socketserver
 import threading
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 from urllib.parse import parse_qs, urlsplit
+
+from pydantic import BaseModel, ValidationError
 
 from ilpmine.core.errors import InputError
 from ilpmine.core.resources import private_folder
 from ilpmine.io.store.records import to_json
 
 Action = Callable[[dict[str, Any]], Any]
+Request = TypeVar("Request", bound=BaseModel)
 
 MAX_REQUEST_BYTES = 16_384
 _HEADERS = {
@@ -37,7 +40,7 @@ _REFUSAL = "Open the whole address that ilpmine printed. What is not saved yet i
 
 
 class LocalServer(socketserver.ThreadingTCPServer):
-    """Serves `page` at `url`, and answers a JSON POST to `/NAME` with `actions[NAME](body)`.
+    """Serves `page` at `url`, and answers a JSON POST to `/NAME` with the action of that name.
 
     Servers of one `scope` keep their address, so that an open page outlives a restart.
     The page can play `files[N]` from `/files/N?token=...`; no other file is ever opened.
@@ -50,7 +53,7 @@ class LocalServer(socketserver.ThreadingTCPServer):
     def __init__(
         self,
         page: str,
-        actions: Mapping[str, Action],
+        actions: Sequence[Action],
         scope: str,
         port: int = 0,
         files: Sequence[Path] = (),
@@ -62,7 +65,8 @@ class LocalServer(socketserver.ThreadingTCPServer):
             raise InputError(f"Cannot use port {port} ({error}). Choose another, or 0.") from None
         if port or not last_port:
             _remember_address(scope, self.server_address[1], self.token)
-        self.page, self.actions, self.scope = page, actions, scope
+        self.page, self.scope = page, scope
+        self.actions = {action.__name__: action for action in actions}
         self.files = {f"/files/{number}": path for number, path in enumerate(files)}
         self.hosts = [f"{host}:{self.server_address[1]}" for host in ("127.0.0.1", "localhost")]
         self.url = f"http://{self.hosts[0]}/?token={self.token}"
@@ -80,6 +84,14 @@ class LocalServer(socketserver.ThreadingTCPServer):
     def __exit__(self, *_: object) -> None:
         self.shutdown()
         self.server_close()
+
+
+def parsed(model: type[Request], body: dict[str, Any]) -> Request:
+    """Check the body of a request."""
+    try:
+        return model.model_validate(body)
+    except ValidationError as error:
+        raise InputError(f"The {error.errors()[0]['loc'][0]} cannot be used.") from None
 
 
 def scope_of(kind: str, path: Path) -> str:

@@ -1,18 +1,28 @@
-"""Matches as ELAN tiers (EAF 3.0) on the video's clock, one file a session."""
+"""ELAN files (EAF 3.0) on the video's clock, one a session: the matches, and a tier of answers."""
 
+import mimetypes
+import os
 import re
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
+import numpy as np
 import pandas as pd
 
+from ilpmine.io.study.formats.elan import ANSWER_TYPE, OFFSET_PROPERTY, SESSION_PROPERTY
+from ilpmine.io.study.review_table import ADDED
 from ilpmine.report.mining.presentation import Presentation, Span
+from ilpmine.review.answer_file import AnswerFile, new_rows
+from ilpmine.review.videos import find_videos
 
 # An annotation's start and end in milliseconds, and its text.
 Annotation = tuple[int, int, str]
 
-_TIER_TYPE = "ilpmine"
+_TIER_TYPE, _ANSWER_TIER = "ilpmine", "Answers"
 _DOCUMENT = {
     "AUTHOR": "ilpmine",
     "DATE": "1970-01-01T00:00:00Z",  # the format demands a date, and a real one could identify
@@ -27,17 +37,45 @@ _NOT_IN_FILE_NAMES = re.compile(r'[\x00-\x1f\\/:*?"<>|]|^\.')
 _LONGEST_STEM = 60  # characters of up to four bytes, within the usual limit of 255 bytes
 
 
-def export_elan(shown: Presentation, folder: Path) -> list[Path]:
+@dataclass(frozen=True)
+class ElanLinks:
+    """Each session's video, the folder in which the files will end up, and a review's rows."""
+
+    videos: Mapping[str, Path] = field(default_factory=dict)
+    home: Path = Path()
+    answers: pd.DataFrame | None = None
+
+
+def elan_source(
+    shown: Presentation, home: Path, video: str | Path | None, review: str | Path | None
+) -> tuple[Presentation, ElanLinks]:
+    """Find the videos, and take the answers and corrected offsets of a review."""
+    result, videos = shown.result, find_videos(video, shown.result.segments)
+    if review is None:
+        return shown, ElanLinks(videos, home)
+    answers = AnswerFile(Path(review).expanduser(), result)
+    study = replace(result.study, video_offsets=result.study.video_offsets | answers.offsets())
+    return type(shown)(replace(result, study=study)), ElanLinks(videos, home, answers.read())
+
+
+def export_elan(shown: Presentation, folder: Path, links: ElanLinks | None = None) -> list[Path]:
     """Write SESSION.eaf for each session, with a tier for each rule, and return the files."""
     result, written = shown.result, dict[str, Path]()
     matches = dict(list(result.matches.groupby("session")))
+    links = links or ElanLinks()
+    rows = new_rows(result, "") if links.answers is None else links.answers
+    asked = dict(list(rows.groupby("session")))
     folder.mkdir(parents=True, exist_ok=True)
     for session, segments in result.segments.groupby("session"):
         tiers = _tiers(shown, session, segments, matches.get(session, result.matches[:0]))
         stem = _NOT_IN_FILE_NAMES.sub("_", session)[:_LONGEST_STEM]
         name = stem if stem.casefold() not in written else f"{stem} ({len(written)})"
         written[name.casefold()] = path = folder / f"{name}.eaf"
-        document = _document(tiers, segments["participant"].iloc[0])
+        tiers[_ANSWER_TIER] = _answer_tier(shown, session, asked.get(session, rows[:0]))
+        header = _header(session, shown.shift(session), links)
+        document = _document(
+            header, tiers, segments["participant"].iloc[0], "".join(rows["rater"][:1])
+        )
         ElementTree.indent(document)
         ElementTree.ElementTree(document).write(path, "UTF-8", xml_declaration=True)
     return list(written.values())
@@ -61,6 +99,40 @@ def _tiers(
     return {name: _on_video(spans, shift, sample_s) for name, spans in tiers.items()}
 
 
+def _answer_tier(shown: Presentation, session: str, rows: pd.DataFrame) -> list[Annotation]:
+    """The drawn segments with "?" or their answers. An added error answers for its segment."""
+    spans: dict[tuple[float, float], str] = {}
+    starts, ends = shown.of_session("segments", session, "start", "end")
+    for row in rows.sort_values("moment").itertuples():
+        nearest = np.abs(starts - row.start).argmin()
+        if row.drawn_as == ADDED:
+            nearest = np.maximum(starts - row.start, row.start - ends).argmin()
+        said = ": ".join(filter(None, [row.answer, row.error_type])) if row.answer else "?"
+        spans[starts[nearest], ends[nearest]] = said
+    ordered = sorted(spans)
+    following = [*(start for start, _ in ordered[1:]), np.inf]
+    apart = [
+        (s, min(e, limit), spans[s, e]) for (s, e), limit in zip(ordered, following, strict=False)
+    ]
+    return _on_video(apart, shown.shift(session), 0)
+
+
+def _header(session: str, shift_s: float, links: ElanLinks) -> Element:
+    header = Element("HEADER", MEDIA_FILE="", TIME_UNITS="milliseconds")
+    if video := links.videos.get(session):  # ELAN writes its URLs without escapes.
+        media_type = mimetypes.guess_type(video)[0] or "video/*"
+        url = f"file:///{video.as_posix().lstrip('/')}"
+        media = SubElement(header, "MEDIA_DESCRIPTOR", MEDIA_URL=url, MIME_TYPE=media_type)
+        with suppress(ValueError):  # They are on different drives.
+            relative = Path(os.path.relpath(video, links.home.resolve())).as_posix()
+            media.set(
+                "RELATIVE_MEDIA_URL", relative if relative.startswith("../") else f"./{relative}"
+            )
+    SubElement(header, "PROPERTY", NAME=SESSION_PROPERTY).text = _NOT_IN_XML.sub(" ", session)
+    SubElement(header, "PROPERTY", NAME=OFFSET_PROPERTY).text = repr(float(shift_s) + 0.0)
+    return header
+
+
 def _on_video(spans: list[Span], shift_s: float, shortest_s: float) -> list[Annotation]:
     """ELAN takes no negative time, no empty annotation and no overlap within a tier."""
     merged: list[Annotation] = []
@@ -74,9 +146,11 @@ def _on_video(spans: list[Span], shift_s: float, shortest_s: float) -> list[Anno
     return merged
 
 
-def _document(tiers: dict[str, list[Annotation]], participant: str) -> Element:
+def _document(
+    header: Element, tiers: dict[str, list[Annotation]], participant: str, rater: str
+) -> Element:
     document = Element("ANNOTATION_DOCUMENT", _DOCUMENT)
-    header = SubElement(document, "HEADER", MEDIA_FILE="", TIME_UNITS="milliseconds")
+    document.append(header)
     order = SubElement(document, "TIME_ORDER")
     listed = [(name, *each) for name, annotations in tiers.items() for each in annotations]
     SubElement(header, "PROPERTY", NAME="lastUsedAnnotationId").text = str(len(listed))
@@ -91,6 +165,7 @@ def _document(tiers: dict[str, list[Annotation]], participant: str) -> Element:
         SubElement(order, "TIME_SLOT", TIME_SLOT_ID=f"ts{position}", TIME_VALUE=str(time_ms))
     owner = {"LINGUISTIC_TYPE_REF": _TIER_TYPE, "PARTICIPANT": _NOT_IN_XML.sub(" ", participant)}
     elements = {name: SubElement(document, "TIER", owner, TIER_ID=name) for name in tiers}
+    elements[_ANSWER_TIER].attrib |= {"LINGUISTIC_TYPE_REF": ANSWER_TYPE, "ANNOTATOR": rater}
     for number, (name, _, _, text) in enumerate(listed):
         aligned = SubElement(
             SubElement(elements[name], "ANNOTATION"),
@@ -100,5 +175,6 @@ def _document(tiers: dict[str, list[Annotation]], participant: str) -> Element:
             TIME_SLOT_REF2=slots[number, 2],
         )
         SubElement(aligned, "ANNOTATION_VALUE").text = _NOT_IN_XML.sub(" ", text)
-    SubElement(document, "LINGUISTIC_TYPE", LINGUISTIC_TYPE_ID=_TIER_TYPE, TIME_ALIGNABLE="true")
+    for kind in (_TIER_TYPE, ANSWER_TYPE):
+        SubElement(document, "LINGUISTIC_TYPE", LINGUISTIC_TYPE_ID=kind, TIME_ALIGNABLE="true")
     return document

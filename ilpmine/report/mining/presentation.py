@@ -95,10 +95,12 @@ class Presentation(ABC):
 
     def shift(self, session: str) -> float:
         """What to add to a session's times to get the times that are shown."""
-        if session in self.result.study.video_offsets:
-            return self.result.study.video_offsets[session]
+        return self.result.study.video_offsets.get(session, -self.trace_origin(session))
+
+    def trace_origin(self, session: str) -> float:
+        """The time on a trace's own clock that is shown as 0:00."""
         start = self.result.recordings[session].start_s
-        return -start if start > _LATEST_OWN_START_S else 0.0
+        return start if start > _LATEST_OWN_START_S else 0.0
 
     def clock_name(self, session: str) -> str:
         """The clock on which a session's times are shown."""

@@ -1,5 +1,6 @@
 """ELAN's .eaf files."""
 
+from collections.abc import Iterator
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -7,10 +8,18 @@ import numpy as np
 
 from ilpmine.core.errors import InputError
 from ilpmine.io.problems import quoted
-from ilpmine.io.study.events import CodingFile, Event
+from ilpmine.io.study.events import Answer, CodingFile, Event
 from ilpmine.io.study.formats import CodingFormat, CodingSource
+from ilpmine.io.study.review_table import ERROR, answer_meant
 from ilpmine.io.tables.cells import plain_text
 from ilpmine.io.tables.files import read_bytes
+
+# How an export marks its tier of answers, and says which session and clock they are on.
+ANSWER_TYPE, SESSION_PROPERTY, OFFSET_PROPERTY = (
+    "ilpmine-answer",
+    "ilpmine-session",
+    "ilpmine-offset",
+)
 
 _Span = tuple[float, float]
 
@@ -26,6 +35,11 @@ def _read(source: CodingSource) -> CodingFile:
         }
         spans = _spans(root, slots)
         tiers = {plain_text(tier.attrib["TIER_ID"]): tier for tier in root.iter("TIER")}
+        asked = {n: t for n, t in tiers.items() if t.get("LINGUISTIC_TYPE_REF") == ANSWER_TYPE}
+        answers = [
+            a for n, t in asked.items() for a in _answers(root, t, _events(path, n, t, spans))
+        ]
+        tiers = {name: tier for name, tier in tiers.items() if name not in asked}
         events = [e for name, tier in tiers.items() for e in _events(path, name, tier, spans)]
     except (ElementTree.ParseError, LookupError, ValueError) as error:
         raise InputError(
@@ -37,7 +51,7 @@ def _read(source: CodingSource) -> CodingFile:
         raise InputError(f"{path}: this is not an ELAN file. Save it from ELAN as .eaf.")
     if header.get("TIME_UNITS", "milliseconds") != "milliseconds":
         raise InputError(f"{path}: its times are in frames. Save it again from a current ELAN.")
-    coding = CodingFile(path, events, list(tiers))
+    coding = CodingFile(path, events, list(tiers), answers=answers if asked else None)
     if any(media.get("TIME_ORIGIN", "0") != "0" for media in header.iter("MEDIA_DESCRIPTOR")):
         coding.warnings.append(
             f"{path}: a video is shifted against ELAN's timeline. Times are read as ELAN shows "
@@ -97,6 +111,21 @@ def _events(
         participant = plain_text(tier.get("PARTICIPANT", ""))
         events.append(Event(name, label, start, end, place, participant=participant))
     return events
+
+
+def _answers(
+    root: ElementTree.Element, tier: ElementTree.Element, events: list[Event]
+) -> Iterator[Answer]:
+    """`error: TYPE` is an error of that type, and so is any text that is no answer."""
+    stated = {each.get("NAME"): each.text or "" for each in root.iter("PROPERTY")}
+    offset = float(stated.get(OFFSET_PROPERTY, 0))
+    whose = stated.get(SESSION_PROPERTY, ""), plain_text(tier.get("ANNOTATOR", ""))
+    for event in events:
+        word, _, kind = event.label.partition(":")
+        verdict = answer_meant(word)
+        said = (ERROR, event.label) if verdict is None else (verdict, kind.strip())
+        times = event.start - offset, event.end - offset
+        yield Answer(*said, *times, event.place, *whose, is_on_video=OFFSET_PROPERTY not in stated)
 
 
 # An export that lies beside its .eaf file says the same thing again, so this ranks first.
