@@ -22,8 +22,8 @@ def tiers(path):
     assert [0, *slots.values()] == sorted([0, *slots.values()])
     ids = [each.get("ANNOTATION_ID") for each in root.iter("ALIGNABLE_ANNOTATION")]
     assert len(set(ids)) == len(ids)
-    kind = root.find("LINGUISTIC_TYPE").get("LINGUISTIC_TYPE_ID")
-    assert all(tier.get("LINGUISTIC_TYPE_REF") == kind for tier in root.iter("TIER"))
+    kinds = {kind.get("LINGUISTIC_TYPE_ID") for kind in root.iter("LINGUISTIC_TYPE")}
+    assert all(tier.get("LINGUISTIC_TYPE_REF") in kinds for tier in root.iter("TIER"))
     return {
         tier.get("TIER_ID"): [
             (slots[each.get("TIME_SLOT_REF1")], slots[each.get("TIME_SLOT_REF2")], each[0].text)

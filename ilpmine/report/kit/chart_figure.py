@@ -153,7 +153,8 @@ def _draw_mark(axes: Axes, mark: Mark, rows: list[str]) -> None:
             missing = np.pad(np.isnan(y), 1, constant_values=True)
             alone, width = missing[:-2] & missing[2:], mark.width * _POINTS_A_PIXEL
             axes.plot(x, y, linewidth=width, **_paint(mark))
-            axes.plot(x[alone], y[alone], ".", ms=2, color=mark.colour)
+            if alone.any():
+                axes.plot(x[alone], y[alone], ".", ms=2, color=mark.colour)
         case Row():
             _draw_row(axes, mark, rows.index(mark.name))
         case Line():
