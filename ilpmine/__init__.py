@@ -14,6 +14,7 @@ _HOMES = {
     "simulate_study": "api.simulation",
     "mine": "api.mining",
     "apply": "api.mining",
+    "compare": "api.comparison",
     "demo": "api.mining",
     "load_result": "api.saved",
     "learn_theory": "api.learning",

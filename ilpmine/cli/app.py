@@ -8,7 +8,17 @@ from typing import Annotated
 import typer
 
 import ilpmine
-from ilpmine.cli import attention, changes, learning, mining, review, simulation, situations, study
+from ilpmine.cli import (
+    attention,
+    changes,
+    comparison,
+    learning,
+    mining,
+    review,
+    simulation,
+    situations,
+    study,
+)
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -16,7 +26,7 @@ app = typer.Typer(
     rich_markup_mode=None,  # Plain help answers at once; rich's takes as long as a small job.
     pretty_exceptions_enable=False,  # They would print participants' data held in variables.
 )
-for commands in (mining, review, study, simulation, learning, changes):
+for commands in (mining, comparison, review, study, simulation, learning, changes):
     app.add_typer(commands.app)
 app.add_typer(attention.app, name="attention", no_args_is_help=True)
 app.add_typer(situations.app, name="situations", no_args_is_help=True)

@@ -24,7 +24,7 @@ DIFFERENCES = {
     "device": "most patients, and few controls, are recorded at half the rate with more noise",
     "noise": "patients' sensors tend to be noisier",
     "dropouts": "patients' trackers tend to lose the hand more often",
-    "segments": "patients' sessions stop after about a third of the steps",
+    "segments": "only about a third of the patients' steps are listed",
     "spread": "a quarter are patients, whose corrections vary far more around the same mean",
 }
 USUAL_RATE, CONTROL_RATE, PATIENT_RATE = 0.2, 0.1, 0.4
@@ -43,7 +43,7 @@ class _Traits:
     rate_hz: np.ndarray
     noise_m: np.ndarray
     dropouts_a_second: np.ndarray
-    finished: np.ndarray
+    listed: np.ndarray
 
 
 def simulate_people(options: KitchenOptions, differences: str) -> Cohort:
@@ -110,7 +110,7 @@ def _draw_traits(rng: np.random.Generator, options: KitchenOptions, planted: set
         rate_hz=options.rate_hz / (1 + older_device),
         noise_m=options.sensor_noise_m * noise,
         dropouts_a_second=0.1 * np.exp(1.6 * side + 0.7 * lossy) * ("dropouts" in planted),
-        finished=np.where(patient & ("segments" in planted), 1 / 3, 1.0),
+        listed=np.where(patient & ("segments" in planted), 1 / 3, 1.0),
     )
 
 
@@ -137,7 +137,7 @@ def _one_person(
         return table.assign(participant=name, session=sessions, **times)
 
     subtasks, truth = renamed(alone.subtasks), renamed(alone.truth)
-    ends = subtasks.groupby("session")["start"].quantile(traits.finished[number])
+    subtasks = subtasks.groupby("session").sample(frac=traits.listed[number], random_state=rng)
     traces = {
         session.replace("P01", name): _lose(
             rng, trace.assign(time=(trace["time"] * slowness).round(5)), traits, number
@@ -146,8 +146,8 @@ def _one_person(
     }
     return replace(
         alone,
-        subtasks=subtasks[subtasks["start"] <= subtasks["session"].map(ends)],
-        truth=truth[truth["segment_start"] <= truth["session"].map(ends).astype(float)],
+        subtasks=subtasks.sort_index(),
+        truth=truth[truth["segment_start"].isin(subtasks["start"])],
         traces=traces,
     )
 

@@ -23,6 +23,7 @@ from ilpmine.io.study.subtasks import open_subtasks, read_subtasks, subtasks_fro
 from ilpmine.io.tables.files import TABLE_SUFFIXES, find_table
 
 TRACES = "traces/{session}"
+CUT_ADVICE = 'To do without it, set cut = "movements" under [subtasks] in study.toml.'
 
 
 @dataclass
@@ -210,8 +211,8 @@ def _add_subtasks(
     elif not outline.has_own_subtasks:
         raise InputError(
             f"{folder / 'subtasks.csv'}: there is no such file. Add it, with participant, session, "
-            "subtask, start, end and micro_error, or run `ilpmine init` on the folder. To do "
-            'without it, set cut = "movements" under [subtasks] in study.toml.'
+            "subtask, start, end and micro_error, or run `ilpmine init` on the folder. "
+            f"{CUT_ADVICE}"
         )
 
 

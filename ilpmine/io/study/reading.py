@@ -14,6 +14,7 @@ from ilpmine.core.errors import InputError
 from ilpmine.io.problems import Problems, readable
 from ilpmine.io.study.checks import check_alike, fit_segments
 from ilpmine.io.study.outline import Outline, outline_of_frames, read_outline
+from ilpmine.io.study.people import join_people_file
 from ilpmine.io.study.placing import place_segments
 from ilpmine.io.study.records import Exclusion, Study, Trace
 from ilpmine.io.study.segmenting import settle_segments
@@ -61,6 +62,7 @@ def survey_study(
     traces: Mapping[str, pd.DataFrame] | None = None,
     settings: SettingsSource = None,
     background: str | None = None,
+    cut_s: float | None = None,
 ) -> tuple[Study, Problems]:
     """Return as much of a study as can be read, and every problem met on the way.
 
@@ -71,6 +73,7 @@ def survey_study(
         traces: With a DataFrame: each session's tracker log.
         settings: With a DataFrame: what study.toml would hold, as a dictionary.
         background: With a DataFrame: what background.pl would hold.
+        cut_s: With a folder: cut it into windows this long, whatever study.toml says.
     """
     problems = Problems()
     if isinstance(source, pd.DataFrame):
@@ -88,15 +91,20 @@ def survey_study(
         return source, problems
     folder = Path(source).expanduser()
     with problems.gather():
-        return _read_folder(folder, problems, require_labels, jobs), problems
+        return _read_folder(folder, problems, require_labels, jobs, cut_s), problems
     return Study(folder.name, _no_segments(), {}), problems
 
 
-def _read_folder(folder: Path, problems: Problems, require_labels: bool, jobs: int | None) -> Study:
+def _read_folder(
+    folder: Path, problems: Problems, require_labels: bool, jobs: int | None, cut_s: float | None
+) -> Study:
     if not folder.is_dir():
         found = "this is a file" if folder.exists() else "there is no such folder"
         raise InputError(f"{folder}: {found}. Give the folder that holds the study.")
     settings = read_settings(folder)
+    if cut_s:
+        cut = settings.subtasks.model_copy(update={"cut": cut_s})
+        settings = settings.model_copy(update={"subtasks": cut})
     seen: list[Decoding] = []
     with noting_decodings(seen):
         outline = read_outline(folder, settings, problems)
@@ -106,6 +114,9 @@ def _read_folder(folder: Path, problems: Problems, require_labels: bool, jobs: i
         background = read_text(path) if path else None
     name = settings.name or readable(folder.resolve().name)
     study = _read(name, outline, settings, problems, require_labels, jobs)
+    if len(study.segments):
+        segments = join_people_file(study.segments, folder, settings.spelling(), problems)
+        study = replace(study, segments=segments, warnings=problems.warnings)
     # Warnings go into reports, which must not show the folders of the user's computer.
     roots = "|".join(re.escape(readable(f"{root}{os.sep}")) for root in settings.roots(folder))
     warnings = [re.sub(rf"(?<!\S)(?:{roots})", "", warning) for warning in study.warnings]

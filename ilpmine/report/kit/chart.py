@@ -137,7 +137,7 @@ class Chart:
     """One panel. Ranges left as None follow the marks.
 
     `x_is_clock` writes seconds as m:ss, and `x_is_date` as the date-times that a file gave: in
-    the local time of `x_zone`, if there is one.
+    the local time of `x_zone`, if there is one. `x_names` label the places 0, 1, 2 and so on.
     """
 
     title: str
@@ -150,6 +150,7 @@ class Chart:
     x_is_clock: bool = False
     x_is_date: bool = False
     x_zone: Zone | None = None
+    x_names: Sequence[str] = ()
 
 
 def roc_chart(title: str, curves: Sequence[Line], x_label: str, y_label: str) -> Chart:

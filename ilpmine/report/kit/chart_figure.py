@@ -101,6 +101,9 @@ def _draw_chart(axes: Axes, chart: Chart, characters: int) -> None:
     if rows:
         axes.set_yticks(range(len(rows)), [textwrap.shorten(printable(row), 48) for row in rows])
         axes.set_ylim(len(rows) - 0.5, -0.5)
+    if chart.x_names:
+        names = [textwrap.fill(printable(name), 16) for name in chart.x_names]
+        axes.set_xticks(range(len(names)), names)
     if chart.x_is_clock:
         axes.locator_params("x", nbins=max(4, characters // 12), steps=[1, 2, 3, 5, 10])
         decimals = 1 if np.any(axes.get_xticks().round(6) % 1) else 0

@@ -61,6 +61,16 @@ def add_row(table: Table, *cells: object, style: str | None = None) -> None:
     )
 
 
+def bullets(lines: list[str]) -> Table:
+    """Return a list whose long lines fold clear of their bullets."""
+    grid = Table.grid(padding=(0, 1))
+    grid.add_column()
+    grid.add_column(overflow="fold")
+    for line in lines:
+        add_row(grid, "•", line)
+    return grid
+
+
 def sparkline(values: ArrayLike, width: int = 24, limits: tuple[float, float] | None = None) -> str:
     """Draw values in `width` block characters, with a space where they are missing.
 

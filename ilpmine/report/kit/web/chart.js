@@ -135,7 +135,9 @@ const Charts = (() => {
 
   function drawAxes(plot, chart, view) {
     const { x, y, width, height, rows, left } = view, centred = { "text-anchor": "middle" };
-    for (const { at, text, from } of view.isAttached ? [] : xTicks(chart, view)) {
+    const names = chart.x_names ?? [];
+    names.forEach((name, i) => fittedText(plot, { x: x(i), y: height + 16, ...centred }, name, x(1) - x(0) - 4));
+    for (const { at, text, from } of view.isAttached || names.length ? [] : xTicks(chart, view)) {
       shape(plot, "path", { d: `M${at} ${rows.length && !view.isZoomable ? 0 : height}V${height + 4}`, class: "rule" });
       shape(plot, "text", { x: from, y: height + 16, class: "tick" }, text);
     }

@@ -1,0 +1,124 @@
+"""Test every rule's rate against the outcome, and against the search's best by chance."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+
+import numpy as np
+
+from ilpmine.core.types import Floats, Ints
+from ilpmine.evidence.kernels import Singles
+from ilpmine.evidence.people.adjustment import Adjustment, strength
+from ilpmine.evidence.people.rates import PersonRates
+from ilpmine.evidence.permutation import SearchTest
+
+_DRAWS_AT_ONCE = 250
+_RULES_AT_ONCE = 2048
+_CHECKED_AT_ONCE = 256
+# Below this share of its variance, what covariates leave of a rate is rounding.
+_LEAST_LEFT = 1e-3
+
+
+class PeopleTest(SearchTest):
+    """The null of people who trade what is left of their outcomes, after Freedman and Lane.
+
+    A rule's statistic is the strength of the partial correlation between its ranked rate and the
+    outcome, in either direction, less its price. `settle` then lowers it by `cautious_strengths`;
+    the draws stay as they are, so that can only make the test stricter.
+    """
+
+    def __init__(
+        self,
+        rates: PersonRates,
+        adjustment: Adjustment,
+        permutations: int = 0,
+        seed: tuple[int, ...] = (),
+    ) -> None:
+        self.rates, self.adjustment, self.permutations = rates, adjustment, permutations
+        self._seed, ranks = seed, rates.ranks
+        total = _squares(ranks)
+        left = total - _squares(ranks @ adjustment.basis.astype(np.float32))
+        self._weights = np.divide(1, left, np.zeros_like(left), where=left > _LEAST_LEFT * total)
+        explained = _squares(ranks @ adjustment.remainder.astype(np.float32)) * self._weights
+        self.statistics = strength(explained, adjustment.free) - rates.prices
+
+    def settle(self, positions: Ints) -> None:
+        """Give some rules their final statistics."""
+        cautious = cautious_strengths(self.rates, positions, self.adjustment)
+        self.statistics[positions] = np.minimum(
+            self.statistics[positions], cautious - self.rates.prices[positions]
+        )
+
+    def strongest(self, above: float = 0.0) -> int | None:
+        """Return the first rule with the largest final statistic, if that is `above` a bar."""
+        candidates = np.flatnonzero(self.statistics > above)
+        order, best = candidates[np.argsort(-self.statistics[candidates], kind="stable")], above
+        for first in range(0, len(order), _CHECKED_AT_ONCE):
+            positions = order[first : first + _CHECKED_AT_ONCE]
+            if self.statistics[positions[0]] <= best:
+                break
+            self.settle(positions)
+            best = max(best, float(self.statistics[positions].max()))
+        return int(np.argmax(self.statistics >= best - 1e-4)) if best > above + 1e-3 else None
+
+    def _blocks(self, floor: float) -> Iterator[Floats]:
+        rng, prices = np.random.default_rng(self._seed), self.rates.prices
+        # Within a run of one price, the largest correlation is the largest statistic.
+        cuts = np.union1d(
+            np.flatnonzero(np.diff(prices)) + 1, range(0, len(prices), _RULES_AT_ONCE)
+        )
+        for done in range(0, self.permutations, _DRAWS_AT_ONCE):
+            count = min(_DRAWS_AT_ONCE, self.permutations - done)
+            draws, best = self._draws(rng, count), np.zeros(count)
+            for first, stop in pairwise([*cuts.astype(int), len(prices)] if draws else []):
+                scaled = self.rates.ranks[first:stop] * np.sqrt(self._weights[first:stop, None])
+                explained = np.square(scaled @ draws[0])
+                for further in draws[1:]:
+                    explained += np.square(scaled @ further)
+                strongest = strength(explained.max(axis=0), self.adjustment.free)
+                np.maximum(best, strongest - prices[first], out=best)
+            yield best
+
+    def _draws(self, rng: np.random.Generator, count: int) -> list[Singles]:
+        """For each column of the outcome, (people, draws), free of covariates and each other."""
+        remainder = self.adjustment.remainder
+        orders = rng.permuted(np.tile(np.arange(len(remainder)), (count, 1)), axis=1)
+        found: list[Floats] = []
+        for column in remainder.T:
+            drawn = self.adjustment.residuals(column[orders])
+            for earlier in found:
+                drawn -= earlier * (drawn * earlier).sum(axis=1, keepdims=True)
+            found.append(drawn / np.sqrt(_squares(drawn) + 1e-12)[:, None])
+        return [np.ascontiguousarray(each.T, dtype=np.float32) for each in found]
+
+
+def cautious_strengths(rates: PersonRates, positions: Ints, adjustment: Adjustment) -> Floats:
+    """Return the least of three strengths, for people who are not all alike under the null.
+
+    Ranks can differ between groups whose mean rates are equal, if one has fewer segments or a wider
+    spread; so the rates themselves must differ too, and in the same direction. Both allow for
+    unequal spread. The third asks whether so few segments could give the difference by luck.
+    """
+    shares = rates.shares(positions).astype(float)
+    by_rank, ranks_fit = _allowing_for_spread(rates.ranks[positions].astype(float), adjustment)
+    by_rate, fit = _allowing_for_spread(shares, adjustment)
+    mean = shares @ rates.sizes / rates.sizes.sum()
+    luck = mean * (1 - mean) * (fit**2 @ (1 / rates.sizes))
+    by_count = _squares(fit) / np.sqrt(luck + 1e-30)
+    return np.minimum.reduce([by_rank, by_rate, by_count]) * ((fit * ranks_fit).sum(axis=1) > 0)
+
+
+def _allowing_for_spread(values: Floats, adjustment: Adjustment) -> tuple[Floats, Floats]:
+    """Each row's strength under the larger of its usual and robust (HC2) variance, and its fit."""
+    basis, remainder = adjustment.basis, adjustment.remainder
+    left = adjustment.residuals(values)
+    fit = left @ remainder @ remainder.T
+    errors, explained = (left - fit) ** 2, _squares(fit)
+    free_share = np.maximum(1 - _squares(basis) - _squares(remainder), 1e-6)
+    robust = (fit**2 * errors) @ (free_share.sum() / free_share) / (explained + 1e-30)
+    total = explained + np.maximum(errors.sum(axis=1), robust)
+    varies = _squares(left) > _LEAST_LEFT * len(basis) * values.var(axis=1) + 1e-12
+    return strength(explained * varies / (total + 1e-30), adjustment.free), fit
+
+
+def _squares(rows: np.ndarray) -> np.ndarray:
+    return np.einsum("ij,ij->i", rows, rows)

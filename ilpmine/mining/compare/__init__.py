@@ -1,0 +1,1 @@
+"""Compare people: rules whose rate goes with a group or a score."""
