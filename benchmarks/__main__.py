@@ -14,6 +14,7 @@ AREAS = (
     "report",
     "reading",
     "learning",
+    "aleph_examples",
     "changes",
     "attention",
     "situations",

@@ -7,7 +7,10 @@
 %     relation   binding more arguments only filters its answers
 %     procedure  anything else, such as a threshold test: each call has to be made as it stands
 literal_kind(Module, Literal, Kind) :-
-    (   undefined(Module, Literal)
+    (   is_dependent(Module, Literal)
+    ->  check_goal(Module, Literal),
+        Kind = procedure
+    ;   undefined(Module, Literal)
     ->  Kind = undefined
     ;   only_facts(Module, Literal),
         functor(Literal, Name, Arity),

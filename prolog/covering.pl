@@ -1,4 +1,4 @@
-% What the covering strategy asks: examples, the calls of a saturation, and the user's hooks.
+% What the covering strategy asks: examples, types, and the calls of a saturation.
 
 %!  read_examples(+Module, +Text, +File, -Reply) is det.
 %   Two lines: the examples in Text, and the line of each.
@@ -6,6 +6,18 @@ read_examples(Module, Text, File, text(Reply)) :-
     read_terms(Module, Text, File, Pairs),
     maplist(example(File), Pairs, Lines, Examples),
     format(string(Reply), "~W~n~w", [Examples, [quoted(true), ignore_ops(true)], Lines]).
+
+%!  section_examples(+Module, +Class, -Reply) is det.
+%   Two lines: the examples in the pos or neg sections of the background, and where each stands.
+section_examples(Module, Class, text(Reply)) :-
+    findall(Example-[File, Line],
+            ( listed_example(Module, Class, Term, File:Line),
+              example(File, Line-Term, _, Example)
+            ),
+            Pairs),
+    pairs_keys_values(Pairs, Examples, Places),
+    Options = [quoted(true), ignore_ops(true)],
+    format(string(Reply), "~W~n~W", [Examples, Options, Places, Options]).
 
 % A variable in an example stands for a value that occurs nowhere else.
 example(File, Line-Term, Line, Term) :-
@@ -15,7 +27,7 @@ example(File, Line-Term, Line, Term) :-
     ->  term_variables(Term, Variables),
         foldl(skolem, Variables, 0, _)
     ;   refuse("~w, line ~d: an example must be a plain fact, without :-. Negative examples \c
-                go in the .n file.", [File, Line])
+                go in the .n file or section.", [File, Line])
     ).
 
 skolem('$skolem'(Number), Number, Next) :-
@@ -45,41 +57,18 @@ first_answers(all, Free, Goal, Rows) :- !,
 first_answers(Recall, Free, Goal, Rows) :-
     once(findnsols(Recall, Free, Goal, Rows)).
 
-%!  open_hooks(+Module, -Hooks) is det.
-%   Give constraints their hypothesis/3, and check and name the hooks that the problem has.
-open_hooks(Module, Hooks) :-
-    dynamic(Module:hypothesis/3),
-    findall(Hook, ( hook(Module, Hook, Goal), check_goal(Module, Goal) ), Hooks).
-
-hook(Module, Hook, Goal) :-
-    member(Hook-Goal, [prune-prune(_), constraint-violated_constraint]),
-    \+ \+ clause(Module:Goal, _).
-
-%!  objections(+Module, +Hook, +Head, +Literals, +Bodies, -Flags) is det.
-%   For each body (positions in the list Literals, from 0), 1 if the hook objects to it, else 0.
-objections(Module, Hook, Head, Literals, Bodies, Flags) :-
-    Bottom =.. [bottom|Literals],
-    findall(Flag,
-            ( member(Positions, Bodies),
-              conjunction(Positions, Bottom, Body),
-              ( Positions == [] -> Clause = Head ; Clause = (Head :- Body) ),
-              ( objects(Hook, Module, Head, Body, Clause) -> Flag = 1 ; Flag = 0 )
-            ),
-            Flags).
-
-objects(prune, Module, _, _, Clause) :-
-    watched(Module, prune(Clause), Module:prune(Clause)).
-objects(constraint, Module, Head, Body, Clause) :-
-    retractall(Module:hypothesis(_, _, _)),
-    assertz(Module:hypothesis(Head, Body, Clause)),
-    watched(Module, violated_constraint, Module:violated_constraint).
-
-conjunction([], _, true).
-conjunction([Position|Positions], Bottom, Body) :-
-    Number is Position + 1,
-    arg(Number, Bottom, Literal),
-    (   Positions == []
-    ->  Body = Literal
-    ;   Body = (Literal, Rest),
-        conjunction(Positions, Bottom, Rest)
+%!  type_values(+Module, +Type, -Values) is det.
+%   Every value of a type, if the background lists them and they are few enough; else [].
+type_values(Module, Type, Values) :-
+    (   atom(Type),
+        defined(Module, Type, 1, _),
+        Goal =.. [Type, Value],
+        check_goal(Module, Goal),
+        Listing = findall(Value, limit(100_000, Module:Goal), All),
+        catch(call_with_inference_limit(Listing, 5_000_000, Result), error(_, _), fail),
+        Result \== inference_limit_exceeded,
+        \+ length(All, 100_000),
+        ground(All)
+    ->  sort(All, Values)
+    ;   Values = []
     ).

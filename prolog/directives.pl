@@ -16,9 +16,18 @@ declaration(lazy_evaluate(_)).
 declaration(positive_only(_)).
 declaration(abducible(_)).
 declaration(model(_)).
-declaration(induce).
-declaration(induce_cover).
-declaration(induce_max).
+declaration(Goal) :- command(Goal).
+
+% The pack's commands take an argument for their result.
+command(Goal) :-
+    functor(Goal, Name, Arity),
+    Arity =< 1,
+    memberchk(Name, [induce, induce_cover, induce_max, induce_tree, induce_features, induce_modes,
+                     induce_incremental, induce_constraints, induce_theory, induce_clauses,
+                     read_all, rdhyp, sphyp, addgcws]).
+
+section_start(begin_in_pos, pos).
+section_start(begin_in_neg, neg).
 
 % These change no answer. Using an undeclared arithmetic function is an error of its own.
 harmless(style_check(_)).
@@ -30,19 +39,45 @@ harmless(arithmetic_function(_)).
 harmless(set_prolog_flag(Flag, _)) :-
     \+ current_prolog_flag(Flag, _).
 harmless(endif).
+harmless(set_random(_)).
+harmless(use_rendering(_)).
+harmless(end_bg).
+harmless(aleph_read_all).
+% What a script does with Aleph's result, which the command reports in its own way.
+harmless(Goal) :-
+    functor(Goal, Name, Arity),
+    Arity =< 1,
+    memberchk(Name, [halt, show, write_rules, sat, reduce]).
 
 directive(Goal, _, _) :-
     var(Goal), !,
     refuse("a directive must not be a variable.", []).
+directive((First, _), Source, Where) :-
+    nonvar(First), command(First), \+ ground(First), !,  % The rest only handles its result.
+    directive(First, Source, Where).
 directive((First, Second), Source, Where) :-
     ( ground(First) ; declaration(First) ), !,
     directive(First, Source, Where),
     directive(Second, Source, Where).
 directive(Goal, source(Module, _, _, _), Where) :-
     declaration(Goal), !,
-    assertz(declared(Module, Goal, Where)).
-directive(Goal, _, _) :-
-    harmless(Goal), !.
+    assertz(declared(Module, Goal, Where)),
+    forall(( Goal = set(Name, Value) ; Goal = aleph_set(Name, Value) ),
+           tell(Module, setting(Name, Value), setting(Name, _))).
+directive(aleph, source(Module, _, _, _), Where) :- !,
+    assertz(declared(Module, aleph, Where)),
+    open_helpers(Module).
+directive(Goal, source(Module, _, _, _), Where) :-
+    section_start(Goal, Class), !,
+    assertz(declared(Module, Goal, Where)),
+    retractall(section(Module, _)),
+    assertz(section(Module, Class)).
+directive(Goal, source(Module, _, _, _), _) :-
+    memberchk(Goal, [end_in_pos, end_in_neg, begin_bg]), !,
+    retractall(section(Module, _)).
+directive(Goal, source(Module, _, _, _), _) :-
+    harmless(Goal),
+    \+ has_clauses(Module, Goal), !.
 directive(Goal, source(Module, _, _, _), Where) :-
     Goal =.. [Name, Specification],
     memberchk(Name, [dynamic, discontiguous, multifile]), !,
@@ -65,13 +100,23 @@ directive(set_prolog_flag(Flag, _), _, _) :- !,
     refuse("the flag ~q is not supported, as it would reach other problems too. Remove it.", [Flag]).
 directive(use_module(library(Name), _), source(Module, _, _, _), _) :- !,
     use_library(Module, Name, _).
-directive(initialization(Goal), source(_, Stream, _, _), Where) :- !,
+directive(Directive, source(_, Stream, _, _), Where) :-
+    ( Directive = initialization(Goal) ; Directive = initialization(Goal, _) ), !,
     assertz(deferred(Stream, Goal, Where)).
 directive(if(Goal), Source, _) :- !,
     branch(Goal, Source).
 directive(Goal, Source, _) :-
     ( Goal = else ; Goal = elif(_) ), !,
     skip_to_endif(Source).
+directive(Goal, source(Module, _, _, _), Where) :-
+    % A script that runs Aleph stands for the command that it calls.
+    helpers(Module, _),
+    reached(Module, Goal, Calls),
+    member(Name/Arity-_, Calls),
+    \+ defined(Module, Name, Arity, _),
+    functor(Called, Name, Arity),
+    command(Called), !,
+    assertz(declared(Module, Called, Where)).
 directive(Goal, Source, _) :-
     (   holds(Goal, Source)
     ->  true
@@ -106,6 +151,7 @@ indicated(Specification, _) :-
 
 %!  use_library(+Module, +Name, -Done) is det.
 %   Import one of SWI-Prolog's own libraries. The sandbox still checks each goal.
+use_library(_, aleph, done) :- !.
 use_library(Module, Name, done) :-
     format(atom(Path), "~w", [Name]),
     (   \+ sub_atom(Path, _, _, _, '..'),

@@ -7,6 +7,8 @@
     defined/4,      % Module, Name, Arity, File:Line or facts
     declared/3,     % Module, Declaration, File:Line
     repeated/2,     % Module, a directive that an exported program needs too
+    section/2,      % Module, the class (pos or neg) of the examples being read
+    listed_example/4,  % Module, Class, Example, File:Line
     deferred/3.     % Stream, Goal, File:Line
 
 open_problem(Module, Guarded, done) :-
@@ -21,17 +23,19 @@ open_problem(Module, Guarded, done) :-
 
 close_problem(Module, done) :-
     forget_tables(Module),
-    forall(( current_predicate(_, Module:Head),
-             \+ predicate_property(Module:Head, imported_from(_)),
-             predicate_property(Module:Head, dynamic)
+    forall(( ( Owner = Module ; helpers(Module, Owner) ),
+             current_predicate(_, Owner:Head),
+             \+ predicate_property(Owner:Head, imported_from(_)),
+             predicate_property(Owner:Head, dynamic)
            ),
-           retractall(Module:Head)),
-    retractall(defined(Module, _, _, _)),
-    retractall(declared(Module, _, _)),
-    retractall(repeated(Module, _)),
-    retractall(guarded(Module)),
-    retractall(redefined(Module, _)),
-    retractall(depth_bound(Module, _)).
+           retractall(Owner:Head)),
+    forall(( member(Name/Arity, [defined/4, declared/3, repeated/2, section/2, listed_example/4,
+                                 guarded/1, redefined/2, depth_bound/2, helpers/2, recursive/4,
+                                 given/2, dependent/3, constrained_target/2, lazy_mode/6]),
+             functor(Record, Name, Arity),
+             arg(1, Record, Module)
+           ),
+           retractall(Record)).
 
 forget_tables(Module) :-
     (   repeated(Module, table(_))
@@ -145,11 +149,14 @@ load_term((:- Goal), Source, Where) :- !,
     directive(Goal, Source, Where).
 load_term((?- Goal), Source, Where) :- !,
     directive(Goal, Source, Where).
+load_term(Term, source(Module, _, _, _), Where) :-
+    section(Module, Class), !,
+    assertz(listed_example(Module, Class, Term, Where)).
 load_term((Head --> Body), Source, Where) :- !,
     dcg_translate_rule((Head --> Body), Clause),
     load_term(Clause, Source, Where).
 load_term((Head :- Body), Source, Where) :-
-    Head == false, !,
+    ( Head == false ; Head == aleph_false ), !,
     load_term((violated_constraint :- Body), Source, Where).
 load_term(Term, source(Module, _, _, _), Where) :-
     mode_or_determination(Term), !,

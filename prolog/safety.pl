@@ -72,6 +72,7 @@ load_sandbox :-
     % Printing is harmless, since all output goes to standard error.
     open_string("sandbox:safe_primitive(system:write(_)).
                  sandbox:safe_primitive(system:writeq(_)).
+                 sandbox:safe_primitive(ilpmine:count_step(_, _)).
                  sandbox:safe_primitive(system:nl).
                  sandbox:safe_primitive(system:tab(_)).", Stream),
     load_files(ilpmine_printing, [stream(Stream)]),
@@ -91,10 +92,10 @@ limited(Goal) :-
 %!  watched(+Module, +Literal, :Goal) is semidet.
 %   Call Goal, which works on Literal, once. Errors name the literal and its definition.
 watched(Module, Literal, Goal) :-
-    (   guarded(Module)
-    ->  catch(limited(Goal), Error, goal_error(Module, Literal, Error))
-    ;   catch(once(Goal), Error, goal_error(Module, Literal, Error))
-    ).
+    catch(guarded_call(Module, Goal), Error, goal_error(Module, Literal, Error)).
+
+guarded_call(Module, Goal) :-
+    (   guarded(Module) -> limited(Goal) ; once(Goal) ).
 
 goal_error(Module, Literal, Error) :-
     named(Literal, Text),
@@ -121,7 +122,9 @@ ends_with_depth(Module, Literal, Error) :-
 %!  literal_goal(+Module, +Literal, -Goal) is det.
 %   The goal that proves one body literal, within the problem's depth if it sets one.
 literal_goal(Module, Literal, Goal) :-
-    (   depth_bound(Module, Depth),
+    (   is_dependent(Module, Literal)
+    ->  Goal = tentative(Module, Literal)
+    ;   depth_bound(Module, Depth),
         \+ only_facts(Module, Literal)
     ->  Goal = ( call_with_depth_limit(Module:Literal, Depth, Reached), integer(Reached) )
     ;   Goal = Module:Literal

@@ -12,9 +12,9 @@ from ilpmine.core.errors import InputError
 from ilpmine.io.tables.durations import parse_duration
 from ilpmine.learn.covering.settings import read_settings
 from ilpmine.learn.covering.splits import make_splits
-from ilpmine.learn.covering.validation import learn_and_test
-from ilpmine.logic.aleph_files import Example, parse_examples, program_source
-from ilpmine.logic.problem import Problem, Source, load_problem
+from ilpmine.learn.covering.validation import Effort, covered_by, learn_and_test
+from ilpmine.logic.aleph_files import Example, load_aleph_problem, parse_examples, program_source
+from ilpmine.logic.problem import Problem, Source
 from ilpmine.logic.terms import Compound, quote, term_text
 
 _NOT_SETTINGS = ("background", "time_limit", "trust")
@@ -56,6 +56,10 @@ class RuleLearner(ClassifierMixin, BaseEstimator):
         evalfn: str | None = None,
         m: float | None = None,
         samplesize: int | None = None,
+        language: int | None = None,
+        newvars: int | None = None,
+        splitvars: bool | None = None,
+        searchtime: float | None = None,
         time_limit: str | float | None = None,
         trust: bool = False,
     ) -> None:
@@ -63,7 +67,8 @@ class RuleLearner(ClassifierMixin, BaseEstimator):
         self.strategy, self.i, self.clauselength, self.nodes = strategy, i, clauselength, nodes
         self.noise, self.minacc, self.minpos, self.minposfrac = noise, minacc, minpos, minposfrac
         self.minscore, self.depth, self.evalfn, self.m = minscore, depth, evalfn, m
-        self.samplesize = samplesize
+        self.samplesize, self.language, self.newvars = samplesize, language, newvars
+        self.splitvars, self.searchtime = splitvars, searchtime
 
     def fit(self, X: Any, y: Any) -> "RuleLearner":
         """Learn rules from labelled examples."""
@@ -79,7 +84,7 @@ class RuleLearner(ClassifierMixin, BaseEstimator):
                 for row, (text, label) in enumerate(zip(_texts(problem, X), labels, strict=True))
             ]
             splits = make_splits(examples)
-            self.theory_ = learn_and_test(settings, problem, splits, "background", limit_s)
+            self.theory_ = learn_and_test(settings, problem, splits, "background", Effort(limit_s))
         self.classes_ = classes
         return self
 
@@ -87,16 +92,14 @@ class RuleLearner(ClassifierMixin, BaseEstimator):
         """Give the positive label to each example that Prolog proves with some rule."""
         check_is_fitted(self)
         with self._load() as problem:
-            problem.set_depth(self.theory_.settings.depth)
-            clauses = [rule.clause for rule in self.theory_.rules]
-            covered = problem.covers_each(clauses, _texts(problem, X)).any(axis=0)
+            covered = covered_by(self.theory_, problem, _texts(problem, X))
         return self.classes_[covered.astype(int)]
 
     def _load(self) -> AbstractContextManager[Problem]:
         # Nothing stays in Prolog between calls, so a fitted learner can be copied and sent away.
         if isinstance(self.background, str) and ":-" in self.background:
-            return load_problem([Source("background", self.background, self.trust)])
-        return load_problem([program_source(Path(self.background), self.trust)])
+            return load_aleph_problem(Source("background", self.background, self.trust))
+        return load_aleph_problem(program_source(Path(self.background), self.trust))
 
 
 def _texts(problem: Problem, examples: Any) -> list[str]:

@@ -9,6 +9,7 @@ from ilpmine.io.store.ownership import FileKind
 from ilpmine.io.tables.durations import parse_duration
 from ilpmine.learn.covering.task import open_task
 from ilpmine.learn.covering.theory import PROGRAM_TITLE, Theory
+from ilpmine.learn.covering.validation import Effort
 from ilpmine.logic.clauses import Clause
 
 _RULES = FileKind("file of rules", (PROGRAM_TITLE,))
@@ -18,28 +19,31 @@ def learn_theory(
     stem: str | Path,
     *,
     folds: int | str | Path | None = None,
+    permutations: int = 0,
     settings: Mapping[str, Any] | None = None,
     time_limit: str | float | None = None,
     seed: int = 0,
     trust: bool = False,
     out: str | Path | None = None,
 ) -> Theory:
-    """Learn a theory from `STEM.b`, `STEM.f` and `STEM.n`.
+    """Learn a theory from `STEM.b`, `STEM.f` and `STEM.n`, or from one `.pl` file.
 
     Args:
-        stem: The files' path without a suffix; or one of them; or a folder with one `.b` file.
+        stem: The files' path without a suffix; or one of them; or a folder with one problem.
         folds: A number of folds to draw, or a folder with `NAME1.f`, `NAME1.n`, `NAME2.f` ...
+        permutations: How often to repeat the folds with shuffled labels, for a p-value.
         settings: Values that replace those of the `.b` file, such as `{"noise": 5}`.
         time_limit: Seconds, or text such as `2min`, after which the rules so far are returned.
-        seed: Chooses the folds, where they are drawn. Learning itself is not random.
+        seed: Chooses drawn folds, shuffles, and the random examples of `posonly`.
         trust: Run the Prolog files without the sandbox or its time bounds.
         out: A file to save the rules in, as Prolog.
     """
     limit_s = None if time_limit is None else parse_duration(time_limit, "time limit")
+    effort = Effort(limit_s, permutations, seed)
     if out is not None:
         check_output_file(out, _RULES)
     with open_task(Path(stem), settings or {}, trust) as task:
-        theory = task.learn(folds, seed, limit_s)
+        theory = task.learn(folds, effort)
     if out is not None:
         with output_file(out, _RULES) as staging:
             staging.write_text(theory.to_prolog(), encoding="utf-8")

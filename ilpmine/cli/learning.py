@@ -12,11 +12,14 @@ app = typer.Typer()
 
 @app.command()
 def learn(
-    stem: Annotated[Path, typer.Argument(help="The problem: STEM.b, STEM.f and STEM.n.")],
+    stem: Annotated[Path, typer.Argument(help="The problem: STEM.b, .f and .n, or one .pl file.")],
     folds: Annotated[
         str | None,
         typer.Option(metavar="DIR_OR_N", help="Cross-validate: a number, or a folder of folds."),
     ] = None,
+    permutations: Annotated[
+        int, typer.Option(metavar="N", help="Repeat the folds on N shufflings, for a p-value.")
+    ] = 0,
     assignments: Annotated[
         list[str] | None,
         typer.Option("--set", metavar="NAME=VALUE", help="Replace a setting, such as noise=5."),
@@ -50,6 +53,7 @@ def learn(
             theory = learning.learn_theory(
                 stem,
                 folds=folds,
+                permutations=permutations,
                 settings=settings,
                 time_limit=time_limit,
                 seed=seed,

@@ -57,6 +57,7 @@ class LiteralTables:
         self.cells = np.zeros(64, dtype=np.int32)  # With spare room at its end.
         self._n_cells = 0
         self._by_call: dict[tuple[str, tuple[int, ...]], CallTable] = {}
+        self._serials = count()
         self._kinds: dict[str, str] = {}
         self._facts: dict[str, np.ndarray] = {}
 
@@ -72,11 +73,16 @@ class LiteralTables:
         if call not in self._by_call:
             free = tuple(k for k in range(len(mode.slots)) if k not in bound)
             is_complete = self.kind(mode) == "facts" and bool(mode.slots)
-            table = CallTable(len(self._by_call), mode, tuple(bound), free, is_complete)
-            self._by_call[call] = table
+            table = CallTable(next(self._serials), mode, tuple(bound), free, is_complete)
             if is_complete:
                 self._index_facts(table)
+            self._by_call[call] = table
         return self._by_call[call]
+
+    def forget(self, modes: Sequence[Mode]) -> None:
+        """Start new tables for these modes, whose answers have changed."""
+        goals = {mode.goal for mode in modes}
+        self._by_call = {call: t for call, t in self._by_call.items() if call[0] not in goals}
 
     def answers(self, table: CallTable, keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Return the answers to these calls: which key each belongs to, and its free values."""

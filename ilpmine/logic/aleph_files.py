@@ -1,17 +1,20 @@
-"""Problems in Aleph's files: `STEM.b`, `STEM.f`, `STEM.n` and folders of folds."""
+"""Problems in Aleph's files: `STEM.b`, `STEM.f` and `STEM.n`, or one `.pl` file, and folds."""
 
 import re
 from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from ilpmine.core.errors import InputError
 from ilpmine.io.tables.files import entries, read_text
-from ilpmine.logic.problem import Problem, Source
-from ilpmine.logic.terms import quote, split_list, string_text
+from ilpmine.logic.problem import Problem, Source, load_problem
+from ilpmine.logic.terms import quote, read_term, split_list, string_text
 
 _PROGRAM_SUFFIXES = (".pl", "", ".yap", ".prolog")
+_ALEPH_ITSELF = ("aleph", "aleph5", "aleph6", "aleph_orig", "aleph_swi")  # Loading it is skipped.
 
 
 @dataclass(frozen=True)
@@ -23,19 +26,29 @@ class Example:
     place: str
 
 
-def problem_stem(path: Path) -> Path:
-    """Return the stem, given the stem, one of its files, or a folder with one `.b` file."""
-    if with_suffix(path, ".b").is_file():
+def problem_file(path: Path) -> Path:
+    """Return the file with the background, given a stem, one of its files, or a folder."""
+    beside = [path.with_suffix(".b")] if path.suffix in (".b", ".f", ".n") else []
+    for candidate in (with_suffix(path, ".b"), *beside, with_suffix(path, ".pl")):
+        if candidate.is_file():
+            return candidate
+    if path.is_file() and not beside:
         return path
-    if path.suffix in (".b", ".f", ".n") and path.with_suffix(".b").is_file():
-        return path.with_suffix("")
     if path.is_dir():
-        programs = [entry for entry in entries(path) if entry.suffix == ".b"]
-        if len(programs) == 1:
-            return programs[0].with_suffix("")
-        raise InputError(f"{path}: holds {len(programs)} .b files. Name the problem's stem.")
-    missing = path if path.suffix == ".b" else with_suffix(path, ".b")
-    raise InputError(f"{missing}: there is no such file. Give the path of the .b file.")
+        found = entries(path)
+        for suffix in (".b", ".pl"):
+            if len(programs := [entry for entry in found if entry.suffix == suffix]) == 1:
+                return programs[0]
+            if programs:
+                raise InputError(f"{path}: holds {len(programs)} {suffix} files. Name the problem.")
+        raise InputError(f"{path}: holds no .b or .pl file. Name the problem.")
+    missing = path if path.suffix in (".b", ".pl") else with_suffix(path, ".b")
+    raise InputError(f"{missing}: there is no such file. Give the path of the .b or .pl file.")
+
+
+def load_aleph_problem(background: Source) -> AbstractContextManager[Problem]:
+    """Load a background that may call Aleph's own helper predicates."""
+    return load_problem([Source(background.name, ":- aleph.", background.trusted), background])
 
 
 def with_suffix(stem: Path, suffix: str) -> Path:
@@ -51,10 +64,23 @@ def program_source(path: Path, trusted: bool, loaded: set[Path] | None = None) -
 
 
 def _find(folder: Path, trusted: bool, loaded: set[Path], name: str) -> Source | None:
-    for suffix in _PROGRAM_SUFFIXES:
-        if (path := with_suffix(folder / name, suffix)).is_file():
-            return None if path.resolve() in loaded else program_source(path, trusted, loaded)
-    raise InputError(f"{name} was not found in {folder}. Put the file there or correct its name.")
+    paths = (with_suffix(folder / name, suffix) for suffix in _PROGRAM_SUFFIXES)
+    path = next(filter(Path.is_file, paths), None)
+    if Path(name).stem in _ALEPH_ITSELF and (path is None or "aleph_version(" in read_text(path)):
+        return None
+    if path is None:
+        raise InputError(
+            f"{name} was not found in {folder}. Put the file there or correct its name."
+        )
+    return None if path.resolve() in loaded else program_source(path, trusted, loaded)
+
+
+def section_examples(problem: Problem, is_positive: bool) -> list[Example]:
+    """Return the examples that the background lists in its `begin_in_pos` or `_neg` sections."""
+    texts, places = problem.ask("section_examples", "pos" if is_positive else "neg").split("\n", 1)
+    where: Any = read_term(places)
+    pairs = zip(split_list(texts), where, strict=True)
+    return [Example(text, is_positive, f"{file}, line {line}") for text, (file, line) in pairs]
 
 
 def read_examples(problem: Problem, path: Path, is_positive: bool) -> list[Example]:

@@ -75,6 +75,11 @@ class Clause:
         except InputError as error:
             gateway.start().started.result()  # A missing Prolog is not the text's fault.
             raise InputError(f"Cannot read the clause {text!r}. {error}") from None
+        return cls.of_term(term)
+
+    @classmethod
+    def of_term(cls, term: Term) -> "Clause":
+        """Build a clause from a fact, or from `Head :- Body`."""
         if not (isinstance(term, Compound) and term.name == ":-" and len(term.args) == 2):
             return cls.of(term, ())
         head, rest = term.args

@@ -62,6 +62,15 @@ class Problem:
                 "loop; or pass --trust if it really needs longer."
             ) from None
 
+    @contextmanager
+    def until(self, deadline: float | None) -> Iterator[None]:
+        """Set `deadline`, or lift it, for the length of the block."""
+        before, self.deadline = self.deadline, math.inf if deadline is None else deadline
+        try:
+            yield
+        finally:
+            self.deadline = before
+
     def check_deadline(self) -> None:
         """Raise `TimeoutError` once `deadline` has passed."""
         if time.monotonic() >= self.deadline:

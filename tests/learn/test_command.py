@@ -40,6 +40,7 @@ def test_the_report_and_the_bottom_clause(run_cli, trains):
         (["--set", "noise"], "NAME=VALUE"),
         (["--set", "noise=many"], "noise is many"),
         (["--strategy", "induce_tree"], "induce_tree is not supported"),
+        (["--permutations", "-1"], "Give 0 to 10,000"),
         (["--folds", "1"], "from 2 to 60"),
         (["--folds", "nowhere"], "nowhere"),
         (["--bottom", "99"], "from 1 to 26"),
@@ -106,3 +107,22 @@ def test_the_estimator_takes_a_table_of_arguments():
 
 def test_the_manual_runs(doc_commands):
     assert "2 rules cover 26 of 26 positive examples" in doc_commands("docs/learn.md")
+
+
+def test_shuffled_labels_rarely_match_a_planted_theory(run_cli, trains):
+    arguments = "learn", trains, "--folds", 2, "--permutations", 19, "--set", "nodes=200"
+    found = json.loads(run_cli(*arguments, "--json").stdout)
+    assert (found["p_value"], found["shuffles"]["as_accurate"]) == (0.05, 0)
+    assert 0.4 < found["shuffles"]["mean_accuracy"] < 0.6
+    assert "in 0 of 19 tries (p = 0.050)" in " ".join(run_cli(*arguments).stdout.split())
+
+
+def test_labels_that_mean_nothing_get_spread_out_p_values(write_problem):
+    rng, p_values = np.random.default_rng(0), []
+    modes = ":- modeh(1, p(+n)). :- modeb(*, has(+n, #k)). :- determination(p/1, has/2)."
+    for _ in range(12):
+        facts = " ".join(f"has({n}, {k})." for n, k in np.argwhere(rng.random((24, 6)) < 0.4))
+        examples = [f"p({n})" for n in range(24)]
+        stem = write_problem(f"{modes} {facts}", examples[:12], examples[12:])
+        p_values.append(ilpmine.learn_theory(stem, folds=2, permutations=9).p_value)
+    assert 0.35 < np.mean(p_values) < 0.85

@@ -8,7 +8,7 @@ import pytest
 
 from ilpmine.api.learning import learn_theory
 from ilpmine.learn.covering import coverage
-from ilpmine.learn.covering.induction import Learner
+from ilpmine.learn.covering.learner import Learner
 from ilpmine.learn.covering.settings import read_settings
 from ilpmine.logic.aleph_files import program_source, read_examples
 from ilpmine.logic.modes import INPUT

@@ -40,6 +40,11 @@ def to_bits(mask: np.ndarray) -> np.ndarray:
     return np.packbits(padded, bitorder="little").view(np.int64)
 
 
+def from_bits(words: np.ndarray, n_examples: int) -> np.ndarray:
+    """Unpack 64-bit words into a mask of examples."""
+    return np.unpackbits(words.view(np.uint8), count=n_examples, bitorder="little").view(bool)
+
+
 @dataclass(frozen=True)
 class Clauses:
     """Clauses of one length from one bottom clause, with what they cover."""
@@ -58,6 +63,11 @@ class Clauses:
         """Return some of the clauses."""
         return Clauses(*(column[rows] for column in vars(self).values()))
 
+    @staticmethod
+    def joined(parts: list["Clauses"]) -> "Clauses":
+        """Put clauses of one length end to end."""
+        return Clauses(*map(np.concatenate, zip(*(vars(p).values() for p in parts), strict=True)))
+
 
 @dataclass(frozen=True)
 class Round:
@@ -67,9 +77,10 @@ class Round:
     criteria: Criteria
     best: tuple[float, int]
     max_effort: int
+    literals: range  # The positions in the bottom clause that may be added.
     is_last: bool = False
     is_decisive: bool = False
-    only_literal: int | None = None
+    max_steps: int | None = None  # For one example, if not the usual.
 
 
 class ClauseCounter:
@@ -88,6 +99,11 @@ class ClauseCounter:
         """How often a clause was dropped because one example took too many steps."""
         return int(self._store.counters[N_COSTLY])
 
+    def forget(self) -> None:
+        """Drop all counts, after some tables were started afresh."""
+        self._store.part_index[:] = self._store.counters[N_PARTS] = 0
+        self._store.table_of[:], self._store.is_complete[:] = -1, False
+
     def head_cover(self, bottom: Bottom) -> np.ndarray:
         """Return the examples that match a bottom clause's head, as a bitset."""
         head = bottom.columns, bottom.head_arguments
@@ -103,7 +119,7 @@ class ClauseCounter:
     def compile(self, bottom: Bottom) -> None:
         """Refine no clauses at all, so that no time limit is spent on compiling the search."""
         nothing = np.zeros((2, self._n_words), dtype=np.int64)
-        round_ = Round(nothing, criteria_for(LearnSettings(), 1, 0), (0.0, 0), max_effort=1)
+        round_ = Round(nothing, criteria_for(LearnSettings(), 1, 0), (0.0, 0), 1, range(0))
         self.refine(bottom, np.zeros((0, 0), dtype=np.int32), nothing, round_)
 
     def of(self, bottom: Bottom, body: tuple[int, ...]) -> np.ndarray:
@@ -112,11 +128,10 @@ class ClauseCounter:
         classes = np.vstack([covers, np.zeros_like(covers)])
         anything = criteria_for(LearnSettings(), 1, 0), (-math.inf, 0)
         for depth, literal in enumerate(body):
-            round_ = Round(classes, *anything, max_effort=1, only_literal=literal)
+            round_ = Round(classes, *anything, 1, range(literal, literal + 1), max_steps=1 << 62)
             parent = np.array([body[:depth]], np.int32)
             covers = self.refine(bottom, parent, covers, round_)[0].covers
-        bits = np.unpackbits(covers[0].view(np.uint8), bitorder="little")
-        return bits[: len(self._head_values)].astype(bool)
+        return from_bits(covers[0], len(self._head_values))
 
     def refine(
         self, bottom: Bottom, bodies: np.ndarray, covers: np.ndarray, round_: Round
@@ -127,6 +142,8 @@ class ClauseCounter:
         if self._scratch is None or self._scratch.literals is not bottom.literals:
             self._scratch = _new_scratch(bottom)
         while True:
+            tables = self._tables  # Their arrays are replaced as they grow.
+            self._store = self._store._replace(entries=tables.index.entries, cells=tables.cells)
             level = self._new_level(bottom, bodies, covers, round_)
             is_done = False
             while not is_done:
@@ -139,8 +156,7 @@ class ClauseCounter:
     def _new_level(
         self, bottom: Bottom, bodies: np.ndarray, covers: np.ndarray, round_: Round
     ) -> Level:
-        only = round_.only_literal
-        first, last = (0, len(bottom.literals)) if only is None else (only, only + 1)
+        first, last = round_.literals.start, round_.literals.stop
         most = min(round_.max_effort, len(bodies) * (last - first))
         room = min(most, _BITSET_BYTES // (8 * self._n_words + 32)) + 1
         n_seen = min(most, round_.max_effort // EFFORT_PER_NODE) if round_.is_last else most
@@ -154,7 +170,7 @@ class ClauseCounter:
             is_last=round_.is_last,
             is_decisive=round_.is_decisive,
             max_effort=round_.max_effort,
-            max_steps=MAX_PROOF_STEPS if only is None else 1 << 62,
+            max_steps=round_.max_steps or MAX_PROOF_STEPS,
             seen=np.zeros((4 << (n_seen + 1).bit_length(), 1), dtype=np.int64),
             links=np.zeros(bottom.n_variables, dtype=np.int64),
             parts=np.zeros((bodies.shape[1], 2), dtype=np.int64),
@@ -180,7 +196,6 @@ class ClauseCounter:
             table = tables.table(mode, [k for k in range(len(mode.slots)) if k not in free])
             store.table_of[call], store.is_complete[call] = table.number, table.is_complete
             tables.fill(table, misses[misses[:, 0] == call, 1 : 1 + len(table.bound)])
-        self._store = store._replace(entries=tables.index.entries, cells=tables.cells)
         return True
 
 
@@ -208,8 +223,8 @@ def _new_store(
     tables: LiteralTables, language: Language, head_values: np.ndarray, n_words: int
 ) -> Store:
     modes = language.bodies
-    n_slots = np.array([len(mode.slots) for mode in modes])
-    slot_kinds = np.zeros((len(modes), n_slots.max()), dtype=np.int8)
+    n_slots = np.array([len(mode.slots) for mode in modes], dtype=np.int64)
+    slot_kinds = np.zeros((len(modes), n_slots.max(initial=0)), dtype=np.int8)
     for kinds, mode in zip(slot_kinds, modes, strict=True):
         kinds[: len(mode.slots)] = [(INPUT, OUTPUT, CONSTANT).index(s.kind) for s in mode.slots]
     first_call = offsets(np.array([1 << len(mode.positions(OUTPUT)) for mode in modes]))
@@ -230,7 +245,7 @@ def _new_store(
         twins=twins,
         part_index=np.zeros((2 * _MAX_PARTS, 2), dtype=np.int64),
         part_bits=np.empty((n_parts + 1, n_words, 2), dtype=np.int64),
-        misses=np.empty((_MAX_MISSES, 1 + n_slots.max()), dtype=np.int32),
+        misses=np.empty((_MAX_MISSES, 1 + n_slots.max(initial=0)), dtype=np.int32),
         recent_misses=np.zeros(1 << 13, dtype=np.int64),
         counters=np.zeros(4, dtype=np.int64),
     )

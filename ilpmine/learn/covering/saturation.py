@@ -40,7 +40,10 @@ class Bottom:
 
     def clause(self, positions: Row | range) -> Clause:
         """Return the clause whose body has the literals at these positions."""
-        rows = self.literals[list(positions)].tolist()
+        return self.clause_of(self.literals[list(positions)].tolist())
+
+    def clause_of(self, rows: list[list[int]]) -> Clause:
+        """Return the clause whose body has literals that are written like `literals`."""
         body = tuple(self._literal(self.body_modes[mode], arguments) for mode, *arguments in rows)
         return Clause.of(self._literal(self.head, self.head_arguments), body)
 
@@ -111,14 +114,21 @@ class Saturator:
         ]
         self._recalled: list[dict[Row, list[Row]]] = [{} for _ in self._modes]
 
+    def forget(self, modes: Sequence[Mode]) -> None:
+        """Ask again for these modes, whose answers have changed."""
+        for mode in modes:
+            self._recalled[self._modes.index(mode)].clear()
+
     def saturate(self, head_number: int, values: np.ndarray) -> Bottom:
         """Return the bottom clause, under one head mode, of the example with these head values."""
         head, columns = self._language.heads[head_number], self._language.head_columns[head_number]
         variables = _Variables(len(values))
         head_arguments, roles = variables.take_head(head, columns, values.tolist())
-        found = list(islice(self._literals(variables), MAX_BOTTOM_LITERALS + 1))
+        found = list(
+            islice(self._literals(variables, (head.goal, head_arguments)), MAX_BOTTOM_LITERALS + 1)
+        )
         rows = [row for row in found[:MAX_BOTTOM_LITERALS] if row]
-        width = 1 + max(map(len, self._types))
+        width = 1 + max(map(len, self._types), default=0)
         padded = np.array([row + (0,) * (width - len(row)) for row in rows], dtype=np.int32)
         return Bottom(
             head=head,
@@ -132,10 +142,10 @@ class Saturator:
             texts=self._tables.terms.texts,
         )
 
-    def _literals(self, variables: _Variables) -> Iterator[Row]:
+    def _literals(self, variables: _Variables, head: tuple[str, Row]) -> Iterator[Row]:
         """Yield the literals layer by layer, and an empty row wherever calls were left out."""
         made: list[set[Row]] = [set() for _ in self._modes]
-        needs: dict[tuple[str, Row], set[int]] = {}
+        needs: dict[tuple[str, Row], set[int]] = {head: set()}  # A seed is no reason for itself.
         for _ in range(self._layers):
             calls = [self._new_calls(m, variables, made[m]) for m in range(len(self._modes))]
             if not any(calls):

@@ -6,7 +6,9 @@ from typing import NamedTuple
 from ilpmine.core.compiling import njit
 from ilpmine.learn.covering.settings import EVALUATION_FUNCTIONS, LearnSettings
 
-_COVERAGE, _COMPRESSION, _ACCURACY, _LAPLACE, _MESTIMATE, _WRACC = range(len(EVALUATION_FUNCTIONS))
+_COMPRESSION, _ACCURACY, _LAPLACE, _MESTIMATE, _WRACC, _POSONLY = range(1, 7)
+
+Merit = tuple[float, int]  # The score, then positives less negatives.
 
 
 class Criteria(NamedTuple):
@@ -16,6 +18,7 @@ class Criteria(NamedTuple):
     m: float  # Negative: the square root of the number of examples covered.
     prior: float
     n_examples: float
+    n_random: float  # Under `posonly` they take the place of the negatives.
     minpos: float
     noise: float
     minacc: float
@@ -27,18 +30,20 @@ def criteria_for(settings: LearnSettings, n_positives: int, n_negatives: int) ->
     total = n_positives + n_negatives
     minpos = max(settings.minpos, settings.minposfrac * n_positives, 1)
     m = -1 if settings.m is None else settings.m
-    numbers = m, n_positives / total, total, minpos, settings.noise, settings.minacc
-    return Criteria(
-        EVALUATION_FUNCTIONS.index(settings.evalfn), *map(float, (*numbers, settings.minscore))
+    has_prior = settings.prior is not None and settings.evalfn == "mestimate"
+    prior = settings.prior if has_prior else n_positives / total
+    noise, minacc = (
+        (math.inf, 0) if settings.evalfn == "posonly" else (settings.noise, settings.minacc)
     )
+    minscore = -math.inf if settings.evalfn == "user" else settings.minscore
+    numbers: tuple = m, prior, total, settings.gsamplesize, minpos, noise, minacc, minscore
+    return Criteria(EVALUATION_FUNCTIONS.index(settings.evalfn), *map(float, numbers))
 
 
 @njit(cache=True)
 def score(criteria: Criteria, positives: int, negatives: int, length: int) -> float:
     """Score a clause that covers at least one example. `length` counts the head."""
     covered = positives + negatives
-    if criteria.evalfn == _COVERAGE:
-        return float(positives - negatives)
     if criteria.evalfn == _COMPRESSION:
         return float(positives - negatives - length + 1)
     if criteria.evalfn == _ACCURACY:
@@ -48,13 +53,16 @@ def score(criteria: Criteria, positives: int, negatives: int, length: int) -> fl
     if criteria.evalfn == _MESTIMATE:
         m = math.sqrt(covered) if criteria.m < 0 else criteria.m
         return (positives + m * criteria.prior) / (covered + m)
-    return (positives - covered * criteria.prior) / criteria.n_examples
+    if criteria.evalfn == _WRACC:
+        return (positives - covered * criteria.prior) / criteria.n_examples
+    if criteria.evalfn == _POSONLY:
+        generality = (negatives + 1) / (criteria.n_random + 2)
+        return math.log(positives / generality) - length / positives
+    return float(positives - negatives)  # Also the stand-in for a user's cost, which Prolog gives.
 
 
 @njit(cache=True)
-def beats(
-    criteria: Criteria, positives: int, negatives: int, length: int, best: tuple[float, int]
-) -> bool:
+def beats(criteria: Criteria, positives: int, negatives: int, length: int, best: Merit) -> bool:
     """Is such a clause acceptable, and better than `best` (score, positives less negatives)?"""
     if positives < criteria.minpos or negatives > criteria.noise:
         return False

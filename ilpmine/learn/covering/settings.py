@@ -2,6 +2,7 @@
 
 import difflib
 import math
+import operator
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, fields, replace
 from functools import wraps
@@ -11,11 +12,15 @@ from typing import Any, TypeVar
 
 from ilpmine.core.errors import InputError
 from ilpmine.core.progress import warn
+from ilpmine.learn.covering.aleph_features import ONLY_AS, REFUSED, WITHOUT_EFFECT
 from ilpmine.logic.gateway import EndlessRecursion
 from ilpmine.logic.modes import Declaration
 from ilpmine.logic.terms import Compound, Term, term_text
 
-EVALUATION_FUNCTIONS = ("coverage", "compression", "accuracy", "laplace", "mestimate", "wracc")
+EVALUATION_FUNCTIONS = (
+    *("coverage", "compression", "accuracy", "laplace", "mestimate", "wracc"),
+    *("posonly", "user"),
+)
 STRATEGIES = ("induce", "induce_cover", "induce_max")
 FILE_SETTINGS = ("train_pos", "train_neg", "test_pos", "test_neg")
 ALEPH_DEPTH = 10
@@ -23,6 +28,7 @@ MAX_CLAUSE_LENGTH = 60
 MAX_NODES = 2_000_000
 
 Result = TypeVar("Result")
+FileNames = str | tuple[str, ...] | None
 
 
 @dataclass(frozen=True)
@@ -41,11 +47,27 @@ class LearnSettings:
     depth: int | None = None
     evalfn: str = "coverage"
     m: float | None = None
+    prior: float | None = None
     samplesize: int = 4
-    train_pos: str | None = None
-    train_neg: str | None = None
-    test_pos: str | None = None
-    test_neg: str | None = None
+    gsamplesize: int = 100
+    condition: bool = False
+    language: int | None = None
+    newvars: int | None = None
+    splitvars: bool = False
+    searchtime: float | None = None
+    refine: str = "false"
+    construct_bottom: str = "saturation"
+    train_pos: FileNames = None
+    train_neg: FileNames = None
+    test_pos: FileNames = None
+    test_neg: FileNames = None
+
+    def as_terms(self) -> dict[str, Term]:
+        """The values that `setting/2` gives the problem's own predicates."""
+        values = {"depth": ALEPH_DEPTH} | dict.fromkeys(_UNLIMITED[1:], math.inf)
+        values |= {name: value for name, value in vars(self).items() if value is not None}
+        values.pop("prior", None)  # The file's own list stays.
+        return {name: _word(v) if isinstance(v, bool) else v for name, v in values.items()}
 
 
 _WHOLE = {
@@ -55,6 +77,9 @@ _WHOLE = {
     "minpos": (0, math.inf),
     "depth": (1, 10**9),
     "samplesize": (0, math.inf),
+    "gsamplesize": (1, 100_000),
+    "language": (1, math.inf),
+    "newvars": (0, math.inf),
 }
 _REAL = {
     "noise": (0, math.inf),
@@ -62,31 +87,20 @@ _REAL = {
     "minposfrac": (0, 1),
     "minscore": (-math.inf, math.inf),
     "m": (0, 10**9),
+    "prior": (0, 1),
+    "searchtime": (0, math.inf),
 }
-_CHOICES = {"strategy": STRATEGIES, "evalfn": (*EVALUATION_FUNCTIONS, "auto_m")}
-
-# These govern Aleph's printing, caching or effort, and say nothing of which clauses are acceptable.
-_WITHOUT_EFFECT = """
-    cache_clauselength caching check_redundant good goodfile gsamplesize lazy_negs
-    lazy_on_contradiction lazy_on_cost optimise_clauses portray_examples portray_hypothesis
-    portray_literals portray_search print record recordfile rulefile skolemvars store_bottom
-    threads verbose verbosity version
-"""
-# Features that are not offered, and the values that leave them switched off.
-_SWITCHED_OFF = {
-    "abduce check_useless condition explore interactive nreduce_bottom": ("false",),
-    "permute_bottom refine splitvars subsample": ("false",),
-    "language newvars openlist prooftime searchtime": ("inf",),
-    "best classes clauses dependent max_abducibles max_features mingain moves rls_type": (),
-    "tree_type tries typeoverlap walk": (),
-    "construct_bottom": ("saturation", "reduction"),
-    "proof_strategy": ("restricted_sld",),
-    "lookahead resample": ("1",),
-    "search": ("bf", "heuristic"),
-    "updateback": ("true",),
+_UNLIMITED = ("depth", "language", "newvars", "searchtime")  # Where `inf` means no limit.
+_AT_MOST = ("i", "clauselength", "nodes")  # Where it means ours.
+_SWITCHES = ("condition", "splitvars")
+_CHOICES = {
+    "strategy": STRATEGIES,
+    "evalfn": (*EVALUATION_FUNCTIONS, "auto_m"),
+    "refine": ("false", "auto", "user"),
+    "construct_bottom": ("saturation", "reduction", "false"),
+    **dict.fromkeys(_SWITCHES, ("false", "true")),
 }
-_ONLY_AS = {name: values for names, values in _SWITCHED_OFF.items() for name in names.split()}
-_UNSUPPORTED = ("lazy_evaluate", "positive_only", "abducible", "model", "symmetric")
+_ARITHMETIC = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv}
 
 
 def read_settings(
@@ -103,8 +117,8 @@ def read_settings(
             given.pop(term_text(arguments[0]), None)
         elif name in STRATEGIES:
             given["strategy"] = name, declaration.place
-        elif name in _UNSUPPORTED:
-            problems.append(f"{declaration.place}: {name}/1 is not supported. Remove it.")
+        elif name in REFUSED:
+            problems.append(f"{declaration.place}: {_refusal(name, REFUSED[name])} Remove it.")
     given |= {name: (value, None) for name, value in overrides if value is not None}
     settings = LearnSettings()
     for name, (value, place) in given.items():
@@ -114,9 +128,9 @@ def read_settings(
             problems.append(f"{place}: {error}" if place else str(error))
     if problems:
         raise InputError(*problems)
-    return (
-        replace(settings, evalfn="mestimate", m=None) if settings.evalfn == "auto_m" else settings
-    )
+    if settings.evalfn == "auto_m":
+        return replace(settings, evalfn="mestimate", m=None)
+    return settings
 
 
 def with_depth_if_needed(run: Callable[..., Result]) -> Callable[..., Result]:
@@ -133,56 +147,93 @@ def with_depth_if_needed(run: Callable[..., Result]) -> Callable[..., Result]:
     return run_again
 
 
+def _refusal(what: str, feature: str) -> str:
+    return f"{what} is not supported: it asks for {feature}."
+
+
 def _apply(settings: LearnSettings, name: str, value: Term, place: str | None) -> LearnSettings:
     names = [field.name for field in fields(LearnSettings)]
     if name in names:
         return replace(settings, **{name: _checked(name, value)})
-    if name in _ONLY_AS:
-        shown = term_text(str(value).lower() if isinstance(value, bool) else value)
-        if shown not in _ONLY_AS[name]:
-            remedy = f", or set it to {' or '.join(_ONLY_AS[name])}" if _ONLY_AS[name] else ""
-            raise InputError(f"{name} = {term_text(value)} is not supported. Remove it{remedy}.")
-    elif name not in _WITHOUT_EFFECT.split():
+    if (name, value) == ("search", "posonly"):
+        return replace(settings, evalfn="posonly")
+    if name in ONLY_AS:
+        feature, off = ONLY_AS[name]
+        if _word(value) not in off:
+            remedy = f", or set it to {' or '.join(off[:3])}" if off[0] else ""
+            refusal = _refusal(f"{name} = {term_text(value)}", feature)
+            raise InputError(f"{refusal} Remove it{remedy}.")
+    elif name not in WITHOUT_EFFECT:
         close = difflib.get_close_matches(name, names, n=1)
         guess = f" Did you mean {close[0]}?" if close else ""
         if place is None:
             hint = guess or f" The settings are {', '.join(names)}."
             raise InputError(f"There is no setting called {name}.{hint}")
-        warn(f"{place}: there is no setting called {name}, so it has no effect.{guess}")
+        warn(f"{place}: there is no setting called {name}, so only setting/2 sees it.{guess}")
     return settings
+
+
+def _word(value: object) -> str:
+    if isinstance(value, bool):
+        return str(value).lower()
+    return "inf" if _number(value) == math.inf else str(value)
 
 
 def _checked(name: str, value: Term) -> Any:
     if name in FILE_SETTINGS:
-        if isinstance(value, str | PurePath):
-            return str(value)
-        raise InputError(f"{name} is {term_text(value)}. Give one file name, in single quotes.")
+        return _file_names(name, value)
     if name in _CHOICES:
-        if value in _CHOICES[name]:
-            return value
-        raise InputError(
-            f"{name} = {term_text(value)} is not supported. Use {', '.join(_CHOICES[name])}."
-        )
+        return _choice(name, value)
+    if value == "" and name in ("m", "prior"):  # How Aleph writes "not set".
+        return None
     low, high = (_WHOLE | _REAL)[name]
-    number = _number(value)
-    if number == math.inf and name in ("nodes", "depth"):
-        return {"nodes": MAX_NODES, "depth": None}[name]
+    number = _positive_share(value) if name == "prior" else _number(value)
+    if number == math.inf and name in (*_UNLIMITED, *_AT_MOST):
+        return high if name in _AT_MOST else None
     if low <= number <= high and (name in _REAL or number.is_integer()):
         return int(number) if number.is_integer() else number
     kind = "number" if name in _REAL else "whole number"
     span = f"of at least {low}" if high == math.inf else f"from {low} to {high:,}"
-    raise InputError(f"{name} is {term_text(value)}. It must be a {kind} {span}.")
+    other = ", or a list such as [0.1-pos, 0.9-neg]" * (name == "prior")
+    raise InputError(f"{name} is {term_text(value)}. It must be a {kind} {span}{other}.")
+
+
+def _file_names(name: str, value: object) -> FileNames:
+    if isinstance(value, str | PurePath):
+        return str(value) or None
+    if isinstance(value, list | tuple) and all(isinstance(v, str | PurePath) for v in value):
+        return tuple(map(str, value))
+    raise InputError(f"{name} must be a file name in single quotes, or a list of them.")
+
+
+def _choice(name: str, value: Term) -> str | bool:
+    word = _word(value)
+    if word in _CHOICES[name]:
+        return word == "true" if name in _SWITCHES else word
+    what = f"{name} = {term_text(value)}"
+    refusal = _refusal(what, REFUSED[word]) if word in REFUSED else f"{what} is not supported."
+    raise InputError(f"{refusal} Use {', '.join(_CHOICES[name])}.")
+
+
+def _positive_share(value: Term) -> float:
+    """Read a prior such as `[0.1-pos, 0.9-neg]`, or the share alone."""
+    if not isinstance(value, tuple):
+        return _number(value)
+    pairs = [item.args for item in value if isinstance(item, Compound) and len(item.args) == 2]
+    weights = {label: _number(weight) for weight, label in pairs}
+    total = sum(weights.values())
+    return weights["pos"] / total if total and set(weights) == {"pos", "neg"} else math.nan
 
 
 def _number(value: object) -> float:
-    match value:
-        case Compound("-", (inner,)):
-            return -_number(inner)
-        case int() | float() | str():
-            try:
+    try:
+        match value:
+            case Compound("+" | "-" as sign, (inner,)):
+                return _ARITHMETIC[sign](0, _number(inner))
+            case Compound(name, (left, right)) if name in _ARITHMETIC:
+                return _ARITHMETIC[name](_number(left), _number(right))
+            case str() | Real():  # Also numpy's numbers.
                 return float(value)
-            except (ValueError, OverflowError):
-                pass
-        case Real():  # Such as numpy's numbers.
-            return float(value)
+    except (ValueError, ArithmeticError):
+        pass
     return math.nan

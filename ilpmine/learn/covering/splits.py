@@ -30,6 +30,18 @@ class Splits:
     main: Split
     folds: list[Split]
 
+    def shuffled_labels(self, rng: np.random.Generator) -> np.ndarray:
+        """Deal each fold's labels anew. Repeats of an example swap only with as many repeats."""
+        labels = self.labels.copy()
+        for fold in self.folds:
+            repeats: dict[str, list[int]] = {}
+            for row in np.flatnonzero(fold.test).tolist():
+                repeats.setdefault(self.texts[row], []).append(row)
+            for size in sorted(set(map(len, repeats.values()))):
+                rows = np.array([each for each in repeats.values() if len(each) == size])
+                labels[rows] = self.labels[rng.permutation(rows)]
+        return labels
+
 
 def make_splits(
     train: Sequence[Example], test: Sequence[Example] = (), folds: Sequence[Sequence[Example]] = ()

@@ -1,6 +1,6 @@
 """A learned theory and how well it does. Every count comes from Prolog's proof."""
 
-from dataclasses import asdict, astuple, dataclass
+from dataclasses import asdict, astuple, dataclass, field
 from typing import Any
 
 import numpy as np
@@ -23,7 +23,7 @@ class Counts:
     true_negatives: int
 
     @classmethod
-    def of(cls, covered: np.ndarray | np.bool_, labels: np.ndarray) -> "Counts":
+    def of(cls, covered: np.ndarray, labels: np.ndarray) -> "Counts":
         """Count predictions against labels."""
         cells = covered & labels, ~covered & labels, covered & ~labels, ~covered & ~labels
         return cls(*(int(cell.sum()) for cell in cells))
@@ -60,6 +60,20 @@ class LearnedRule:
 
 
 @dataclass(frozen=True)
+class ShuffleTest:
+    """How often shuffled labels gave theories as accurate on the held-out folds."""
+
+    permutations: int
+    as_accurate: int
+    mean_accuracy: float
+
+    @property
+    def p_value(self) -> float:
+        """The share of labellings that did as well, the real one included."""
+        return (self.as_accurate + 1) / (self.permutations + 1)
+
+
+@dataclass(frozen=True)
 class Theory:
     """What `learn_theory` returns.
 
@@ -69,6 +83,9 @@ class Theory:
         holdout: How these rules do on the test files, if there are any.
         folds: How the rules learned without each fold do on it, if there are folds.
         timed_out: Whether the time limit ended any search early.
+        shuffles: The permutation test, if one was asked for.
+        given: The background's own clauses for a recursive target, which the counts include.
+        tabled: The target as `Name/Arity` if the rules call it. Prolog must then table it.
     """
 
     settings: LearnSettings
@@ -78,6 +95,14 @@ class Theory:
     holdout: Counts | None
     folds: list[Counts]
     timed_out: bool
+    shuffles: ShuffleTest | None = None
+    given: list[Clause] = field(default_factory=list)
+    tabled: str | None = None
+
+    @property
+    def p_value(self) -> float | None:
+        """How often shuffled labels do as well on the held-out folds, if that was tested."""
+        return self.shuffles.p_value if self.shuffles else None
 
     @property
     def cross_validation(self) -> Counts | None:
@@ -99,7 +124,11 @@ class Theory:
 
     def to_prolog(self) -> str:
         """The rules as a Prolog program, with their counts as comments."""
-        return f"{PROGRAM_TITLE}\n:- encoding(utf8).\n" + "".join(
+        opening = f"{PROGRAM_TITLE}\n:- encoding(utf8).\n"
+        if self.tabled:
+            opening += f":- table {self.tabled}.\n"
+        opening += "".join(f"\n% From the background.\n{clause}\n" for clause in self.given)
+        return opening + "".join(
             f"\n% Covers {rule.true_positives} positive and {rule.false_positives} negative "
             f"examples.\n{rule.clause}\n"
             for rule in self.rules
@@ -119,6 +148,10 @@ class Theory:
             "train": self.train.to_json(),
             "holdout": self.holdout.to_json() if self.holdout else None,
             "folds": [fold.to_json() for fold in self.folds],
+            "p_value": self.p_value,
+            "shuffles": asdict(self.shuffles) if self.shuffles else None,
+            "tabled": self.tabled,
+            "given": [clause.text for clause in self.given],
             "uncovered": self.uncovered,
             "timed_out": self.timed_out,
             "settings": settings,

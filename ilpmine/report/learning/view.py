@@ -2,9 +2,9 @@
 
 from rich.console import Group, RenderableType
 
-from ilpmine.learn.covering.theory import Theory
+from ilpmine.learn.covering.theory import ShuffleTest, Theory
 from ilpmine.logic.clauses import Clause
-from ilpmine.report.kit.numbers import percent
+from ilpmine.report.kit.numbers import p_statement, percent
 from ilpmine.report.kit.table import TextTable
 from ilpmine.report.kit.terminal import heading, plain
 
@@ -17,14 +17,17 @@ def theory_view(theory: Theory) -> RenderableType:
     if theory.timed_out:
         parts.append(plain("The time limit ended the search early.", "yellow"))
     if theory.rules:
-        parts.append(_rules_table(theory))
-    else:
+        parts += [_rules_table(theory), *map(plain, _recursion_notes(theory))]
+    elif theory.uncovered:
         parts.append(plain("Try a higher noise, clauselength, i or nodes, or a lower minpos."))
     if theory.uncovered:
         more = len(theory.uncovered) - _SHOWN_UNCOVERED
         listed = ", ".join(theory.uncovered[:_SHOWN_UNCOVERED])
         parts += [heading("Uncovered positives"), plain(listed + f" and {more} more" * (more > 0))]
-    return Group(*parts, _accuracy_table(theory))
+    parts.append(_accuracy_table(theory))
+    if theory.shuffles:
+        parts.append(plain(_shuffle_verdict(theory.shuffles)))
+    return Group(*parts)
 
 
 def bottom_view(clause: Clause) -> RenderableType:
@@ -41,6 +44,23 @@ def _summary(theory: Theory) -> str:
         f"{n_rules} {'rule covers' if n_rules == 1 else 'rules cover'} {train.true_positives} of "
         f"{train.true_positives + train.false_negatives} positive examples and "
         f"{train.false_positives} of {train.false_positives + train.true_negatives} negative ones."
+    )
+
+
+def _recursion_notes(theory: Theory) -> list[str]:
+    notes = []
+    if theory.tabled:
+        notes.append(f"The rules are recursive. Load them after `:- table {theory.tabled}.`")
+    if theory.given:
+        notes.append(f"The counts include the background's own: {' '.join(map(str, theory.given))}")
+    return notes
+
+
+def _shuffle_verdict(test: ShuffleTest) -> str:
+    return (
+        f"Shuffled labels did as well on the held-out folds in {test.as_accurate} of "
+        f"{test.permutations} tries ({p_statement(test.p_value)}). Their mean accuracy was "
+        f"{percent(test.mean_accuracy, 1)}."
     )
 
 
@@ -70,6 +90,8 @@ def _accuracy_table(theory: Theory) -> TextTable:
 
 def _accuracy_note(theory: Theory) -> str:
     text = "Majority is the accuracy of always giving the commoner class."
+    if theory.train.false_positives + theory.train.true_negatives == 0:
+        text = "With no negative examples, accuracy is only the share of positives covered."
     if theory.folds:
         accuracies = [fold.accuracy for fold in theory.folds]
         return f"{text} Single folds ran from {min(accuracies):.1%} to {max(accuracies):.1%}."
