@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from ilpmine.cli.common import Browser, Jobs, JsonFlag, Port, Scheduler, Seed, emit, serve, session
+from ilpmine.cli.spelling import with_spelling
 
 app = typer.Typer(help="Learn where viewers look in long signals, and suggest where to look.")
 
@@ -26,6 +27,7 @@ Plot = Annotated[
 
 
 @app.command()
+@with_spelling
 def mark(
     folder: Folder,
     viewer: Annotated[str, typer.Option(metavar="NAME", help="The name to start with.")] = "",
@@ -42,6 +44,7 @@ def mark(
 
 
 @app.command()
+@with_spelling
 def train(
     folder: Folder,
     window: Window,
@@ -74,6 +77,7 @@ def train(
 
 
 @app.command()
+@with_spelling
 def evaluate(
     folder: Folder,
     window: Window,
@@ -110,6 +114,7 @@ def evaluate(
 
 
 @app.command()
+@with_spelling
 def suggest(
     model: Annotated[Path, typer.Argument(help="The folder that train wrote.")],
     file: Annotated[Path, typer.Argument(help="A time column and numeric columns.")],
@@ -128,6 +133,7 @@ def suggest(
 
 
 @app.command()
+@with_spelling
 def explain(
     folder: Folder,
     window: Window,

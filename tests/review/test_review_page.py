@@ -120,7 +120,7 @@ def test_types_notes_undo_added_errors_and_offsets_are_saved(page, applied, vide
         expect(page.locator("#added tbody tr")).to_have_count(1)
         page.click("#summary summary")
         expect(page.locator("#answers")).to_contain_text('=1 "<b>", né')
-        expect(page.locator("#estimates")).to_contain_text("1 error added by hand")
+        expect(page.locator("#estimates")).to_contain_text("after the last moment")
     rows = rows_of(out)
     assert rows["answer"][:4].tolist() == ["error", "error", "unsure", ""]
     assert rows["error_type"][:3].tolist() == ["wrong jar", "wrong jar", ""]

@@ -25,6 +25,7 @@ from pydantic import BaseModel, ValidationError
 from ilpmine.core.errors import InputError
 from ilpmine.core.resources import private_folder
 from ilpmine.io.store.records import to_json
+from ilpmine.io.tables.spelling import spelled, stated_spelling
 
 Action = Callable[[dict[str, Any]], Any]
 Request = TypeVar("Request", bound=BaseModel)
@@ -65,7 +66,7 @@ class LocalServer(socketserver.ThreadingTCPServer):
             raise InputError(f"Cannot use port {port} ({error}). Choose another, or 0.") from None
         if port or not last_port:
             _remember_address(scope, self.server_address[1], self.token)
-        self.page, self.scope = page, scope
+        self.page, self.scope, self.spelling = page, scope, stated_spelling()
         self.actions = {action.__name__: action for action in actions}
         self.files = {f"/files/{number}": path for number, path in enumerate(files)}
         self.hosts = [f"{host}:{self.server_address[1]}" for host in ("127.0.0.1", "localhost")]
@@ -149,7 +150,10 @@ class _Handler(BaseHTTPRequestHandler):
         if action is None or not isinstance(body, dict):
             return HTTPStatus.BAD_REQUEST, {"error": "This is not a request of the page."}
         try:
-            return HTTPStatus.OK, action(body | {"is_repeat": _is_repeat(self.server.scope, body)})
+            with spelled(self.server.spelling):  # This thread does not know the user's options.
+                return HTTPStatus.OK, action(
+                    body | {"is_repeat": _is_repeat(self.server.scope, body)}
+                )
         except InputError as error:
             return HTTPStatus.OK, {"error": str(error)}
 

@@ -16,6 +16,7 @@ from ilpmine.report.kit.chart import Chart, Samples, Spans, chart_json
 from ilpmine.report.kit.page import render_page
 from ilpmine.report.kit.server import LocalServer, parsed, scope_of
 from ilpmine.report.kit.style import GREY, colour
+from ilpmine.report.kit.table import TextTable
 from ilpmine.report.mining import wording
 from ilpmine.report.mining.presentation import Presentation
 from ilpmine.report.review.view import estimate_tables
@@ -94,7 +95,7 @@ class _Desk:
         starts, ends, names = shown.of_session("segments", session, "start", "end", "subtask")
         cuts = Spans(starts - origin, ends - origin, names.tolist(), colour=GREY)
         whole, charts, hands = (start, start + step * len(recording)), [], []
-        height_px = max(170 // len(recording.channels), 70)
+        height_px = max(140 // len(recording.channels), 70)
         for index, (signal, channel) in enumerate(recording.channels.items()):
             marks = [Samples(start, step, channel.values, colour=colour(index)), cuts]
             charts.append(
@@ -126,7 +127,11 @@ class _Desk:
         return {}
 
     def estimates(self, _: dict[str, Any]) -> dict[str, Any]:
-        tables = estimate_tables(self._answers.estimates())
+        found = self._answers.estimates()
+        tables = estimate_tables(found)
+        if self._is_blind and any(each.seen < each.drawn for each in found.tallies.values()):
+            why = "They appear after the last moment, since they would tell which were flagged."
+            tables = [TextTable("Estimates", [], [], why)]
         return {"html": render_page("review/estimates.html", "", tables=tables)}
 
     def _parse(self, body: dict[str, Any]) -> tuple[_Request, str]:

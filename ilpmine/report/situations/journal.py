@@ -7,26 +7,20 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ilpmine.core.windows import Windows
 from ilpmine.io.problems import counted
 from ilpmine.io.signals.signal import Signal
 from ilpmine.report.kit.chart import chart_json
 from ilpmine.report.kit.numbers import duration
 from ilpmine.report.kit.page import render_page
-from ilpmine.report.kit.samples import GAP_STEPS, usual_step
+from ilpmine.report.kit.samples import broken_at_gaps, usual_step
 from ilpmine.report.kit.signal_charts import column_lines, signal_chart
-from ilpmine.report.kit.style import BLUE, GREEN, ORANGE, PURPLE, SKY, VERMILION, YELLOW
+from ilpmine.report.situations.colours import STRIPES, swatches
 from ilpmine.situations.activation import changes_in
 from ilpmine.situations.labelling import label_stream
 from ilpmine.situations.labels import LabelledFolder
 from ilpmine.situations.model import SituationModel
-from ilpmine.situations.stream import to_stream
+from ilpmine.situations.stream import Stream, to_stream
 
-# The shared palette, then five of Paul Tol's muted colours.
-_COLOURS = (
-    *(BLUE, ORANGE, GREEN, PURPLE, SKY, VERMILION, YELLOW),
-    *("#332288", "#999933", "#882255", "#44aa99", "#117733"),
-)
 _FEWEST_ROWS = 200
 _SCORE_COLUMN = "change score"
 _BYTES_A_SAMPLE = 6  # of a value and its time, when packed
@@ -50,15 +44,19 @@ def journal_page(
     plan = _Plan(model, model_name is not None, max_bytes / len(folder.sources))
     entries = folder.each(partial(_entry, plan), "Writing the journal", jobs)
     used = {span[2] for entry in entries for span in [*entry["segments"], *entry["labels"]]}
-    colours = [(name, _COLOURS[at % len(_COLOURS)]) for at, name in enumerate(sorted(used))]
+    # A model's own names come first, so that its stripes do not depend on the days that are shown.
+    known = sorted(model.names) if model and model_name else []
+    shown = sorted(each for each in swatches([*known, *sorted(used)]) if each.name in used)
     recorded_s = sum(end - start for entry in entries for start, end in entry["recorded"])
-    data = {"is_datetime": folder.first.is_datetime, "colours": colours, "signals": entries}
+    data = {"is_datetime": folder.first.is_datetime, "swatches": shown, "signals": entries}
     return render_page(
         "situations/journal.html",
         folder.name,
         data=data | {"model_name": model_name},
         subtitle=f"{counted(len(entries), 'signal')}, {duration(recorded_s)} recorded",
         has_labels=not folder.labels.empty,
+        has_doubts=any(entry["doubts"] for entry in entries),
+        stripes=range(1, STRIPES),
     )
 
 
@@ -67,7 +65,11 @@ def _entry(plan: _Plan, signal: Signal, labels: pd.DataFrame) -> dict[str, Any]:
     shown = replace(
         signal, time=signal.time * signal.time_unit_s, scale=replace(signal.scale, unit_s=1.0)
     )
-    entry: dict[str, Any] = {"name": signal.name, "segments": [], "changes": []}
+    entry: dict[str, Any] = {"name": signal.name, "segments": [], "changes": [], "doubts": []}
+    wearers = set(labels["participant"]) - {
+        signal.name
+    }  # With no participants, each signal is one.
+    entry["wearer"] = ", ".join(sorted(wearers))
     entry["labels"] = labels[["start", "end", "label"]].to_numpy().tolist()
     entry["recorded"] = _recorded(shown)
     if plan.model is not None:
@@ -77,16 +79,22 @@ def _entry(plan: _Plan, signal: Signal, labels: pd.DataFrame) -> dict[str, Any]:
         values = np.column_stack([shown.values, changes.score])
         shown = replace(shown, values=values, columns=[*shown.columns, _SCORE_COLUMN])
         if plan.show_segments:
-            segments = label_stream(plan.model, stream)[["start", "end", "label", "score"]]
-            entry["segments"] = segments.to_numpy().tolist()
+            entry |= _segments(plan.model, stream)
     most = max(int(plan.bytes_per_signal / _BYTES_A_SAMPLE / len(shown.columns)), _FEWEST_ROWS)
     return entry | {"chart": chart_json(signal_chart(shown, column_lines(shown), 64), most)}
 
 
+def _segments(model: SituationModel, stream: Stream) -> dict[str, Any]:
+    """The segments as `label` reports them, and the stretches that it doubts."""
+    segments = label_stream(model, stream)[["start", "end", "label", "score", "doubtful"]]
+    parts = label_stream(model, stream, reject=True) if segments["doubtful"].any() else segments
+    doubts = parts.loc[parts["doubtful"] > 0, ["start", "end"]]
+    return {"segments": segments.to_numpy().tolist(), "doubts": doubts.to_numpy().tolist()}
+
+
 def _recorded(signal: Signal) -> list[tuple[float, float]]:
-    """The stretches that have rows."""
-    step = usual_step(signal.time)
-    firsts = np.flatnonzero(np.append(True, np.diff(signal.time) > GAP_STEPS * step))
-    runs = Windows.packed(np.diff(firsts, append=len(signal.time)))
-    starts, ends = signal.time[runs.start], signal.time[runs.stop - 1] + step
+    """The stretches whose rows have values."""
+    time, filled = broken_at_gaps(signal.time, np.fmax.reduce(signal.values, axis=1))
+    breaks = np.flatnonzero(np.isnan(filled))
+    starts, ends = time[np.append(0, breaks + 1)], time[np.append(breaks, -1)] + usual_step(time)
     return list(zip(starts.tolist(), ends.tolist(), strict=True))

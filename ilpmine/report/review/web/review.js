@@ -9,7 +9,7 @@
   let state = null, here = null, edits = 0;
 
   const outbox = new Outbox(dataOf("scope"), {
-    onSaved: () => outbox.changes.length || showEstimates(),
+    onSaved: () => outbox.changes.length || (byId("summary").open && showEstimates()),
     onChange({ dropped = [], adopted = [] }) {
       if (dropped.length) undoable.length = 0;
       if (state && (dropped.length || adopted.length)) load();
@@ -186,7 +186,7 @@
     onchange({ target }) { setOffset(target.valueAsNumber - player.time); },
   });
   for (const button of document.querySelectorAll("[data-shift]")) button.onclick = () => setOffset(player.offset + Number(button.dataset.shift));
-  byId("summary").ontoggle = () => here && render();
+  byId("summary").ontoggle = () => { if (here) render(); showEstimates(); };
   addEventListener("layout", () => here && render());
   addEventListener("focus", () => here && load());
   Address.follow(async ({ moment }) => {
