@@ -121,6 +121,8 @@ class ShownResult(Result):
         with stage("Exporting"), output_folder(Path(folder), "set of exports") as staging:
             (staging / "report.html").write_text(self.html(anonymise), encoding="utf-8")
             (staging / "methods.txt").write_text(self.methods() + "\n", encoding="utf-8")
+            for name, text in shown.further_texts().items():
+                (staging / name).write_text(text + "\n", encoding="utf-8")
             export_figures(shown, staging / "figures")
             export_elan(linked, staging / "elan", links)
             self._write_rules(staging)
@@ -136,6 +138,12 @@ class ShownResult(Result):
 
 class MiningResult(ShownResult, Mined):
     """What `mine` returns."""
+
+    def results_text(self) -> str:
+        """A results paragraph that can be pasted into a manuscript."""
+        from ilpmine.report.mining import results_text
+
+        return results_text.paragraph(self)
 
     def presentation(self) -> "Presentation":
         from ilpmine.report.mining.mined import MinedPresentation

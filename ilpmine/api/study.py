@@ -9,6 +9,8 @@ import pandas as pd
 
 from ilpmine.core.errors import InputError
 from ilpmine.evidence.agreement import rater_agreement
+from ilpmine.evidence.answerable import between_people, segments_unanswerable
+from ilpmine.evidence.columns import further_columns
 from ilpmine.io.store.output import edited_file
 from ilpmine.io.study.draft import draft_settings
 from ilpmine.io.study.reading import Study, survey_study
@@ -53,6 +55,14 @@ def check(
     if found.traces and is_sound:
         short = found.smoothing_warnings(Recipe.for_study(found, "default").smoothing_s)
         found = replace(found, warnings=[*found.warnings, *short])
+    if is_sound:
+        with problems.gather():
+            further_columns(found.segments, found.settings.evidence.adjust)
+    if is_sound and require_labels:
+        if refusal := between_people(found.segments):
+            problems.add(refusal)
+        elif why := segments_unanswerable(found.segments):
+            found = replace(found, warnings=[*found.warnings, f"No rule can be tested: {why}"])
     agreement = None
     if found.ratings is not None:
         agreement = rater_agreement(found.ratings, found.segments["participant"], seed)

@@ -14,8 +14,9 @@ from ilpmine.core.errors import InputError
 from ilpmine.core.parallel import run_parallel
 from ilpmine.core.types import Bools, Floats, Ints
 from ilpmine.evidence.folds import Fold, grouped_folds
-from ilpmine.evidence.intervals import Estimate, group_bootstrap
+from ilpmine.evidence.intervals import Estimate, share_bootstrap
 from ilpmine.evidence.metrics import Ranking, auc, roc_curve, thinned
+from ilpmine.evidence.performance import WIDENING_FOR_REFITTING, auc_trials
 from ilpmine.io.store.records import plain
 
 DEFAULT_FOLDS = 10
@@ -129,7 +130,10 @@ def _with_interval(
     merged, sizes = np.unique((series * _SCORE_STEPS + step) * 2 + labels, return_counts=True)
     of_series, of_step = np.divmod(merged // 2, _SCORE_STEPS)
     ranking = Ranking(merged % 2, of_step)
-    drawn = group_bootstrap(lambda times: ranking.auc(times * sizes), of_series, seed)
+    trials = auc_trials(labels, series)
+    drawn = share_bootstrap(
+        lambda times: ranking.auc(times * sizes), of_series, trials, seed, WIDENING_FOR_REFITTING
+    )
     return Estimate(
         value, float(np.minimum(drawn.low, value)), float(np.maximum(drawn.high, value))
     )

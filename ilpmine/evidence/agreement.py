@@ -9,8 +9,10 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from ilpmine.core.types import Floats
-from ilpmine.evidence.intervals import Estimate, group_bootstrap
+from ilpmine.evidence.intervals import FEWEST_EVENTS, Estimate, share_bootstrap
 from ilpmine.io.store.records import plain
+
+_TRIALS_AN_ERROR = 3
 
 
 @dataclass(frozen=True)
@@ -64,10 +66,23 @@ def rater_agreement(ratings: pd.DataFrame, participants: ArrayLike, seed: int = 
         raters=raters,
         segments=len(shared),
         observed=float(totals[1].sum() / totals[0].sum()) if len(shared) else np.nan,
-        kappa=group_bootstrap(lambda times: _kappa(np.tensordot(times, counts, 1)), groups, seed),
+        kappa=_kappa_with_interval(counts, groups, seed),
         pairs={(raters[a], raters[b]): _kappa(totals[:, [i]]) for i, (a, b) in enumerate(pairs)},
         disputed=shared[(labels == 1).any(axis=1) & (labels == 0).any(axis=1)].tolist(),
     )
+
+
+def _kappa_with_interval(counts: Floats, groups: ArrayLike, seed: int) -> Estimate:
+    """Kappa runs from -1 to 1, and is only as sure as the rarer of the two labels is common."""
+    coded, _, first, second = counts.sum(axis=0).mean(axis=1)
+    rarer = min(first + second, 2 * coded - first - second) / 2
+    half = share_bootstrap(
+        lambda times: (1 + _kappa(np.tensordot(times, counts, 1))) / 2,
+        groups,
+        _TRIALS_AN_ERROR * rarer if rarer >= FEWEST_EVENTS else 0,
+        seed,
+    )
+    return Estimate(_kappa(counts.sum(axis=0)), 2 * half.low - 1, 2 * half.high - 1)
 
 
 def _counts(first: Floats, second: Floats) -> Floats:

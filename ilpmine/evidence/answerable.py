@@ -1,6 +1,7 @@
 """Why a study cannot tell whether errors go with movement: by its design, or by its size."""
 
 import numpy as np
+import pandas as pd
 
 from ilpmine.core.types import Bools, Floats
 from ilpmine.evidence.design import Design, codes
@@ -12,7 +13,23 @@ FEWEST_ERRORS = 10
 # With fewer, labels that never vary within a group may be luck.
 FEWEST_OF_EACH_LABEL = 5
 
-_COMPARE = "To ask what sets them apart, use `ilpmine compare` with that column as the outcome."
+_BETWEEN_PEOPLE = (
+    "the label does not vary within people, and mining compares segments of the same person. To "
+    "ask what sets groups apart, use `ilpmine compare` with that column as the outcome."
+)
+
+
+def segments_unanswerable(segments: pd.DataFrame) -> str | None:
+    """`why_unanswerable` for the coded rows of a table of segments."""
+    coded = segments[segments["micro_error"].notna()]
+    return why_unanswerable(Design.from_segments(coded), (coded["micro_error"] == 1).to_numpy())
+
+
+def between_people(segments: pd.DataFrame) -> str | None:
+    """Return the refusal of a label, such as patient or control, that is no micro-error at all."""
+    if segments_unanswerable(segments) != _BETWEEN_PEOPLE:
+        return None
+    return f"micro_error: {_BETWEEN_PEOPLE}"
 
 
 def why_unanswerable(design: Design, labels: Bools) -> str | None:
@@ -21,11 +38,7 @@ def why_unanswerable(design: Design, labels: Bools) -> str | None:
         return None
     subtask = codes(design.subtask)
     causes = [
-        (
-            design.person,
-            "the label does not vary within people, and mining compares segments of the same "
-            f"person. {_COMPARE}",
-        ),
+        (design.person, _BETWEEN_PEOPLE),
         (
             design.visit,
             "the label does not vary within sessions, and mining compares segments of the same "

@@ -24,6 +24,7 @@ GIVES_AWAY = "it gives the outcome away"
 NAMES_ROWS = "it only tells rows apart"
 NOT_NAMED = "study.toml does not name it"
 REVIEW = "review"
+REPLACED_LABEL = "input_micro_error"
 
 # No condition of an experiment sorts errors this well.
 GIVING_AWAY_AUC = 0.98
@@ -49,7 +50,7 @@ def further_columns(
         level = codes(values.astype(str))
         if codes(subtask, level).max(initial=0) == subtask.max(initial=0):
             continue  # the subtask already says as much
-        if _gives_away(values[coded], subtask[coded], labels):
+        if name == REPLACED_LABEL or _gives_away(values[coded], subtask[coded], labels):
             refused[name] = GIVES_AWAY
         elif values.dtype.kind != "f" and (np.bincount(level)[level] == 1).mean() > MOSTLY:
             refused[name] = NAMES_ROWS

@@ -1,5 +1,6 @@
 """Who did which subtask for how long, and which segments each candidate rule covers."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
@@ -16,6 +17,7 @@ MANY_REPEATS = 3
 MOST_LEVELS = 200
 # Segments. Whatever changes more slowly than this cannot make a rule.
 LONGEST_STRETCH = 24
+FEWEST_IN_A_SESSION = 2
 
 Column = NDArray[np.float64 | np.str_]
 
@@ -105,14 +107,22 @@ class Design:
 
     @cached_property
     def visit(self) -> Ints:
-        """Each segment's session as a number."""
-        return codes(self.person, self.session)
+        """Each segment's session as a number. Where every trial is a session, they count as one."""
+        session = codes(self.person, self.session)
+        single = np.bincount(session)[session] < FEWEST_IN_A_SESSION
+        return codes(
+            self.person, np.where(group_means(1.0 * single, self.person) > 0.5, -1, session)
+        )
 
     @cached_property
     def in_order(self) -> Ints:
         """The rows session by session, each in order of time."""
         start_s = np.zeros(len(self)) if self.start_s is None else self.start_s
-        return np.lexsort((start_s, self.visit)).astype(np.int64)
+        names, session = np.unique(self.session, return_inverse=True)
+        padded = [re.sub(r"\d+", lambda number: number[0].zfill(20), name) for name in names]
+        return np.lexsort((start_s, np.argsort(np.argsort(padded))[session], self.visit)).astype(
+            np.int64
+        )
 
     @cached_property
     def place(self) -> Ints:
@@ -128,6 +138,21 @@ class Design:
         return codes(self.visit, self.place * -(-size // LONGEST_STRETCH) // size)
 
     @cached_property
+    def previous(self) -> Ints:
+        """The row before each in its stretch, or else the number of rows."""
+        order, previous = self.in_order, np.full(len(self), len(self))
+        follows = np.diff(self.stretch[order]) == 0
+        previous[order[1:][follows]] = order[:-1][follows]
+        return previous
+
+    def earlier(self, values: Floats, lags: range) -> Floats:
+        """The mean of the values so many segments back, counting 0 before the session's start."""
+        order, mean = self.in_order, np.zeros(len(values))
+        for lag in lags:
+            mean[order] += np.roll(values[order], lag) * (self.place[order] >= lag) / len(lags)
+        return mean
+
+    @cached_property
     def common_subtasks(self) -> NDArray[np.str_]:
         """The subtasks that get a weight of their own; the rarest of very many share one."""
         return commonest(self.subtask, MOST_LEVELS)
@@ -140,7 +165,7 @@ class Design:
         many times in one. Such people's habits in particular subtasks can be told from errors.
         """
         person, cell = self.person, codes(self.person, self.subtask)
-        _, visits = np.unique(codes(cell, self.visit), return_index=True)
+        _, visits = np.unique(codes(cell, self.session), return_index=True)
         repeated = (np.bincount(cell[visits]) > 1) | (np.bincount(cell) > MANY_REPEATS)
         varied = np.bincount(cell)[cell] < np.bincount(person)[person]
         return (2 * np.bincount(person, repeated[cell] & varied) >= np.bincount(person))[person]

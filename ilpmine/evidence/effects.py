@@ -5,18 +5,21 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ilpmine.core.types import Bools, Floats, Ints
-from ilpmine.evidence.design import codes
+from ilpmine.evidence.design import codes, group_means
 from ilpmine.evidence.intervals import Estimate, critical_t, grouped_rate
 from ilpmine.evidence.logistic import Curvature
-from ilpmine.evidence.null import Null
+from ilpmine.evidence.null import HABITS, Null
 from ilpmine.evidence.swaps import Swaps
+from ilpmine.evidence.terms import Term
 
 WIDENING_FOR_SEARCH = 1.5
 
 _MOST_STEPS = 60
 _SETTLED = 1e-3
 _FLAT_SD = 1e3
-SCALE = 1.0
+_HABIT_SD = 10.0
+# The baseline's priors are loosened until they hardly move the ratio.
+_LOOSENING = 2.0
 
 
 @dataclass(frozen=True)
@@ -75,9 +78,15 @@ def _log_odds_ratio(covered: Bools, null: Null) -> tuple[float, float, int]:
     infinite ratio of a rule that covers only errors. The variance is the larger of the model's own
     and the one clustered by participant.
     """
+    if (habitual := null.habitual).any():
+        # Too few labels are left to fit a ratio once habits and sessions both keep their totals.
+        # How often each person's subtask has the rule takes up whatever is habit instead.
+        habit = group_means(covered.astype(float), codes(null.design.person, null.design.subtask))
+        null = null.without(HABITS)
+        null = replace(null, terms=(*null.terms, Term.of(HABITS, (habit * habitual, _HABIT_SD))))
     baseline, groups, prior_sd, bias = null.regression()
     rule = covered[groups.rows].astype(float)
-    features, prior_sd = np.c_[baseline, rule], np.r_[prior_sd * SCALE, _FLAT_SD]
+    features, prior_sd = np.c_[baseline, rule], np.r_[prior_sd * _LOOSENING, _FLAT_SD]
     weights, log_odds, swaps = np.zeros(len(prior_sd)), np.zeros(len(rule)), Swaps(groups)
     for _ in range(_MOST_STEPS):
         curvature = Curvature(swaps, features, prior_sd)
@@ -89,6 +98,8 @@ def _log_odds_ratio(covered: Bools, null: Null) -> tuple[float, float, int]:
             break
         weights, log_odds = weights + 0.7 * step, log_odds + 0.7 * shift
         swaps = Swaps(groups, log_odds)
+    else:
+        return np.nan, np.nan, 0
     person = codes(null.design.person[groups.rows])
     return weights[-1], *_standard_error(curvature, groups.labels - swaps.chance, person)
 

@@ -97,6 +97,37 @@ def squared_sums(
 
 
 @_compile
+def serial_correlations(
+    indptr: Ints,
+    indices: Rows,
+    rules: Ints,
+    previous: Ints,
+    group: Ints,
+    size: Ints,
+    marked: Bytes,
+    count: Ints,
+    out: Floats,
+) -> None:
+    """Fill each rule's correlation with itself one row earlier, beyond what shuffling gives.
+
+    `marked` and `count` are zeroed scratch space, by row and by group.
+    """
+    for position in range(len(rules)):
+        first, last = indptr[rules[position]], indptr[rules[position] + 1]
+        for k in range(first, last):
+            marked[indices[k]] = 1
+            count[group[indices[k]]] += 1
+        pairs = variance = 0.0
+        for k in range(first, last):
+            g = group[indices[k]]
+            pairs += marked[previous[indices[k]]] - (count[g] - 1) / size[g]
+            variance += 1 - count[g] / size[g]
+        for k in range(first, last):
+            marked[indices[k]] = count[group[indices[k]]] = 0
+        out[position] = pairs / (variance + 1)
+
+
+@_compile
 def standardise(
     indptr: Ints, indices: Rows, table: Floats, group: Rows, seen: Floats, out: Singles
 ) -> None:

@@ -93,12 +93,8 @@ class Curvature:
 
     def leverage(self) -> Floats:
         """Return how far each row draws the fit to itself."""
-        own = (self.whitened() ** 2).sum(axis=1)
-        if (crossed := self._groups.crossed) is not None:
-            # One intercept in each set of crossed groups is already spoken for by the groups.
-            spread = self.weight * (1 - self._share)
-            own += (1 - self._share) ** 2 / np.bincount(crossed, spread)[crossed]
-        return self.weight * own / (1 - self._groups.sums(self._share**2))[self._groups.member]
+        freedom = 1 - self._groups.sums(self._share**2)[self._groups.member]
+        return self.weight * (self.whitened() ** 2).sum(axis=1) / np.maximum(freedom, 0.5)
 
     def _centred(self, values: Floats) -> Floats:
         return values - self._groups.sums(values * self._share[:, None])[self._groups.member]

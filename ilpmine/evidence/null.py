@@ -1,7 +1,7 @@
 """The null of the tests: where errors would fall if movement played no part."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -9,6 +9,7 @@ from ilpmine.core.types import Bools, Floats
 from ilpmine.evidence.design import Design, RuleCoverage, codes
 from ilpmine.evidence.logistic import fit_within_groups
 from ilpmine.evidence.permutation import SwapTest
+from ilpmine.evidence.runs import extra_variance, lag_bias
 from ilpmine.evidence.swaps import Groups, Swaps
 from ilpmine.evidence.terms import WIDE_SD, Term, baseline_terms
 
@@ -87,11 +88,15 @@ class Null:
     def regression(self) -> tuple[Floats, Groups, Floats, Floats]:
         """Return the baseline's columns for the groups' rows, the groups, the priors and biases."""
         rows, terms = self.groups.rows, self.terms
+        biases = (
+            lag_bias(self.design, self.labels, rows) if term.lagged else 0 * term.prior_sd
+            for term in terms
+        )
         return (
             np.hstack([np.zeros((len(rows), 0)), *(term.features[rows] for term in terms)]),
             self.groups,
             np.concatenate([np.zeros(0), *(term.prior_sd for term in terms)]),
-            np.concatenate([np.zeros(0), *(term.bias * self.left.mean() for term in terms)]),
+            np.concatenate([np.zeros(0), *biases]),
         )
 
     def expected(self, covered: Bools) -> float:
@@ -107,7 +112,9 @@ class Null:
         also scored as if there were no habits, though the labels are drawn with them.
         """
         wider = self._wider.swaps if self.habitual.any() else None
-        return SwapTest(coverage, self.swaps, permutations, seed, wider)
+        runs = partial(extra_variance, self.design, self.labels, coverage)
+        doubt = runs if any(term.lagged for term in self.terms) else None
+        return SwapTest(coverage, self.swaps, permutations, seed, wider, doubt)
 
     @cached_property
     def _wider(self) -> "Null":

@@ -1,7 +1,7 @@
 """One scan over every candidate rule, testing its largest statistic under a choice of null."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import pairwise
 from typing import Any
 
@@ -20,6 +20,7 @@ MOST_PERMUTATIONS = 100_000
 # baseline in other words must not have what the fit left over blown up.
 MOST_SPENT = 0.25
 
+_CLOSE_SHARE = 0.8
 _TIE = 1e-4
 _PAIRS_PER_CALL = 40_000_000
 _RULES_AT_ONCE = 4096
@@ -100,7 +101,8 @@ class SwapTest(SearchTest):
 
     With `wider` swaps, whose groups contain these, a rule scores the lesser of its statistics under
     both, put on one scale. The draws stay the narrow ones, so the test holds whatever they allow
-    for, yet a rule is helped by the evidence between their groups.
+    for, yet a rule is helped by the evidence between their groups. `doubt` gives the factor by
+    which some rules vary more in the real labels than in the draws.
     """
 
     # The draws of a few rules take few values. Half an error then comes off each correction, or the
@@ -114,17 +116,18 @@ class SwapTest(SearchTest):
         permutations: int,
         seed: tuple[int, ...],
         wider: Swaps | None = None,
+        doubt: Callable[[Ints], Floats] | None = None,
     ) -> None:
         self.swaps, self.permutations = swaps, permutations
-        self._coverage, self._seed = coverage, seed
+        self._coverage, self._seed, self._doubt = coverage, seed, doubt
         self._indices = coverage.indices.view(np.uint32)
         self._narrow = self._wide = self._moments(swaps)
-        self._views = [(swaps, self._narrow, 1.0)]
+        self._stretch, self._most_spent = 1.0, MOST_SPENT
         if wider is not None:
-            self._wide = self._moments(wider)
-            stretch = np.sqrt((wider.spread + 1) / (swaps.spread + 1))
-            self._narrow[[0, 2, 3]] *= stretch
-            self._views = [(swaps, self._narrow, stretch), (wider, self._wide, 1.0)]
+            # Narrow groups leave so few labels that the fit narrows the draws as well.
+            self._wide, self._most_spent = self._moments(wider), MOST_SPENT / 2
+            self._stretch = np.sqrt((wider.spread + 1) / (swaps.spread + 1))
+            self._narrow[[0, 2, 3]] *= self._stretch
             np.minimum(self._narrow[3], self._wide[3], out=self._narrow[3])
         self.statistics = np.minimum(self._narrow[0], self._wide[0])
 
@@ -134,7 +137,7 @@ class SwapTest(SearchTest):
     def leaders(self, among: Bools) -> Ints:
         """Return the marked rules that share the largest statistic."""
         top = self.statistics.max(where=among, initial=-np.inf)
-        close = np.flatnonzero(among & (self.statistics >= min(top, top * np.sqrt(1 - MOST_SPENT))))
+        close = np.flatnonzero(among & (self.statistics >= min(top, top * _CLOSE_SHARE)))
         corrected = self._corrected(close)
         return close[corrected >= corrected.max(initial=-np.inf) - _TIE / 10]
 
@@ -144,18 +147,22 @@ class SwapTest(SearchTest):
         The fit takes up a part of each rule's excess, luck included, so what is left varies less
         than in a draw. That part is dear to work out, so `statistics` does without.
         """
-        found = []
-        for swaps, moments, stretch in self._views:
-            values = np.zeros((self._coverage.n_examples, swaps.spent.shape[1]), dtype=np.float32)
-            values[swaps.groups.rows] = swaps.spent
-            sums, spent = np.zeros(values.shape[1], dtype=np.float32), np.zeros(len(rules))
-            kernels.squared_sums(self._coverage.indptr, self._indices, rules, values, sums, spent)
-            variance = np.maximum((stretch / moments[2, rules]) ** 2 - 1, 1e-6)
-            widened = moments[0, rules] / np.sqrt(1 - np.minimum(spent / variance, MOST_SPENT))
-            if self.has_few_rules:
-                widened = np.maximum(widened - moments[2, rules] / 2, moments[0, rules])
-            found.append(widened)
-        return np.min(found, axis=0)
+        spent = self.swaps.spent
+        values = np.zeros((self._coverage.n_examples, spent.shape[1]), dtype=np.float32)
+        values[self.swaps.groups.rows] = spent
+        sums, taken = np.zeros(spent.shape[1], dtype=np.float32), np.zeros(len(rules))
+        kernels.squared_sums(self._coverage.indptr, self._indices, rules, values, sums, taken)
+        narrow, wide = self._narrow[:, rules], self._wide[:, rules]
+        variance = np.maximum((self._stretch / narrow[2]) ** 2 - 1, 1e-6)
+        growth = 1 / np.sqrt(1 - np.minimum(taken / variance, self._most_spent)) - 1
+        # In errors, since the wide score has a part that no draw moves, which must not grow.
+        credit = growth * narrow[0] / narrow[2]
+        if self.has_few_rules:
+            credit = np.maximum(credit - 0.5, 0)
+        if self._doubt:
+            excess = np.maximum(narrow[0] / narrow[2] + credit, 0)
+            credit = credit - excess * (1 - self._doubt(rules) ** -0.5)
+        return np.minimum(narrow[0] + credit * narrow[2], wide[0] + credit * wide[2])
 
     def _moments(self, swaps: Swaps) -> kernels.Singles:
         """Each rule's statistic, mean, scale and ceiling, counting only errors that draws move."""

@@ -17,6 +17,7 @@ from ilpmine.evidence.design import (
     curve,
     group_means,
 )
+from ilpmine.evidence.runs import LAGS, earlier_labels
 
 LENGTH = "segment length"
 SUBTASK = "subtask"
@@ -31,7 +32,6 @@ FEW_VALUES = 8
 MOST_CROSSED_LEVELS = 4
 MOST_CROSSED_COLUMNS = 120
 DRIFT_DIRECTIONS = 3
-RUN_LAGS = (range(1, 2), range(2, 6))
 
 # Prior standard deviations, in log odds. They steady the fit of a few errors to many columns.
 WIDE_SD = 2.5
@@ -45,12 +45,12 @@ Block = tuple[Floats | Bools, float | list[float]]
 
 @dataclass(frozen=True, eq=False)
 class Term:
-    """One possible explanation. `bias` is added to the slope of the likelihood in each weight."""
+    """One possible explanation. If `lagged`, its columns are earlier labels."""
 
     name: str
     features: Floats
     prior_sd: Floats
-    bias: Floats
+    lagged: bool = False
 
     @classmethod
     def of(cls, name: str, *blocks: Block) -> "Term":
@@ -58,7 +58,7 @@ class Term:
         features = np.column_stack([block for block, _ in blocks]).astype(float)
         sd = np.concatenate([np.full(np.c_[block].shape[1], sd) for block, sd in blocks])
         varies = (features != features[:1]).any(axis=0)
-        return cls(name, features[:, varies], sd[varies], np.zeros(varies.sum()))
+        return cls(name, features[:, varies], sd[varies])
 
 
 def baseline_terms(design: Design, labels: Bools) -> list[Term]:
@@ -68,7 +68,7 @@ def baseline_terms(design: Design, labels: Bools) -> list[Term]:
         _length(design, detailed),
         Term.of(SUBTASK, (design.subtask[:, None] == design.common_subtasks, LEVEL_SD)),
         _place(design, detailed),
-        _runs(design, labels),
+        Term(RUNS, earlier_labels(design, labels), np.full(len(LAGS), SLOPE_SD), lagged=True),
         *([] if design.tracking is None else [_tracking(design.tracking, detailed)]),
         *([] if design.measures is None else [_drift(design, design.measures)]),
         *_columns(design, int(labels.sum())),
@@ -93,32 +93,10 @@ def _place(design: Design, detailed: bool) -> Term:
     blocks: list[Block] = [(curve(share), [SLOPE_SD, DETAIL_SD]), (count, DETAIL_SD)]
     blocks += [_steps(share), _steps(count)] if detailed else [(_steps(share)[0], MINOR_SD)]
     if design.start_s is not None:
-        ended_s = _earlier(design, design.start_s + design.duration_s, range(1, 2))
+        ended_s = design.earlier(design.start_s + design.duration_s, range(1, 2))
         rest_s = np.where(design.place > 0, np.round(design.start_s - ended_s, 1).clip(0), 0)
         blocks.append((_standardised(np.log1p(rest_s)), DETAIL_SD))
     return Term.of(PLACE, *blocks)
-
-
-def _runs(design: Design, labels: Bools) -> Term:
-    """The labels just before. Given them, what is left of each label is independent of the rest.
-
-    Where the number of errors is fixed, one error makes the next less likely. The fit would read
-    that as weaker runs, so the slope that it causes is given back.
-    """
-    rate = group_means(labels.astype(float), design.stretch)
-    features = np.column_stack([_earlier(design, labels - labels.mean(), k) for k in RUN_LAGS])
-    size = np.bincount(design.stretch)[design.stretch]
-    pull = rate * (1 - rate) / np.maximum(size - 1, 1)
-    bias = [pull @ np.clip(1 - np.mean(lags) / size, 0, 1) for lags in RUN_LAGS]
-    return Term(RUNS, features, np.full(len(RUN_LAGS), DETAIL_SD), np.array(bias))
-
-
-def _earlier(design: Design, values: Floats, lags: range) -> Floats:
-    """The mean of the values so many segments back, counting 0 before the session's start."""
-    order, mean = design.in_order, np.zeros(len(values))
-    for lag in lags:
-        mean[order] += np.roll(values[order], lag) * (design.place[order] >= lag) / len(lags)
-    return mean
 
 
 def _tracking(tracking: Floats, detailed: bool) -> Term:

@@ -49,9 +49,16 @@ def apply_rules(
         matches = proving.match_table(miner, listed, hits[list(listed)].to_numpy(bool), rows)
         libraries = versions(miner.problem)
 
+    coded = ~np.isnan(labels)
+    null = prepared.null(rows[coded], labels[coded] == 1) if len(set(labels[coded])) > 1 else None
+
     def counted(rules: list[Rule]) -> list[Rule]:
-        tallies = (proving.counts(hits[rule.id].to_numpy(), labels, people) for rule in rules)
-        return [replace(rule, **tally) for rule, tally in zip(rules, tallies, strict=True)]  # type: ignore[arg-type]
+        found = []
+        for rule in rules:
+            covered = hits[rule.id].to_numpy(bool)
+            rule = replace(rule, expected=null.expected(covered[coded]) if null else None)
+            found.append(replace(rule, **proving.counts(covered, labels, people)))  # type: ignore[arg-type]
+        return found
 
     design, scores = prepared.design.take(rows), np.full(len(study.segments), np.nan)
     usual = [r.matched / saved.origin.segments * (r.id in refused) for r in saved.model_rules]
@@ -68,7 +75,7 @@ def apply_rules(
         bins=saved.bins,
         typical_spread=saved.typical_spread,
         rules=counted(saved.rules),
-        subtask_rules=counted(saved.subtask_rules),
+        subtask_rules=[replace(rule, expected=None) for rule in counted(saved.subtask_rules)],
         model_rules=counted(saved.model_rules),
         model=saved.model,
         assessment=saved.assessment,

@@ -20,9 +20,9 @@ def other_errors(segments: pd.DataFrame, error_type: str | None) -> Bools:
 
 
 def choose_examples(
-    segments: pd.DataFrame, tracked: Bools, error_type: str | None
+    segments: pd.DataFrame, error_type: str | None
 ) -> tuple[Bools, list[Exclusion]]:
-    """Mark the coded segments. Reading has already taken the label from an untracked one."""
+    """Mark the coded segments. Reading has already counted the uncoded and untracked ones."""
     coded, errors = segments["micro_error"].notna().to_numpy(), segments["micro_error"] == 1
     others = other_errors(segments, error_type)
     if error_type is not None and ("error_type" not in segments or not (errors & ~others).any()):
@@ -30,10 +30,7 @@ def choose_examples(
         known = sorted({name for cell in cells for name in _types(cell)})
         remedy = f"Choose one of: {', '.join(known)}." if known else "Add an error_type column."
         raise InputError(f"No error in this study has the error_type {error_type!r}. {remedy}")
-    return coded & ~others, [
-        *_left_out(segments, tracked & ~coded, "not coded"),
-        *_left_out(segments, others, f"errors of another type than {error_type}"),
-    ]
+    return coded & ~others, _left_out(segments, others, f"errors of another type than {error_type}")
 
 
 def _types(cell: str) -> list[str]:

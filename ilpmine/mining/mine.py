@@ -9,6 +9,7 @@ from threadpoolctl import threadpool_limits
 from ilpmine.core.errors import InputError
 from ilpmine.core.parallel import Starter, second_process
 from ilpmine.core.types import Bools
+from ilpmine.evidence.answerable import between_people
 from ilpmine.evidence.context import ErrorContext, error_context
 from ilpmine.evidence.permutation import check_permutations
 from ilpmine.io.study.records import Study
@@ -60,9 +61,11 @@ def mine_study(study: Study, options: MiningOptions) -> Mined:
 
 
 def _mine(study: Study, options: MiningOptions, start: Starter) -> Mined:
+    if why := between_people(study.segments):
+        raise InputError(why)
     prepared = prepare(study, options.preset, options.trust, options.jobs)
     measured, vocabulary, limits = prepared.measured, prepared.vocabulary, study.settings.search
-    used, left_out = choose_examples(study.segments, prepared.tracked, options.error_type)
+    used, left_out = choose_examples(study.segments, options.error_type)
     rows = np.flatnonzero(used)
     labels = study.segments["micro_error"].to_numpy()[rows] == 1
     with open_miner(measured, vocabulary) as miner:
@@ -134,5 +137,5 @@ def try_background(study: Study, trust: bool = False) -> list[str]:
     prepared = prepare(replace(study, segments=first), trust=trust)
     with open_miner(prepared.measured, prepared.vocabulary) as miner:
         doubts = check_own_predicates(miner.problem, prepared.vocabulary.texts)
-        miner.fit(np.arange(len(first)), study.settings)
+        miner.context_only(miner.fit(np.arange(len(first)), study.settings))
     return doubts

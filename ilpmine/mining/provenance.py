@@ -23,7 +23,7 @@ def study_overview(
     prepared: PreparedStudy, left_out: list[Exclusion], doubts: list[str], seed: int
 ) -> StudyOverview:
     """Gather what reading and preparing the study found."""
-    study, recordings, agreement = prepared.study, prepared.recordings, None
+    study, agreement = prepared.study, None
     if study.ratings is not None:
         agreement = plain(
             rater_agreement(study.ratings, study.segments["participant"], seed).to_json()
@@ -34,8 +34,8 @@ def study_overview(
         simulated=study.settings.simulated,
         time_unit_s=study.time_unit_s,
         is_datetime=study.is_datetime,
-        still_s=sum(recording.still_s for recording in recordings.values()),
-        lost_s=sum(recording.lost_s for recording in recordings.values()),
+        still_s=sum(session.still_s for session in study.sessions),
+        lost_s=sum(session.lost_s for session in study.sessions),
         left_out=[*study.exclusions, *left_out],
         warnings=[*study.warnings, *doubts, *short],
         video_offsets=dict(study.video_offsets),

@@ -28,7 +28,8 @@ class Rule:
 
     After `apply`, the counts are those of the new sessions and the evidence is the training
     study's. `matched` counts segments, coded or not; `returns` counts validation folds.
-    `signal` is the one on which to draw it.
+    `signal` is the one on which to draw it. `expected` goes with the counts: it is what
+    `true_positives` would be on average if movement played no part.
     """
 
     id: int
@@ -48,6 +49,7 @@ class Rule:
     effect: Effect | None = None
     returns: int | None = None
     explained_by: list[str] = field(default_factory=list)
+    expected: float | None = None
 
 
 def rule_with_id(rules: Sequence[Rule], rule_id: int) -> Rule:
@@ -138,6 +140,8 @@ class Result:
     """
 
     command: ClassVar[str]
+    # Names the study behind the verdicts, wherever that is not the one behind the counts.
+    evidence_from: ClassVar[str] = ""
 
     summary: str
     study: StudyOverview
@@ -207,5 +211,6 @@ class Applied(Result):
     """
 
     command = "apply"
+    evidence_from = "training"
 
     performance: Performance | None

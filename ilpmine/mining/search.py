@@ -79,4 +79,5 @@ def _with_evidence(rule: Rule, finding: Finding | None) -> Rule:
     if finding is None:
         return rule
     names = ("verdict", "p_search", "p_adjusted", "statistic", "statistic_search", "effect")
+    rule = replace(rule, expected=finding.effect.expected)
     return replace(rule, **{name: getattr(finding, name) for name in (*names, "explained_by")})

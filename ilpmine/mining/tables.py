@@ -8,21 +8,22 @@ import pandas as pd
 from ilpmine.io.study.people import person_columns
 from ilpmine.mining.result import Result
 
-_RULE_FIELDS = [
-    *("id", "sentence", "clause", "true_positives", "false_positives", "participants"),
-    *("verdict", "p_search", "p_adjusted", "returns"),
-]
-_EFFECT_FIELDS = ["odds_ratio", "odds_ratio_low", "odds_ratio_high"]
+_COUNTS = ["id", "sentence", "clause", "true_positives", "false_positives", "participants"]
+_TESTS = ["verdict", "p_search", "p_adjusted", "returns"]
+_EFFECT = ["odds_ratio", "odds_ratio_low", "odds_ratio_high"]
 
 
 def rule_table(result: Result) -> pd.DataFrame:
-    """One row a rule. The odds ratio is optimistic, because the rule was selected."""
+    """One row a rule. Evidence from another study than the counts has its name as a prefix."""
     rows = []
     for rule in result.rules:
         odds = rule.effect.odds_ratio if rule.effect else None
         effect = [odds.value, odds.low, odds.high] if odds else [np.nan] * 3
-        rows.append([*(getattr(rule, name) for name in _RULE_FIELDS), *effect])
-    return pd.DataFrame(rows, columns=_RULE_FIELDS + _EFFECT_FIELDS)
+        fields = (getattr(rule, name) for name in _COUNTS + _TESTS)
+        rows.append([*fields, *effect, "; ".join(rule.explained_by), rule.expected])
+    prefix = result.evidence_from and f"{result.evidence_from}_"
+    evidence = [prefix + name for name in (*_TESTS, *_EFFECT, "explained_by")]
+    return pd.DataFrame(rows, columns=[*_COUNTS, *evidence, "expected_errors"])
 
 
 def segment_table(result: Result) -> pd.DataFrame:

@@ -14,7 +14,7 @@ from ilpmine.evidence.folds import Fold, grouped_folds
 from ilpmine.evidence.forest import Forest, ForestSettings, score_each
 from ilpmine.evidence.model import RuleModel, balanced, fit_baseline_model, fit_model
 from ilpmine.evidence.null import Null
-from ilpmine.evidence.performance import auc_gain, measure_performance
+from ilpmine.evidence.performance import WIDENING_FOR_REFITTING, auc_gain, measure_performance
 from ilpmine.evidence.selection import Selection
 from ilpmine.io.study.settings import StudySettings
 from ilpmine.logic.clauses import Clause
@@ -120,7 +120,8 @@ def validate(
         flagged[:, fold.test] = scores[:, fold.test] >= outcome.model.threshold
     people = design.participant
     model, baseline, forest, findings = (
-        measure_performance(labels, scores[k], flagged[k], people, seed) for k in range(4)
+        measure_performance(labels, scores[k], flagged[k], people, seed, WIDENING_FOR_REFITTING)
+        for k in range(4)
     )
     singly = len(splits) == len(set(people))
     validation = Validation(
@@ -129,8 +130,12 @@ def validate(
         model=model,
         baseline=baseline,
         forest=forest,
-        gain_over_baseline=auc_gain(labels, scores[0], scores[1], people, seed),
-        gain_over_forest=auc_gain(labels, scores[0], scores[2], people, seed),
+        gain_over_baseline=auc_gain(
+            labels, scores[0], scores[1], people, seed, WIDENING_FOR_REFITTING
+        ),
+        gain_over_forest=auc_gain(
+            labels, scores[0], scores[2], people, seed, WIDENING_FOR_REFITTING
+        ),
         recurrence=np.sum([outcome.returned for outcome in outcomes], axis=0).tolist(),
         findings=findings if reported else None,
         n_findings=min(n_findings, len(reported)),

@@ -8,11 +8,12 @@ import numpy as np
 import pandas as pd
 
 from ilpmine.core.types import Floats
-from ilpmine.evidence.intervals import group_bootstrap
+from ilpmine.evidence.intervals import FEWEST_GROUPS, Estimate, share_bootstrap
 from ilpmine.evidence.metrics import auc, roc_curve
 from ilpmine.situations.held_out import ALL_SENSORS, CHANGE_METHODS, METHODS, HeldOutTime
 
-_FEWEST_FOR_AN_INTERVAL = 5
+# Accuracies are skewed: a small study often lacks the person on whom the model does badly.
+_TRIALS_A_PERSON = 15
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,17 +75,13 @@ class SituationEvaluation:
     def interval(self) -> tuple[float, float] | None:
         """A 95% interval for the accuracy, by resampling participants; None with too few."""
         seconds, accuracy = self.participants[["seconds", "accuracy"]].to_numpy().T
-        if len(seconds) < _FEWEST_FOR_AN_INTERVAL:
-            return None
-        drawn = group_bootstrap(
-            lambda times: np.average(accuracy, weights=seconds * times), range(len(seconds))
-        )
-        return drawn.low, drawn.high
+        found = accuracy_with_interval(accuracy, seconds)
+        return None if np.isnan(found.low) else (found.low, found.high)
 
     @property
     def why_no_interval(self) -> str:
         """Why `interval` is None, or else nothing."""
-        return "" if self.interval else f"an interval takes {_FEWEST_FOR_AN_INTERVAL} participants"
+        return "" if self.interval else f"an interval takes {FEWEST_GROUPS} participants"
 
     @cached_property
     def change_auc(self) -> dict[str, float]:
@@ -116,3 +113,12 @@ class SituationEvaluation:
                 "auc": self.change_auc,
             },
         }
+
+
+def accuracy_with_interval(accuracy: Floats, seconds: Floats) -> Estimate:
+    """Pool each participant's accuracy by their labelled time."""
+    return share_bootstrap(
+        lambda times: np.average(accuracy, weights=seconds * times),
+        range(len(seconds)),
+        _TRIALS_A_PERSON * len(seconds),
+    )

@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from scipy import stats
 from sklearn import metrics as reference
 
+from benchmarks import intervals
 from ilpmine.core.errors import InputError
 from ilpmine.evidence import metrics
 from ilpmine.evidence.folds import grouped_folds
@@ -78,3 +79,20 @@ def test_one_person_has_no_folds_and_one_fold_is_refused():
     assert grouped_folds(["a", "a"]) == []
     with pytest.raises(InputError, match="2 or more"):
         grouped_folds(["a", "b"], 1)
+
+
+def test_too_few_people_or_errors_give_no_interval():
+    person = np.arange(12).repeat(10)
+    scores = np.random.default_rng(0).random(120)
+    four = np.isin(np.arange(120), [0, 20, 40, 60])
+    found = measure_performance(four, scores + four, scores + four > 0.9, person)
+    assert found.auc.value == 1
+    assert np.isnan([found.auc.low, found.average_precision.low, found.sensitivity.low]).all()
+    assert np.isnan(grouped_rate(scores < 0.5, person % 4).low)
+
+
+@pytest.mark.parametrize("trial", ["raters", "situations"])
+def test_skewed_figures_are_covered_with_six_people(trial):
+    [held] = intervals.coverage(intervals.TRIALS[trial], 6, 50).values()
+    assert len(held) > 40
+    assert np.mean(held) >= 0.92

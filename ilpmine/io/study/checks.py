@@ -18,7 +18,7 @@ _SLACK_S = 0.5
 """How far a subtask may reach past its trace: codings from video are not exact."""
 
 _OTHER_UNIT_RATIO = 300
-_ODD_SCALE_RATIO = 30
+_ODD_SCALE_RATIO = 5
 
 
 def check_alike(

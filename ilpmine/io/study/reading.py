@@ -13,6 +13,7 @@ import pandas as pd
 from ilpmine.core.errors import InputError
 from ilpmine.io.problems import Problems, readable
 from ilpmine.io.study.checks import check_alike, fit_segments
+from ilpmine.io.study.copies import check_copies
 from ilpmine.io.study.outline import Outline, outline_of_frames, read_outline
 from ilpmine.io.study.people import join_people_file
 from ilpmine.io.study.placing import place_segments
@@ -149,6 +150,7 @@ def _read(
     )
     if segments is not None:
         fit_segments(segments, readings, settings, problems)
+        check_copies(segments, {name: r.trace for name, r in readings.items() if r.trace}, problems)
         if labels_are_sound:
             problems.add(*_label_problems(segments, outline.table or name, require_labels))
     ignored = [column for reading in readings.values() for column in reading.ignored_columns]

@@ -133,7 +133,7 @@ def _cleaned(logs: list[Samples], settings: StudySettings, problems: Problems) -
             for column in logs[0].untracked[point]
         }
         positions[point] = mark_lost(
-            time, position, flags, rate, max_gap, settings.traces, problems
+            time, position, flags, rate, max_gap, settings.traces, problems, len(logs[0].positions)
         )
     if settings.traces.rounding == "auto":
         positions = unrounded(time, positions, max_gap, problems)
@@ -195,11 +195,11 @@ def _coverage(
     gaps = int((np.diff(trace.time[found]) > max_gap).sum())
     time, lost_s, still_s = trace.time[[0, -1]], 0.0, 0.0
     tracked_s = time - time[0]
-    if gaps or not found.all():
+    if gaps or any(np.isnan(position[:, 0]).any() for position in trace.positions.values()):
         points = [trace.resampled(position, signal) for position in trace.positions.values()]
         present = np.any([~np.isnan(point.values[:, 0]) for point in points], axis=0)
-        best = min(points, key=lambda point: point.lost)
-        time, lost_s, still_s = best.time, round(best.lost, 3), round(best.still, 3)
-        tracked_s = np.r_[0, np.cumsum(present[1:] & present[:-1])] / best.rate
+        lost_s, still_s = np.mean([(each.lost, each.still) for each in points], axis=0).round(3)
+        time = points[0].time
+        tracked_s = np.r_[0, np.cumsum(present[1:] & present[:-1])] / points[0].rate
     turns = np.r_[True, np.abs(np.diff(tracked_s, 2)) > 1e-9, True][: len(time)]
-    return np.array([time[turns], tracked_s[turns]]), gaps, lost_s, still_s
+    return np.array([time[turns], tracked_s[turns]]), gaps, float(lost_s), float(still_s)

@@ -27,15 +27,19 @@ def mark_lost(
     max_gap_s: float,
     settings: TraceSettings,
     problems: Problems,
+    n_points: int = 1,
 ) -> Floats:
-    """Return the position with NaN wherever tracking was lost, and count each kind of loss."""
+    """Return the position with NaN wherever tracking was lost, and count each kind of loss.
+
+    Lost time is everywhere the mean over a trace's points.
+    """
     position = position.copy()
 
     def lose(rows: Bools, why: str) -> None:
         count = int(rows.sum())
         if count:
             position[rows] = np.nan
-            problems.leave_out("samples", why, count, count / rate_hz)
+            problems.leave_out("samples", why, count, count / rate_hz / n_points)
 
     lose(np.isnan(position @ np.ones(position.shape[1])), "lost tracking: no position")
     for column, flagged in flags.items():

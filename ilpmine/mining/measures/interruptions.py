@@ -79,8 +79,18 @@ PAUSES = Measure(
     place=8,
 )
 LONGEST_PAUSE = Measure(
-    "longest_pause", lambda hand: _rests_s(hand).max(initial=0), "s", "longest pause", place=9
+    "longest_pause",
+    lambda hand: _rests_s(hand).max(initial=0),
+    "s",
+    "longest pause",
+    "the longest spell with the hand nearly still",
+    place=9,
 )
 DIRECTION_CHANGES = Measure(
-    "direction_changes", _turns, "count", "number of changes of direction", place=10
+    "direction_changes",
+    _turns,
+    "count",
+    "number of changes of direction",
+    "turns of more than a right angle while moving",
+    place=10,
 )

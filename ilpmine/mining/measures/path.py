@@ -43,5 +43,13 @@ PATH_RATIO = Measure(
     lower="a more direct path",
     place=2,
 )
-PEAK_SPEED = Measure("peak_speed", peak, "{}/s", "peak speed", least_rate_hz=20, place=3)
-MEAN_SPEED = Measure("mean_speed", mean, "{}/s", "mean speed", place=4)
+PEAK_SPEED = Measure(
+    "peak_speed",
+    peak,
+    "{}/s",
+    "peak speed",
+    "the highest smoothed speed",
+    least_rate_hz=20,
+    place=3,
+)
+MEAN_SPEED = Measure("mean_speed", mean, "{}/s", "mean speed", "over the tracked time", place=4)

@@ -13,6 +13,7 @@ from ilpmine.learn.complete.bias import bias_source
 from ilpmine.logic.problem import Problem, Source, load_problem
 from ilpmine.mining.recipe import Recipe
 from ilpmine.mining.vocabulary.family import Family, Role
+from ilpmine.mining.vocabulary.roles import own_roles
 from ilpmine.rules.facts import bundled_source, shape_sources
 
 USERS_FILE = "background.pl"
@@ -72,10 +73,13 @@ class Vocabulary:
         return load_problem(self.sources, without=self.without, time_limit_s=self.time_limit_s)
 
     def roles(self, problem: Problem) -> dict[str, Role]:
-        """The role of each predicate that rules may use: that of the file which declares it."""
+        """The role of each predicate that rules may use. A built-in one has its file's."""
         by_file = {family.file: family.role for family in self.families}
+        own = (
+            own_roles(problem, self.texts, USERS_FILE, by_file) if USERS_FILE in self.texts else {}
+        )
         return {
-            mode.name: by_file.get(mode.file, "movement")
+            mode.name: own.get(mode.name, by_file.get(mode.file, "movement"))
             for mode in problem.modes
             if not mode.is_head
         }

@@ -6,8 +6,9 @@ from ilpmine.core.errors import InputError
 from ilpmine.logic.clauses import Clause
 from ilpmine.logic.modes import CONSTANT, INPUT, Mode
 from ilpmine.logic.problem import Problem
-from ilpmine.logic.terms import Compound, Var, quote, string_text, term_text
+from ilpmine.logic.terms import Compound, Var, term_text
 from ilpmine.mining.vocabulary import USERS_FILE
+from ilpmine.mining.vocabulary.roles import clauses_of
 
 _OPEN_TO_USERS = {("wording", 2)}
 _DECLARATIONS = ("modeb", "mode")
@@ -77,10 +78,6 @@ def collisions(problem: Problem, texts: Mapping[str, str], own_file: str) -> lis
 def _heads(problem: Problem, file: str, text: str) -> dict[tuple[str, int], int]:
     """The predicates that a text defines, each with its first line."""
     heads: dict[tuple[str, int], int] = {}
-    for pair in problem.value("read_terms", string_text(text), quote(file)):
-        line, head = pair.args
-        while isinstance(head, Compound) and head.name in (":-", "=>", ",") and len(head.args) == 2:
-            head = head.args[0]
-        if isinstance(head, Compound) and head.name != ":-":
-            heads.setdefault((head.name, len(head.args)), line)
+    for line, head, _ in clauses_of(problem, file, text):
+        heads.setdefault((head.name, len(head.args)), line)
     return heads

@@ -10,7 +10,7 @@ from ilpmine.io.study.records import Exclusion
 from ilpmine.mining.result import Applied, Rule
 from ilpmine.report.kit.chart import Chart
 from ilpmine.report.kit.table import TextTable
-from ilpmine.report.mining import evidence_charts, methods, tables, terminal
+from ilpmine.report.mining import evidence_charts, methods, tables, terminal, wording
 from ilpmine.report.mining.presentation import Presentation, Span
 
 
@@ -45,11 +45,15 @@ class AppliedPresentation(Presentation):
         return [
             *super().notices(),
             "Matches and counts are those of the new sessions. Verdicts, p-values and effect "
-            "sizes are those of the study in which the rules were found.",
+            "sizes are those of the study in which the rules were found, and say nothing of "
+            "whether they hold here. To test that, run `ilpmine confirm`.",
+            *[wording.FIRST_TEST] * (self.result.assessment.test_version == 1),
         ]
 
     def rule_facts(self, rule: Rule) -> list[str]:
         counts, *evidence = super().rule_facts(rule)
+        if rule.expected is not None:
+            counts += f" That is {wording.errors_against(rule.true_positives, rule.expected)}."
         return [counts, *(f"In training: {text[0].lower()}{text[1:]}" for text in evidence)]
 
     def exclusions(self) -> list[Exclusion]:

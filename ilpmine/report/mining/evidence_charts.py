@@ -24,7 +24,7 @@ def permutation_charts(result: Mined) -> list[Chart]:
     adjusted = [(rule, rule.statistic) for rule in result.rules]
     return [
         _null_chart("Against chance", assessment.null_search, plain),
-        _null_chart("Adjusted for length and subtask", assessment.null_adjusted, adjusted),
+        _null_chart("Adjusted for the circumstances", assessment.null_adjusted, adjusted),
     ]
 
 

@@ -2,15 +2,29 @@
 
 from collections.abc import Callable, Sequence
 
+from ilpmine.evidence.effects import WIDENING_FOR_SEARCH
 from ilpmine.evidence.permutation import ALPHA
 from ilpmine.mining.recipe import Recipe
-from ilpmine.mining.result import Result, StudyOverview
+from ilpmine.mining.result import Mined, Result, StudyOverview
 from ilpmine.mining.vocabulary import USERS_FILE, known_families
 from ilpmine.report.kit.numbers import duration
-from ilpmine.report.mining.wording import capitalised, count, listing
+from ilpmine.report.mining.wording import allowed_for, count, listing
 from ilpmine.rules.sentences import amount
 
 Passage = Callable[[Result], str]
+
+REFERENCES = (
+    "Balasubramanian S, Melendez-Calderon A, Roby-Brami A, Burdet E (2015). On the analysis of "
+    "movement smoothness. Journal of NeuroEngineering and Rehabilitation 12, 112.",
+    "Berrett TB, Wang Y, Barber RF, Samworth RJ (2020). The conditional permutation test for "
+    "independence while controlling for confounders. Journal of the Royal Statistical Society B "
+    "82(1), 175–197.",
+    "Firth D (1993). Bias reduction of maximum likelihood estimates. Biometrika 80(1), 27–38.",
+    "Keogh E, Chu S, Hart D, Pazzani M (2001). An online algorithm for segmenting time series. "
+    "IEEE International Conference on Data Mining, 289–296.",
+    "Westfall PH, Young SS (1993). Resampling-Based Multiple Testing: Examples and Methods for "
+    "p-Value Adjustment. Wiley.",
+)
 
 
 def paragraph(result: Result, analysis: Sequence[Passage]) -> str:
@@ -18,6 +32,11 @@ def paragraph(result: Result, analysis: Sequence[Passage]) -> str:
     data = [_cohort(result), signals(result.settings.recipe, result.study)]
     steps = [step(result) for step in analysis]
     return " ".join(filter(None, [*data, *steps, software(result.versions)]))
+
+
+def references(text: str) -> list[str]:
+    """List the works that a text cites."""
+    return [work for work in REFERENCES if work.split()[0] in text]
 
 
 def _cohort(result: Result) -> str:
@@ -68,8 +87,8 @@ def _shapes(result: Result) -> str:
     ]
     return (
         "Each segment was approximated by straight lines with the sliding-window algorithm "
-        f"(largest deviation {listing(tolerances)}), and levels, rises, falls and durations were "
-        "each divided into up to three equal-frequency bins."
+        f"(Keogh et al., 2001; largest deviation {listing(tolerances)}), and levels, rises, falls "
+        "and durations were each divided into up to three equal-frequency bins."
     )
 
 
@@ -95,7 +114,10 @@ def _search(result: Result) -> str:
 def _definitions(result: Result) -> str:
     columns = result.settings.recipe.measure_columns
     measures = dict.fromkeys(columns[name].measure for name in result.bins.measures)
-    return " ".join(f"{capitalised(m.words)}: {m.definition}." for m in measures if m.definition)
+    cited = {"sparc", "log_jerk"} & {measure.name for measure in measures}
+    parts = [f"{m.words} ({m.definition})" if m.definition else m.words for m in measures]
+    source = " Smoothness follows Balasubramanian et al. (2015)." if cited else ""
+    return f"The measures were: {'; '.join(parts)}.{source}" if parts else ""
 
 
 def _tests(result: Result) -> str:
@@ -103,16 +125,33 @@ def _tests(result: Result) -> str:
     if not assessment.permutations:
         return "Rules were ranked but not tested for significance."
     return (
-        "Significance was corrected for the whole search with the maximum-statistic method of "
-        f"Westfall and Young ({count(assessment.permutations, 'permutation')}, seed "
+        "Significance was corrected for the whole search with the maximum-statistic method "
+        f"(Westfall and Young, 1993; {count(assessment.permutations, 'permutation')}, seed "
         f"{result.settings.seed}), once permuting labels within participant and once by "
-        f"conditional permutation within {assessment.swapped_within}, with odds from a logistic "
-        "model of segment duration, subtask and subtask context. Each later rule was tested on "
-        "the segments that no earlier rule matched. A rule was called supported if it passed the "
-        f"conditional test at p ≤ {ALPHA}, and associated if it passed only the first. Odds "
-        "ratios compare segments within participants, allow for duration and subtask, and are "
-        "not corrected for selection."
+        f"conditional permutation (Berrett et al., 2020) within {assessment.swapped_within}, with "
+        f"odds from a conditional logistic model. {allowed_for(result)} "
+        "Each later rule was tested on the segments that no earlier rule matched. A rule was "
+        f"called supported if it passed the conditional test at p ≤ {ALPHA}, and associated if it "
+        "passed only the first."
     )
+
+
+def _effects(result: Result) -> str:
+    if result.assessment.test_version == 1:
+        text = (
+            "Rules' odds ratios compare segments within participants, allow for duration and "
+            "subtask, were shrunk by a normal prior and are not corrected for selection."
+        )
+    else:
+        text = (
+            "Rules' adjusted odds ratios come from the same model with the rule added, without a "
+            "prior on it and with Firth's (1993) correction. They are not corrected for selection, "
+            f"and their intervals were made {WIDENING_FOR_SEARCH:g} times as wide."
+        )
+    if isinstance(result, Mined) and result.context.switches:
+        also = ", and then also for duration and subtask" * bool(result.context.switch_adjusted)
+        text += f" The odds ratio at task switches allows for the participant alone{also}."
+    return text
 
 
 def _validation(result: Result) -> str:
@@ -124,7 +163,13 @@ def _validation(result: Result) -> str:
         "model of the same vocabulary, was cross-validated by participant "
         f"({result.validation.scheme}), with bins, rules and weights refitted in every fold, and "
         "compared on the same folds with a model of duration and subtask alone and with a random "
-        "forest on the kinematic measures. The 95% intervals treat the participant as the unit."
+        "forest on the kinematic measures."
+        + (
+            " Each fold's own best rules were also scored alone."
+            if result.validation.findings
+            else ""
+        )
+        + " The 95% intervals treat the participant as the unit."
     )
 
 
@@ -143,5 +188,5 @@ def software(versions: dict[str, str]) -> str:
     return f"The analysis used ilpmine {versions['ilpmine']} with {listing(others)}."
 
 
-MINING = (_shapes, _search, _definitions, _tests, _validation)
+MINING = (_shapes, _search, _definitions, _tests, _effects, _validation)
 SCORING = (_scoring,)

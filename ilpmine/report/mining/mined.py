@@ -12,11 +12,11 @@ from ilpmine.report.kit.chart import Chart
 from ilpmine.report.kit.numbers import estimate
 from ilpmine.report.kit.table import TextTable
 from ilpmine.report.kit.terminal import plain
-from ilpmine.report.mining import evidence_charts, methods, tables, wording
+from ilpmine.report.mining import evidence_charts, methods, results_text, tables, wording
 from ilpmine.report.mining.presentation import ERROR, Presentation, evenly
 from ilpmine.report.mining.session_charts import showcase_session
 
-MODEL, BASELINE, FOREST = "Rules + baseline", "Baseline", "Random forest"
+MODEL, BASELINE, FOREST = "Scoring model", "Baseline", "Random forest"
 MOST_SUBTASKS_IN_TERMINAL = 16
 
 
@@ -44,15 +44,28 @@ class MinedPresentation(Presentation):
         found = self.result.validation
         return {MODEL: found.model, BASELINE: found.baseline, FOREST: found.forest} if found else {}
 
+    def notices(self) -> list[str]:
+        first = self.result.assessment.test_version == 1
+        return [
+            *super().notices(),
+            *filter(None, [wording.FIRST_TEST * first, wording.tracking(self.result)]),
+        ]
+
     def performance_table(self) -> TextTable | None:
         if (validation := self.result.validation) is None:
             return None
         note = (
-            " The baseline knows only segment length and subtask; the forest also every measure."
-            f" Gain in AUC over the baseline {estimate(validation.gain_over_baseline, '+.2f')},"
-            f" over the forest {estimate(validation.gain_over_forest, '+.2f')}."
+            " The baseline knows only segment length and subtask; the scoring model adds rules of "
+            "its own, and the forest every measure. The model's gain in AUC is "
+            f"{estimate(validation.gain_over_baseline, '+.2f')} over the baseline and "
+            f"{estimate(validation.gain_over_forest, '+.2f')} over the forest."
         )
-        return tables.performance(f"Validation: {validation.scheme}", self.performances(), note)
+        models = self.performances()
+        if validation.findings:
+            name = f"{wording.best_rules(validation).removeprefix('the ').capitalize()} alone"
+            models = {name: validation.findings} | models
+            note = f" Each fold chose its own best rules, as the findings were chosen.{note}"
+        return tables.performance(f"Validation: {validation.scheme}", models, note)
 
     def study_charts(self) -> dict[str, list[Chart]]:
         return {
@@ -67,6 +80,7 @@ class MinedPresentation(Presentation):
             tables.smoothing(result),
             self.performance_table(),
             *(Text(), plain(wording.prediction(result)), plain(wording.uncovered(result))),
+            tables.model(result) if result.validation else None,
             tables.subtasks(result, MOST_SUBTASKS_IN_TERMINAL),
             tables.switches(result),
             tables.subtask_rules(result),
@@ -87,3 +101,14 @@ class MinedPresentation(Presentation):
 
     def methods(self) -> str:
         return methods.paragraph(self.result, methods.MINING)
+
+    def results(self) -> str:
+        """The findings in one paragraph, ready for a manuscript."""
+        return results_text.paragraph(self.result)
+
+    def further_texts(self) -> dict[str, str]:
+        return {"results.txt": self.results(), "references.txt": "\n".join(self.references())}
+
+    def references(self) -> list[str]:
+        """The works that the methods cite."""
+        return methods.references(self.methods())

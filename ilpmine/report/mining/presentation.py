@@ -162,6 +162,10 @@ class Presentation(ABC):
         """ELAN tiers beside the rules', for one session's segments."""
         return {}
 
+    def further_texts(self) -> dict[str, str]:
+        """Texts for a manuscript beside the methods, by the names of their files."""
+        return {}
+
     def opening_parts(self) -> list[RenderableType | None]:
         """What the terminal shows above the rules."""
         return []

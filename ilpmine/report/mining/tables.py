@@ -5,7 +5,7 @@ from collections import Counter
 
 from ilpmine.core.bins import Bins
 from ilpmine.evidence.context import RateRow
-from ilpmine.evidence.intervals import Estimate
+from ilpmine.evidence.intervals import TOO_FEW, Estimate
 from ilpmine.evidence.performance import Performance
 from ilpmine.io.study.records import Exclusion
 from ilpmine.mining.result import Mined, Result
@@ -38,7 +38,9 @@ def performance(title: str, models: dict[str, Performance], more: str = "") -> T
         for name, each in models.items()
     ]
     columns = ["Model", ">AUC", ">Average precision", ">Sensitivity", ">Specificity"]
-    return TextTable(title, columns, rows, f"Brackets hold 95% intervals over participants.{more}")
+    few = f" {TOO_FEW}" * any(math.isnan(each.auc.low) for each in models.values())
+    note = f"Brackets hold 95% intervals over participants.{few}{more}"
+    return TextTable(title, columns, rows, note)
 
 
 def ranked_subtasks(result: Mined, most: int) -> list[RateRow]:
@@ -64,7 +66,13 @@ def switches(result: Mined) -> TextTable:
     if note is None:
         test = "" if context.p_switch is None else f", {p_statement(context.p_switch)}"
         ratio = odds_ratio(context.switch_odds_ratio)
-        note = f"Just after a change of task, the odds ratio of an error is {ratio}{test}."
+        note = (
+            f"Just after a change of task, the odds ratio of an error is {ratio}{test}, allowing "
+            "only for the participant."
+        )
+        if context.switch_adjusted:
+            adjusted = odds_ratio(context.switch_adjusted)
+            note += f" Allowing for segment length and subtask too, it is {adjusted}."
     return _rates("Errors at task switches", "Segment", context.switches, note, with_p=False)
 
 
@@ -76,6 +84,8 @@ def _rates(
         [row.name, f"{row.segments:,}", f"{row.errors:,}", percent(row.rate), p_value(row.p)]
         for row in rates
     ]
+    if any(math.isnan(row.rate.low) for row in rates):
+        note = f"{note} {TOO_FEW}".strip()
     width = 5 if with_p and any(row.p is not None for row in rates) else 4
     return TextTable(title, columns[:width], [row[:width] for row in rows], note)
 
@@ -99,7 +109,7 @@ def subtask_rules(result: Mined) -> TextTable | None:
         "These say where errors fall, not how the hand moved, so they are at most associated. "
         "Their p allows for every rule searched, so it is stricter than in the tables above."
     )
-    return TextTable("Rules about subtasks alone", columns, rows, note)
+    return TextTable("Rules of context alone", columns, rows, note)
 
 
 def model(result: Result) -> TextTable:
@@ -135,7 +145,7 @@ def smoothing(result: Mined) -> TextTable | None:
     columns = ["Rule", ">Smoothing", ">With error", ">Without", ">Odds ratio"]
     note = (
         f"The rules were found at {result.settings.recipe.smoothing_s:g} s. Bins are refitted for "
-        "each window; an odds ratio near 1 means that the rule does not hold there."
+        "each window; an adjusted odds ratio near 1 means that the rule does not hold there."
     )
     return TextTable("Other smoothing windows", columns, rows, note) if rows else None
 
@@ -148,7 +158,12 @@ def left_out(result: Result, exclusions: list[Exclusion]) -> TextTable:
         counts[each.what, each.why] += each.count
         seconds[each.what, each.why] = seconds.get((each.what, each.why), 0) + each.seconds
     rows = [
-        [*kind, f"{n:,}", duration(seconds[kind]) if seconds[kind] else MISSING]
+        # Lost samples get no time here: the short gaps among them are bridged, and not lost.
+        [
+            *kind,
+            f"{n:,}",
+            duration(seconds[kind]) if seconds[kind] and kind[0] != "samples" else MISSING,
+        ]
         for kind, n in counts.items()
     ]
     study, recipe = result.study, result.settings.recipe
@@ -207,6 +222,8 @@ def agreement(result: Result) -> TextTable | None:
     note = (
         f"They differ on {found['disagreements']:,} of {count(found['segments'], 'segment')} "
         "coded by two or more. Kappa is 0 for chance agreement and 1 for perfect."
+        + f" {TOO_FEW}"
+        * (found["kappa"]["low"] is None)
     )
     return TextTable("Rater agreement", ["Raters", ">Kappa"], rows, note)
 

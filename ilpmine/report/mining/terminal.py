@@ -89,15 +89,17 @@ def _opening(shown: Presentation) -> RenderableType:
 
 
 def _rule(shown: Presentation, rule: Rule) -> RenderableType:
+    verdict = wording.verdict(shown.result, rule)
     title = Text.assemble(
         (f"Rule {rule.id}", "bold"),
         " · ",
-        (rule.verdict, _VERDICT_STYLES.get(rule.verdict, "")),
+        (verdict, _VERDICT_STYLES.get(verdict, "")),
     )
     if "coded error" in shown.cohort():
-        title.append(f" · {{T, F}} = {{{rule.true_positives}, {rule.false_positives}}}")
+        here = "here " * (verdict != rule.verdict)
+        title.append(f" · {here}{{T, F}} = {{{rule.true_positives}, {rule.false_positives}}}")
     body = Group(
-        plain(rule.sentence, "bold" if rule.verdict == "supported" else ""),
+        plain(rule.sentence, "bold" if verdict == "supported" else ""),
         _bullets(shown.rule_facts(rule)),
         note(rule.clause),
     )
@@ -109,6 +111,7 @@ def _key(result: Result) -> list[RenderableType]:
     lines = [f"{term}: {text}." for term, text in meanings.items()]
     if result.rules:
         lines.append(f"{{T, F}}: matched segments with and without an error. {wording.SEGMENT}")
+        lines.append(wording.allowed_for(result))
         lines.append(f"Brackets hold 95% intervals. {wording.OPTIMISTIC}")
     return [note(line) for line in lines]
 

@@ -1,19 +1,33 @@
 """The sentences that the terminal and the page share."""
 
+import math
+
 from ilpmine.evidence.effects import Effect
-from ilpmine.mining.result import Mined, Result, Rule
+from ilpmine.evidence.explanation import but_explained, in_words
+from ilpmine.evidence.intervals import Estimate
+from ilpmine.evidence.permutation import ALPHA
+from ilpmine.mining.result import Mined, Result, Rule, Validation
 from ilpmine.report.kit.numbers import odds_ratio, p_statement, percent
 
 SIMULATED = "Simulated data: these results say nothing about real people."
-OPTIMISTIC = "Effect sizes are optimistic, because each rule was chosen on the same data."
+OPTIMISTIC = (
+    "A rule's rates and ratios are optimistic, because it was chosen on the same data. Their "
+    "intervals are widened for that, and only a rule well clear of chance has any."
+)
+FIRST_TEST = (
+    "These rules were tested by an earlier release, which allowed only for participant, segment "
+    "length and subtask. Sessions, fatigue, lost tracking or a condition could pass that test. "
+    "Mine the study again before you rely on a verdict."
+)
 SEGMENT = "A segment is one participant doing one subtask once."
 
 VERDICTS = {
-    "supported": "stronger than chance, even allowing for segment length and subtask",
-    "associated": "stronger than chance, but segment length or subtask may explain it",
+    "supported": "more errors than expected if movement played no part, after the whole search",
+    "associated": "stronger than chance, but something other than movement explains it",
     "exploratory": "could be chance, since shuffled labels give rules as strong; not a finding",
     "untested": "not tested against chance; not a finding",
 }
+PASSED = ("supported", "associated")
 LEVELS = {"low": "low", "middle": "moderate", "high": "high"}
 
 
@@ -56,28 +70,89 @@ def coverage(rule: Rule) -> str:
     return f"{start}: {listing(parts + [f'{uncoded:,} not coded'] * bool(uncoded))}."
 
 
-def _effect(effect: Effect) -> str:
-    return (
-        f"Errors occur in {percent(effect.risk_covered)} of its segments and "
-        f"{percent(effect.risk_uncovered)} of the rest: "
-        f"odds ratio {odds_ratio(effect.odds_ratio)}, an optimistic estimate."
+def verdict(result: Result, rule: Rule) -> str:
+    """A rule's verdict, with the study that it comes from if that is another."""
+    return f"{rule.verdict} in {result.evidence_from}" if result.evidence_from else rule.verdict
+
+
+def errors_against(observed: int, expected: float) -> str:
+    """Set a count of errors beside the null's."""
+    errors = count(observed, "error")
+    return f"{errors}, where {expected:,.1f} were expected if movement played no part"
+
+
+def against_the_null(result: Result, rule: Rule) -> str:
+    """A rule's one test: errors observed and expected in the segments that it was tested on."""
+    # A result lists its findings first, so their ids count from 1.
+    finding = result.assessment.findings[rule.id - 1]
+    p = "" if rule.p_adjusted is None else f" ({p_statement(rule.p_adjusted)})"
+    if math.isnan(finding.new_expected):
+        return p and f"It was tested allowing for segment length and subtask{p}."
+    subject = "It" if rule.id == 1 else "Outside the segments of the earlier rules it"
+    return f"{subject} matched {errors_against(finding.new_errors, finding.new_expected)}{p}."
+
+
+def _effect(result: Result, effect: Effect) -> str:
+    inside, outside = effect.risk_covered.value, effect.risk_uncovered.value
+    text = (
+        f"Errors occurred in {percent(effect.risk_covered)} of its segments and "
+        f"{percent(effect.risk_uncovered)} of the rest"
     )
+    if inside < 1 and outside > 0:
+        plain = Estimate(inside / (1 - inside) / outside * (1 - outside))
+        text += f", an unadjusted odds ratio of {odds_ratio(plain)}"
+    if math.isnan(effect.odds_ratio.value):
+        return f"{text}."
+    prior = ", and shrunk by a prior," * (result.assessment.test_version == 1)
+    adjusted = odds_ratio(effect.odds_ratio)
+    return f"{text}. Adjusted as the test is{prior or ','} the ratio is {adjusted}."
+
+
+def explanation(result: Result, rule: Rule) -> str:
+    """Why an associated rule is not supported."""
+    if result.assessment.test_version == 1:
+        return "This goes with errors, but segment length or subtask may explain it."
+    return f"This goes with errors, {but_explained(rule.explained_by)}."
 
 
 def rule_evidence(result: Result, rule: Rule) -> list[str]:
-    """A rule's effect size, tests and stability, a sentence each."""
-    evidence = [_effect(rule.effect)] if rule.effect else []
-    if rule.p_search is not None and rule.p_adjusted is not None:
-        evidence.append(
-            f"Against chance {p_statement(rule.p_search)}; "
-            f"adjusted for length and subtask {p_statement(rule.p_adjusted)}."
-        )
+    """A rule's test, what explains it, its effect size and its stability."""
+    evidence = [against_the_null(result, rule)]
+    if rule.verdict == "associated":
+        evidence.append(explanation(result, rule))
+    evidence += [_effect(result, rule.effect)] if rule.effect else []
     if rule.returns is not None and result.validation:
         evidence.append(
             f"It or a close variant returned in {rule.returns} of {result.validation.n_folds} "
             "searches that left people out."
         )
-    return evidence
+    return list(filter(None, evidence))
+
+
+def allowed_for(result: Result) -> str:
+    """What the p-values, expected counts and adjusted ratios allow for."""
+    assessment = result.assessment
+    names = assessment.allowed_for
+    joint = ", " if len(names) > 1 else " and " * len(names)
+    text = f"The adjusted test allowed for the participant{joint}"
+    reasons = [f"“{name}”, since {why}" for name, why in assessment.columns_left_out.items()]
+    left_out = f" It left out the column {'; and '.join(reasons)}." if reasons else ""
+    return f"{text}{in_words(names)}.{left_out}"
+
+
+def tracking(result: Mined) -> str:
+    """Say so if the quality of tracking goes with errors, and otherwise nothing."""
+    if not result.context.tracking:
+        return ""
+    worse, rest = result.context.tracking
+    if worse.p is None or worse.p > ALPHA:
+        return ""
+    return (
+        f"Lost or faulty tracking itself goes with errors: they occurred in "
+        f"{percent(worse.rate.value)} of the {count(worse.segments, 'worse-tracked segment')} and "
+        f"{percent(rest.rate.value)} of the rest ({p_statement(worse.p)}). "
+        "The adjusted test allowed for that."
+    )
 
 
 def measure_meanings(result: Result) -> dict[str, str]:
@@ -94,24 +169,45 @@ def verdict_meanings(result: Result) -> dict[str, str]:
     return {verdict: meaning for verdict, meaning in VERDICTS.items() if verdict in given}
 
 
+def best_rules(validation: Validation) -> str:
+    """Name the rules whose held-out performance is given apart from the model's."""
+    return (
+        "the best rule" if validation.n_findings == 1 else f"the {validation.n_findings} best rules"
+    )
+
+
 def prediction(result: Result) -> str:
-    """What validation says about people whom the model has not seen."""
+    """What validation says about people whom the findings and the model have not seen."""
     validation = result.validation
     if validation is None:
         return "No validation was run, so nothing here says how the rules do on other people."
-    gain = validation.gain_over_baseline
-    if not result.model_rules:
-        verdict = "No rule earned a place in the final model, which uses length and subtask alone."
-    elif gain.low > 0:
-        verdict = "A model with rules finds errors better than segment length and subtask alone."
-    elif gain.high < 0:
-        verdict = "A model with rules finds errors worse than segment length and subtask alone."
-    else:
-        verdict = "A model with rules is not clearly better than segment length and subtask alone."
+    opening = "In people left out of training,"
+    if (alone := validation.findings) is not None:
+        opening = (
+            f"{opening} {best_rules(validation)} alone found {percent(alone.sensitivity.value)} of "
+            f"the errors and flagged {percent(1 - alone.specificity.value)} of the other segments: "
+            f"AUC {alone.auc.value:.2f}. Apart from the findings,"
+        )
     return (
-        f"{verdict} In people left out of training, AUC was {validation.model.auc.value:.2f}, "
-        f"against {validation.baseline.auc.value:.2f} without rules "
-        "(0.5 is guessing, 1 is perfect)."
+        f"{opening} the scoring model, with up to {count(result.settings.max_rules, 'rule')} of "
+        f"its own, had AUC {validation.model.auc.value:.2f}, against "
+        f"{validation.baseline.auc.value:.2f} without rules (0.5 is guessing, 1 is perfect). "
+        + _gain(result, validation.gain_over_baseline)
+    )
+
+
+def _gain(result: Result, gain: Estimate) -> str:
+    if not result.model_rules:
+        return "No rule earned a place in the final model, which uses length and subtask alone."
+    if gain.high < 0:
+        return "It finds errors worse than segment length and subtask alone."
+    if not gain.low > 0:
+        return "It is not clearly better than segment length and subtask alone."
+    if any(rule.verdict == "supported" for rule in result.rules):
+        return "It finds errors better than segment length and subtask alone."
+    return (
+        "That gain is no evidence about movement: unlike the test, the model is free to use "
+        "whatever sets people, sessions or conditions apart."
     )
 
 

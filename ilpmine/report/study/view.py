@@ -8,6 +8,7 @@ from rich.console import Group, RenderableType
 from rich.table import Table
 
 from ilpmine.evidence.agreement import Agreement
+from ilpmine.evidence.intervals import TOO_FEW
 from ilpmine.io.problems import counted
 from ilpmine.io.store.records import plain as plain_json
 from ilpmine.io.study.reading import Study
@@ -145,8 +146,9 @@ def _cut_table(
 
 def _left_out(study: Study) -> TextTable:
     rows = [
-        (f"{each.count:,}", each.what, each.why, f"{each.seconds:.1f}" if each.seconds else "")
+        (f"{each.count:,}", each.what, each.why, f"{each.seconds:.1f}" if timed else "")
         for each in study.exclusions
+        for timed in [each.seconds and each.what != "samples"]
     ]
     return TextTable("Left out", (">Count", "Of", "Why", ">Seconds"), rows)
 
@@ -171,7 +173,10 @@ def _agreement_sentence(agreement: Agreement) -> str:
     if pd.isna(kappa.value):
         return f"Kappa is undefined, since all labels are the same. {differ}"
     interval = "" if pd.isna(kappa.low) else f" (95% interval {kappa.low:.2f} to {kappa.high:.2f})"
-    return f"Kappa {kappa.value:.2f}{interval} for {', '.join(agreement.raters)}. {differ}"
+    return (
+        f"Kappa {kappa.value:.2f}{interval} for {', '.join(agreement.raters)}. {differ}"
+        + f" {TOO_FEW}" * (not interval)
+    )
 
 
 def _verdict(check: StudyCheck) -> RenderableType:
