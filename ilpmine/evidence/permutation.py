@@ -19,6 +19,9 @@ MOST_PERMUTATIONS = 100_000
 # The most of a rule's variance that is credited to the fitted baseline. A rule that is mostly the
 # baseline in other words must not have what the fit left over blown up.
 MOST_SPENT = 0.25
+# The draws of fewer rules take few values. Half an error then comes off each credit, or the least
+# of them would lift a rule above all the draws that merely equal it.
+FEW_RULES = 3000
 
 _CLOSE_SHARE = 0.8
 _TIE = 1e-4
@@ -105,10 +108,6 @@ class SwapTest(SearchTest):
     which some rules vary more in the real labels than in the draws.
     """
 
-    # The draws of a few rules take few values. Half an error then comes off each correction, or the
-    # least of them would lift a rule above all the draws that merely equal it.
-    has_few_rules = False
-
     def __init__(
         self,
         coverage: RuleCoverage,
@@ -157,7 +156,7 @@ class SwapTest(SearchTest):
         growth = 1 / np.sqrt(1 - np.minimum(taken / variance, self._most_spent)) - 1
         # In errors, since the wide score has a part that no draw moves, which must not grow.
         credit = growth * narrow[0] / narrow[2]
-        if self.has_few_rules:
+        if len(self.statistics) < FEW_RULES:
             credit = np.maximum(credit - 0.5, 0)
         if self._doubt:
             excess = np.maximum(narrow[0] / narrow[2] + credit, 0)

@@ -61,6 +61,4 @@ def stated_p_values(
 
 
 def _test(covered: Bools, null: Null, permutations: int, seed: int) -> SwapTest:
-    test = null.test(ListedCoverage.from_masks(covered), permutations, (seed,))
-    test.has_few_rules = True
-    return test
+    return null.test(ListedCoverage.from_masks(covered), permutations, (seed,))

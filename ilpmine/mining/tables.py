@@ -21,9 +21,11 @@ def rule_table(result: Result) -> pd.DataFrame:
         effect = [odds.value, odds.low, odds.high] if odds else [np.nan] * 3
         fields = (getattr(rule, name) for name in _COUNTS + _TESTS)
         rows.append([*fields, *effect, "; ".join(rule.explained_by), rule.expected])
-    prefix = result.evidence_from and f"{result.evidence_from}_"
-    evidence = [prefix + name for name in (*_TESTS, *_EFFECT, "explained_by")]
-    return pd.DataFrame(rows, columns=[*_COUNTS, *evidence, "expected_errors"])
+    evidence, source = [*_TESTS, *_EFFECT, "explained_by"], result.evidence_from
+    table = pd.DataFrame(rows, columns=[*_COUNTS, *evidence, "expected_errors"])
+    if source and result.assessment.test_version == 1 and table["expected_errors"].isna().all():
+        return table.assign(evidence_from=source)  # as it was stored, and marked
+    return table.rename(columns={name: f"{source}_{name}" for name in evidence if source})
 
 
 def segment_table(result: Result) -> pd.DataFrame:

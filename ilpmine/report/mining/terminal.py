@@ -5,12 +5,20 @@ from itertools import pairwise
 import numpy as np
 from rich.console import Group, RenderableType
 from rich.panel import Panel
-from rich.table import Table
 from rich.text import Text
 
 from ilpmine.mining.result import Result, Rule
 from ilpmine.report.kit.numbers import MISSING
-from ilpmine.report.kit.terminal import ACCENT, add_row, heading, new_table, note, plain, sparkline
+from ilpmine.report.kit.terminal import (
+    ACCENT,
+    add_row,
+    bullets,
+    heading,
+    new_table,
+    note,
+    plain,
+    sparkline,
+)
 from ilpmine.report.mining import tables, wording
 from ilpmine.report.mining.presentation import ERROR, Presentation, evenly
 
@@ -35,8 +43,8 @@ def result_view(shown: Presentation) -> RenderableType:
         tables.left_out(result, shown.exclusions()),
     ]
     if result.study.warnings:
-        parts += [heading("Warnings"), _bullets(result.study.warnings)]
-    parts += [heading("Limits"), _bullets(shown.limits())]
+        parts += [heading("Warnings"), bullets(result.study.warnings)]
+    parts += [heading("Limits"), bullets(shown.limits())]
     return Group(*(part for part in parts if part is not None))
 
 
@@ -100,7 +108,7 @@ def _rule(shown: Presentation, rule: Rule) -> RenderableType:
         title.append(f" · {here}{{T, F}} = {{{rule.true_positives}, {rule.false_positives}}}")
     body = Group(
         plain(rule.sentence, "bold" if verdict == "supported" else ""),
-        _bullets(shown.rule_facts(rule)),
+        bullets(shown.rule_facts(rule)),
         note(rule.clause),
     )
     return Panel(body, title=title, title_align="left", border_style="none")
@@ -137,12 +145,3 @@ def moment_table(shown: Presentation) -> RenderableType | None:
 
 def _outcome(outcome: str) -> Text:
     return plain(outcome, "bold" if outcome == ERROR else "dim")
-
-
-def _bullets(lines: list[str]) -> Table:
-    grid = Table.grid(padding=(0, 1))
-    grid.add_column()
-    grid.add_column(overflow="fold")
-    for line in lines:
-        add_row(grid, "•", line)
-    return grid
