@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 
 import ilpmine
-from ilpmine.api import situations
+from ilpmine.api import attention, situations
 from ilpmine.core.errors import InputError
 from ilpmine.io.signals.marks import read_marked
 from ilpmine.io.signals.marks_file import FrameChange, MarksFile, Place, frames_at
@@ -218,3 +218,17 @@ def test_the_journal_has_breakfast_at_seven_on_every_day_of_a_month(tmp_path, pa
             page.mouse.move(box["x"] + box["width"] * hour / 24, box["y"] + box["height"] / 2)
             pointed = page.inner_text("#pointed")
             assert f"{title[:10]} 0{int(hour)}:" in pointed and pointed.endswith(label)
+
+
+def test_the_marking_page_keeps_the_stated_zone_and_encoding(tmp_path, page):
+    table = pd.DataFrame({"time": TOKYO.tz_localize(None), "шаг": STEP})
+    write(tmp_path / "signals/s.csv", table.to_csv(index=False), "cp1251")
+    write(
+        tmp_path / "marks.csv", "signal,viewer,start,end\ns,ann,2024-03-05T03:00Z,2024-03-05T04:00Z"
+    )
+    with attention.mark(
+        tmp_path, viewer="ann", encoding="cp1251", time_zone="Asia/Tokyo"
+    ) as server:
+        page.goto(server.url)
+        page.get_by_text("2024-03-05 12:00:00+09:00").wait_for()
+        page.get_by_text("шаг").first.wait_for()

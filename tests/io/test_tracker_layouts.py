@@ -346,3 +346,16 @@ def test_spirals_load_as_they_are(data_dir, tmp_path):
     first = pd.read_csv(data_dir / "studies/spirals/control/C_0001.txt", sep=";", header=None)
     seconds = first.groupby(6)[5].agg(np.ptp) / 1000
     np.testing.assert_allclose((segments["end"] - segments["start"])[:2], seconds, atol=0.01)
+
+
+def test_hands_that_take_turns_unnamed_are_refused_and_spellings_are_joined(read):
+    rows = pd.concat([log(LEFT, hand="Left"), log(hand="Right")]).sort_values("time", kind="stable")
+    with pytest.raises(InputError, match="as if several points took turns"):
+        read(rows.drop(columns="hand"))
+    rows.iloc[1, 1] = "RIGHT."
+    np.testing.assert_allclose(hand(read(rows), "right"), RIGHT)
+
+
+def test_a_row_of_units_under_the_subtasks_header(read):
+    study = read(log(), subtasks="participant,subtask,start,end\n-,,ms,ms\nA,a,500,1500\n")
+    assert study.segments[["subtask", "start", "end"]].to_numpy().tolist() == [["a", 0.5, 1.5]]

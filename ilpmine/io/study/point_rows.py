@@ -6,6 +6,7 @@ from collections.abc import Collection
 import numpy as np
 import pandas as pd
 
+from ilpmine.core.errors import InputError
 from ilpmine.core.types import Floats, Ints
 from ilpmine.io.study.positions import choose_points, point_named, side_of
 from ilpmine.io.study.settings import TraceSettings
@@ -34,8 +35,12 @@ def rows_by_point(
     else:
         columns = _point_columns(table, time, position, used, settings.track)
     if not columns:
+        if settings.point is None:
+            _require_one_point(table, time[:_ROWS_TRIED], position[:_ROWS_TRIED])
         return {}, []
-    names = _names(table, columns)
+    codes, spellings = pd.factorize(_names(table, columns))
+    usual: dict[str, str] = {}
+    names = np.array([usual.setdefault(key_of(name), name) for name in spellings], object)[codes]
     present = [name for name in pd.unique(names) if name]
     # A hand that never came into view has no rows.
     is_partial = len(present) == 1 and side_of(present[0]) and len(settings.track) == 2
@@ -45,6 +50,21 @@ def rows_by_point(
         track = sorted(name for name in present if not _NOT_A_HAND.search(key_of(name)))
     chosen = choose_points([*sorted(present), *absent[:1]], track, table.name)
     return {label: np.flatnonzero(names == name) for label, name in chosen.items()}, columns
+
+
+def _require_one_point(table: Table, time: Floats, position: Floats) -> None:
+    """No hand leaps to and fro with every row."""
+    if len(time) < 20:
+        return
+    next_row, but_one = (np.nansum(np.abs(position[n:] - position[:-n])) for n in (1, 2))
+    is_repeated = (np.diff(time) == 0).mean() > 0.4
+    has_stand_ins = (position == 0).all(axis=1).any()
+    if not has_stand_ins and (but_one < 0.1 * next_row or (is_repeated and _zigzags(position))):
+        raise InputError(
+            f"{table.name}: the rows leap between places, as if several points took turns, but no "
+            'column says which is which. Name it in study.toml: [traces] point = "...", or set '
+            "point = [] if this is one point."
+        )
 
 
 def _names(table: Table, columns: list[str]) -> np.ndarray:

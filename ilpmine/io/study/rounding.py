@@ -6,7 +6,7 @@ from ilpmine.core.types import Floats
 from ilpmine.core.windows import Windows
 from ilpmine.io.problems import Problems
 
-_ROWS_TRIED = 2000
+_ROWS_TRIED = 500
 _MOST_LEVELS = 60
 _SPAN_S = 0.25
 _MOST_DIGITS_IN_A_SPAN = 4
@@ -28,11 +28,10 @@ def unrounded(
 
     At such a moment the true position is known: half way between them.
     """
-    together = np.hstack(list(positions.values()))
-    sample = together[:: len(time) // _ROWS_TRIED + 1]
+    sample = np.hstack([each[:: len(time) // _ROWS_TRIED + 1] for each in positions.values()])
     if len(np.unique(sample[:, 0])) > _MOST_LEVELS:
         return positions
-    digit = smallest_difference(sample)
+    together, digit = np.hstack(list(positions.values())), smallest_difference(sample)
     if not digit or not _is_coarse(time, together, digit):
         return positions
     problems.warn(

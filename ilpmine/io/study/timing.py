@@ -102,8 +102,9 @@ def run_on(
     is_free, stated = settings.subtasks.come_from_traces, settings.traces.trial
     column = table.require(stated) if stated else None
     column = column or table.find(settings.subtasks.from_trace or "", *TRIAL_NAMES)
-    rows = np.flatnonzero(~np.isnan(clock.time))
-    if len(rows) < 3 or not (is_free or (column and key_of(column) in known)):
+    if not (is_free or (column and key_of(column) in known)):
+        return
+    if len(rows := np.flatnonzero(~np.isnan(clock.time))) < 3:
         return
     time, names = clock.time[rows], table.text(column)[rows] if column else np.zeros(len(rows))
     is_new = np.r_[True, names[1:] != names[:-1]]
@@ -133,7 +134,7 @@ def _resets(time: Floats) -> Bools:
 def usable_rows(time: Floats, locate: Locate, problems: Problems) -> Ints:
     """Return the rows to keep, in order of strictly increasing time. The rest are counted."""
     timed = np.flatnonzero(~np.isnan(time))
-    if len(timed) > 2 and (np.diff(time[timed]) <= 0).all() and time[timed[0]] > time[timed[-1]]:
+    if len(timed) > 2 and time[timed[0]] > time[timed[-1]] and (np.diff(time[timed]) <= 0).all():
         timed = timed[::-1]
     clock = repair(time[timed], lambda at: locate(int(timed[at])), _MOST_ROWS_FAULTY, _LATE_ROW_S)
     rows = timed[~clock.stray & ~clock.late]

@@ -1,6 +1,6 @@
 """One session's tracker log, from its file or files to a checked `Trace`."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -66,7 +66,9 @@ def _read_into(reading: SessionReading, job: SessionJob) -> None:
     seen = [group for group in groups if len(group[0].rows)] or groups
     first = seen[0][0]
     source = first.table.name if len(seen[0]) == 1 else str(Path(first.table.name).parent)
-    trace = _merged([_cleaned(group, job.settings, problems) for group in seen], job.settings)
+    parts, rates = zip(*(_cleaned(group, job.settings, problems) for group in seen), strict=True)
+    rate = rates[np.argmax([len(part.time) for part in parts])]
+    trace = _merged(parts, rate, job.settings)
     unseen = np.full_like(next(iter(trace.positions.values())), np.nan)
     points = [point for group in groups for point in group[0].positions]
     positions = {point: trace.positions.get(point, unseen) for point in points}
@@ -78,7 +80,6 @@ def _read_into(reading: SessionReading, job: SessionJob) -> None:
             "Where a log's clock starts again, its times are moved on to follow those before. "
             "Results give times on that running clock."
         )
-    rate = typical_rate(trace.time)
     reading.coverage, gaps, lost_s, still_s = _coverage(trace, rate, job.settings)
     duration = round(float(trace.time[-1] - trace.time[0]), 3)
     reading.summary = SessionSummary(
@@ -106,8 +107,10 @@ def _groups(job: SessionJob) -> list[list[Samples]]:
     return groups
 
 
-def _cleaned(logs: list[Samples], settings: StudySettings, problems: Problems) -> Trace:
-    """Join consecutive files, and take out the faults of clock and tracking."""
+def _cleaned(
+    logs: list[Samples], settings: StudySettings, problems: Problems
+) -> tuple[Trace, float]:
+    """Join consecutive files, and take out the faults of clock and tracking. Give the rate."""
     name = logs[0].table.name
     if len({position.shape[1] for log in logs for position in log.positions.values()}) > 1:
         raise InputError(
@@ -138,7 +141,7 @@ def _cleaned(logs: list[Samples], settings: StudySettings, problems: Problems) -
     if settings.traces.rounding == "auto":
         positions = unrounded(time, positions, max_gap, problems)
     sensors = {key: _joined([log.sensors[key] for log in logs], rows) for key in logs[0].sensors}
-    return Trace(time, positions, sensors)
+    return Trace(time, positions, sensors), rate
 
 
 def _joined(parts: list[np.ndarray], rows: Ints) -> np.ndarray:
@@ -158,12 +161,11 @@ def _max_gap(settings: StudySettings, rate: float) -> float:
     return default_max_gap(rate) if stated is None else max(stated, 1.5 / rate)
 
 
-def _merged(parts: list[Trace], settings: StudySettings) -> Trace:
+def _merged(parts: Sequence[Trace], rate: float, settings: StudySettings) -> Trace:
     """Put points with times of their own on the fullest clock, and on others' in its gaps."""
     if len(parts) == 1:
         return parts[0]
     time = max((part.time for part in parts), key=len)
-    rate = typical_rate(time)
     for part in parts:
         time = np.union1d(time, part.time[_distance(part.time, time) > 0.75 / rate])
 
@@ -196,7 +198,10 @@ def _coverage(
     time, lost_s, still_s = trace.time[[0, -1]], 0.0, 0.0
     tracked_s = time - time[0]
     if gaps or any(np.isnan(position[:, 0]).any() for position in trace.positions.values()):
-        points = [trace.resampled(position, signal) for position in trace.positions.values()]
+        points = [
+            trace.resampled(position, signal, signal.rate or rate)
+            for position in trace.positions.values()
+        ]
         present = np.any([~np.isnan(point.values[:, 0]) for point in points], axis=0)
         lost_s, still_s = np.mean([(each.lost, each.still) for each in points], axis=0).round(3)
         time = points[0].time

@@ -11,7 +11,7 @@ from ilpmine.io.study.settings import TraceSettings
 _FAST_STEP_QUANTILE = 0.95
 _JUMP_OVER_FAST_STEP = 5.0
 _JUMP_OVER_NEARBY_STEPS = 8.0
-_ROWS_JUDGED = 20_000
+_ROWS_JUDGED = 1000
 _FEWEST_MOVES = 50
 _MOST_SMALLEST_STEPS = 0.05
 _LEAST_AXES_MOVING = 0.85
@@ -66,6 +66,8 @@ def mark_lost(
 def _frozen(time: Floats, position: Floats, max_gap_s: float) -> Bools:
     """Find long repeats of one pose. A tracker that jitters elsewhere would jitter at rest too."""
     lengths = _step_lengths(position)
+    if np.count_nonzero(lengths == 0) < 4:
+        return np.zeros(len(time), dtype=bool)
     runs = Windows.runs(lengths == 0)
     long = runs[(time[runs.stop] - time[runs.start] > max_gap_s) & (runs.lengths > 3)]
     frozen = np.zeros(len(time), dtype=bool)
@@ -77,10 +79,13 @@ def _frozen(time: Floats, position: Floats, max_gap_s: float) -> Bools:
 
 def _jitters(time: Floats, position: Floats) -> bool:
     """Tell a sensor's noise from rounding, from a pointer's whole pixels and from uneven frames."""
-    steps = np.diff(position[:, np.ptp(position, axis=0) > 0], axis=0)
+    steps = np.diff(position, axis=0)
+    steps = steps[:, steps.any(axis=0)]
+    if (steps != 0).mean() < _LEAST_AXES_MOVING:
+        return False
     digit = smallest_difference(np.abs(np.append(steps, 0)))
     by_one_digit = np.abs(steps).max(axis=1) < 1.5 * digit
-    if by_one_digit.mean() > _MOST_SMALLEST_STEPS or (steps != 0).mean() < _LEAST_AXES_MOVING:
+    if by_one_digit.mean() > _MOST_SMALLEST_STEPS:
         return False
     evened = steps * (np.median(np.diff(time)) / np.diff(time))[:, None]
     bends = [np.diff(each, axis=0) for each in (steps, evened)]

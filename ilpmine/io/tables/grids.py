@@ -26,8 +26,9 @@ from ilpmine.io.tables.heading import Heading, LogFacts, read_heading
 
 _DELIMITERS = ",\t;|"
 _SAMPLE_ROWS = 100
+_FIRST_LINES = re.compile(rf"(?:.*\n?){{{_SAMPLE_ROWS}}}")
 _VICON_SECTION = re.compile(r"(?m)^(Events|Devices|Joints|Model Outputs|Segments|Trajectories)\W*$")
-_SPACED_NUMBERS = re.compile(r"(?=.*\d +-?\.?\d)(?!.*\d:\d)[\w .+-]+")
+_SPACED_NUMBERS = re.compile(r"(?=[\w .+-]+$).*\d +-?\.?\d.*")
 
 
 @dataclass(frozen=True)
@@ -84,8 +85,8 @@ def _trajectories(text: str) -> tuple[str, int]:
 
 def _with_tabs_for_spaces(text: str) -> str:
     """Where nothing else parts a log's numbers, runs of spaces do."""
-    last = _head(text).strip().splitlines()[-3:]
-    if not last or not all(_SPACED_NUMBERS.fullmatch(line) for line in last):
+    last = _head(text).rstrip().rsplit("\n", 3)[-3:]
+    if not last or not all(_SPACED_NUMBERS.fullmatch(line.rstrip()) for line in last):
         return text
     return re.sub(r" +", "\t", re.sub(r"(?m)^ +| +(?=\r?$)", "", text))
 
@@ -105,7 +106,7 @@ def _layout(path: Path, head: str, wanted: Wanted) -> tuple[str, list[list[str]]
 
 
 def _head(text: str) -> str:
-    return "\n".join(text[: 1 << 21].split("\n", _SAMPLE_ROWS)[:_SAMPLE_ROWS])
+    return (_FIRST_LINES.match(text, endpos=1 << 21) or [""])[0]
 
 
 def _parse(path: Path, text: str, delimiter: str, width: int) -> tuple[pa.Table, dict[int, str]]:

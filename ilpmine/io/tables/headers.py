@@ -27,7 +27,7 @@ _LAST_WORD = re.compile(r"(.+?)(?:[\s_.\-/]+|(?<=[a-z])(?=[A-Z]))([^\W\d_]+)")
 _ALSO_WORDS = {"d", "h", "day", "hour", "in", "foot", "feet", "meter", "dm"}
 _SUFFIX_UNITS = {*SECONDS_IN, *METRES_IN, "px", "pix", "pixels"} - _ALSO_WORDS
 _AXIS_IN_INCHES = re.compile(r"(?i)((?:.*[\W_])?[xyz])[\s_.]+(in)")
-NUMBER_LIKE = re.compile(r"\s*[-+]?[.,]?\d[\d.,:/\-+eETZ ]*")
+NUMBER_LIKE = re.compile(r"\s*[-+−－]?[.,]?\d[\d.．,:/\-+eETZ ]*")
 
 
 class Header(NamedTuple):
@@ -82,6 +82,6 @@ def find_header_row(
         score = (matches, min(len(words), width), bool(words) and len(row) == width)
         if score > best:
             best, position = score, index
-        if matches and len(words) >= width > 2:
+        if matches and len(words) >= width > 1:
             break
     return best, position

@@ -6,6 +6,7 @@ Motion capture programs stack a marker's name above its axes. Wearables state a 
 import re
 from collections import Counter
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import takewhile
 
@@ -17,7 +18,7 @@ Rows = Sequence[Sequence[str]]
 
 _AXIS = re.compile(r"(?i)([xyz])\d*")
 _UNIT = re.compile(
-    r"(?i)[(\[]?(px|pixels?|deg(rees?)?( \w+)?|rad|hz|bpm|lux|ticks|no.?units?|local.flux|°\w?|%"
+    r"(?i)[(\[]?(px|pixels?|deg(rees?)?( \w+)?|rad|hz|bpm|lux|ticks|no.?units?|local.flux|°\w?|%|-"
     r"|[kmµμu]?([vgsna]|ohms?|pa)|\S*/\S*|y{4}.*)\*?[)\]]?"
 )
 _UNWANTED_LEVELS = {"scorer", "type", "id", "parent"}
@@ -27,7 +28,8 @@ _RATE = re.compile(
     rf"(?:\W*hz)?\W*{_NUMBER}(?![\d.,]| ?(?:ms|s|khz)\b)|\bat ?{_NUMBER} ?hz\b",
     re.MULTILINE,
 )
-_UNIX_SECONDS = re.compile(r"[1-3]\d{9}([.,]\d*)?|\d{4}-\d\d-\d\d \d\d:\d\d:\d\d")
+_WRISTBAND_RATES = {1, 2, 4, 8, 16, 25, 32, 50, 64, 100, 128}
+_NO_NUMBER = MISSING - {""}
 
 
 @dataclass(frozen=True)
@@ -68,15 +70,23 @@ def read_heading(
         found = Heading(padded, first, first, score=(-abs(width - len(names)), width, True))
     else:
         found = Heading(list(rows[top]) if rows else [], top, top + 1, score=score)
-    if not is_log or not rows:
+    if names is None and not top and _is_plain(rows, width):
         return found
     rows = [[cell.strip() for cell in row] for row in rows]
+    if not is_log or not rows:
+        return _with_units(rows, found)
     if wristband := _start_and_rate_rows(rows, width):
         return replace(wristband, names=found.names) if names else wristband
     if not names:
         found = _stacked(rows, width) or _below_dashes(rows, width) or found
         found = replace(_with_units(rows, found), score=score)
     return replace(found, facts=replace(_facts(rows[: found.top]), width=width))
+
+
+def _is_plain(rows: Rows, width: int) -> bool:
+    """Tell whether a full header stands right above a row that is mostly numbers or times."""
+    is_full = len(rows) > 1 and len(rows[0]) == width > 1 and all(rows[0])
+    return is_full and not _numbers_in(rows[0]) and 2 * _numbers_in(rows[1]) > width
 
 
 def _usual_width(rows: Rows) -> int:
@@ -89,14 +99,14 @@ def _numbers_in(row: Sequence[str]) -> int:
 
 
 def _first_data_row(rows: Rows, width: int) -> int:
-    """Return the first row with a number in it, and a word only where later rows have them."""
-
-    def words(row: Sequence[str]) -> set[int]:
-        filled = (i for i, cell in enumerate(row) if cell.strip().casefold() not in MISSING)
-        return {i for i in filled if not NUMBER_LIKE.fullmatch(row[i])}
-
-    usual = set().union(*map(words, rows[len(rows) // 2 :]))
-    fits = (len(row) >= width - 1 and _numbers_in(row) and words(row) <= usual for row in rows)
+    """Return the first row with over half as many numbers, or marks for none, as later rows."""
+    counts = [
+        _numbers_in(row) + sum(c.strip().casefold() in _NO_NUMBER for c in row) for row in rows
+    ]
+    usual = sorted(counts[len(rows) // 2 :])[len(rows) // 4] if rows else 0
+    fits = (
+        2 * count > usual and len(row) >= width - 1 for row, count in zip(rows, counts, strict=True)
+    )
     return next((index for index, is_data in enumerate(fits) if is_data), 0)
 
 
@@ -106,22 +116,25 @@ def _unnamed(width: int) -> list[str]:
 
 def _start_and_rate_rows(rows: Rows, width: int) -> Heading | None:
     """Empatica gives each column its start in UTC, then its rate, then its samples."""
-    if len(rows) < 3 or any(len(set(row)) != 1 or len(row) != width for row in rows[:2]):
+    numeric = [at for at, row in enumerate(rows[:8]) if _numbers_in(row)][:2]
+    filled = [[cell for cell in rows[at] if cell] for at in numeric]
+    if len(numeric) < 2 or any(len(set(row)) != 1 or len(row) != len(filled[0]) for row in filled):
         return None
-    start, rate = rows[0][0], rows[1][0].replace(",", ".")
-    if not (_UNIX_SECONDS.fullmatch(start) and re.fullmatch(r"[1-9]\d{0,3}(\.\d*)?", rate)):
-        return None
-    facts = LogFacts(float(rate), f"{start}Z" if ":" in start else start)
-    return Heading(_unnamed(width), 2, 2, facts, (1, width, True))
+    start, rate = (row[0].replace(",", ".") for row in filled)
+    with suppress(ValueError):
+        if (":" in start or 1e9 < float(start) < 4e9) and float(rate) in _WRISTBAND_RATES:
+            facts = LogFacts(float(rate), f"{start}Z" if ":" in start else start)
+            names = [*_unnamed(len(filled[0])), *[""] * (width - len(filled[0]))]
+            return Heading(names, numeric[1] + 1, numeric[1] + 1, facts, (1, width, True))
+    return None
 
 
 def _below_dashes(rows: Rows, width: int) -> Heading | None:
     """ActiGraph closes its preamble with a line of dashes, and may leave out the header."""
-    for at, row in enumerate(rows[:-1]):
-        if at and row and re.fullmatch("-{20,}", row[0]) and rows[0] and "---" in rows[0][0]:
-            if not _numbers_in(rows[at + 1]):
-                return Heading(list(rows[at + 1]), at + 1, at + 2)
-            return Heading(_unnamed(width), at + 1, at + 1)
+    for at in range(1, len(rows) - 1):
+        if rows[at] and re.fullmatch("-{20,}", rows[at][0]):
+            is_its = "---" in "".join(rows[0]) and _numbers_in(rows[at + 1])
+            return Heading(_unnamed(width), at + 1, at + 1) if is_its else None
     return None
 
 
@@ -136,7 +149,7 @@ def _stacked(rows: Rows, width: int) -> Heading | None:
     else:
         return None
     column = min(axes.index(axis) for axis in "xy")
-    above = [*takewhile(lambda level: any(level[column:]), rows[:at][::-1])][::-1]
+    above = [*takewhile(lambda level: any(level[column:]), filter(any, rows[:at][::-1]))][::-1]
     levels = _name_levels(rows, above, column)
     owners = [*(levels[-1] if levels else ()), *[""] * (column + 2)]
     if not column or not owners[column] or owners[column + 1] not in ("", owners[column]):
@@ -194,13 +207,15 @@ def _length_unit(preamble: Rows) -> str | None:
 def _with_units(rows: Rows, heading: Heading) -> Heading:
     """Take a row of units into the header, and Shimmer's row of RAW and CAL above it."""
     names, first = heading.names, heading.first
-    for row in rows[first : first + 2]:
+    for row, below in zip(rows[first : first + 2], rows[first + 1 :], strict=False):
         filled = [cell for cell in row if cell]
         units = [c for c in filled if _UNIT.fullmatch(c) or key_of(c) in SECONDS_IN | METRES_IN]
         if filled and set(filled) <= {"RAW", "CAL"}:
             added = [f" {cell}" for cell in row]
-        elif 2 * len(units) > len(filled) and not _numbers_in(row):
-            added = [cell and f" ({re.sub(r'[][()]', '', cell)})" for cell in row]
+        elif 2 * len(units) > len(filled) and not _numbers_in(row) and _over_numbers(row, below):
+            added = [
+                f" ({unit})" if unit else "" for unit in (re.sub(r"[][()]|^-$", "", c) for c in row)
+            ]
         else:
             break
         names = [
@@ -209,6 +224,11 @@ def _with_units(rows: Rows, heading: Heading) -> Heading:
         ]
         first += 1
     return replace(heading, names=names, first=first)
+
+
+def _over_numbers(units: Sequence[str], below: Sequence[str]) -> bool:
+    """A first row of data may also hold `a` or `s`, but not where later rows have numbers."""
+    return _numbers_in([cell for unit, cell in zip(units, below, strict=False) if unit]) > 0
 
 
 def _facts(preamble: Rows) -> LogFacts:

@@ -89,8 +89,10 @@ class Table:
     def find(self, *names: str) -> str | None:
         """Return the header of the first of these names that the table has."""
         headers = [parse_header(column) for column in self.columns]
+        keys = {form for header in headers for form in header[:2]}
         for name in filter(None, names):
-            key = key_of(name)
+            if (key := key_of(name)) not in keys:
+                continue
             for found in (
                 [column for column in self.columns if column == name],
                 [c for c, header in zip(self.columns, headers, strict=True) if header.key == key],
@@ -281,6 +283,9 @@ def _name_vectors(table: Table) -> None:
 def _filler_rows(header: list[str], columns: list[pa.Array], n_rows: int) -> Bools:
     """Find empty rows, comment lines, and the header again where two files were joined."""
     if not columns or not all(map(cells.is_text, columns)):
+        return np.zeros(n_rows, dtype=bool)
+    least, most = (end.as_py() or "" for end in pc.min_max(columns[0]).values())
+    if least >= "+" and most < ":" <= header[0]:  # Every cell starts like a number.
         return np.zeros(n_rows, dtype=bool)
     first = cells.as_strings(columns[0])
     blank = np.asarray(pc.or_(pc.equal(first, ""), pc.starts_with(first, "#")), dtype=bool)

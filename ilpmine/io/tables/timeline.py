@@ -73,12 +73,11 @@ def log_times(
 def counted_times(table: Table, rate_hz: float) -> tuple[Times, list[int]]:
     """Return the times of a log that has a rate and no time column, and its column of frames."""
     found = table.find(*FRAME_NAMES)
+    if found == table.find("sample") and found and (np.diff(table.numbers(found)) < 0).mean() > 0.1:
+        found = None  # The samples themselves.
     frames = table.numbers(found) - table.facts.first_frame if found else np.arange(len(table))
-    start = table.start() or Times(np.zeros(1), "number")
+    start = localised(table.start() or Times(np.zeros(1), "number"), table.zone)
     times = start._replace(values=start.values[0] + frames / rate_hz)
-    if table.zone and start.kind == "datetime":
-        placed = localised(start, table.zone)
-        times = placed._replace(values=placed.values[0] + frames / rate_hz)
     return times, [table.index(found)] if found else []
 
 
@@ -90,6 +89,8 @@ def recognised(times: Times, header: str, unit_s: float | None, zone: Zone | Non
     if times.kind != "number":
         return localised(times, zone)
     stated, values = times.unit_s or unit_s, times.values
+    if not len(values) or values[len(values) // 2] < _DAY_NUMBERS[0]:
+        return times._replace(unit_s=stated)
     if not stated and _are_day_numbers(values, header):
         return localised(Times(_since_1970(values, _DAY_NUMBERS), "datetime"), zone)
     epoch = next((each for each in _EPOCHS if _lie_in(values, each)), None)
@@ -164,8 +165,9 @@ def _are_day_numbers(values: Floats, header: str) -> bool:
 
 def is_second_clock(header: str, values: Floats, time: Floats) -> bool:
     """Tell whether a column is named like a clock or counter, and runs in step with the time."""
-    if len(time) < 3 or not _CLOCK_WORD.search(parse_header(header).bare):
+    if not _CLOCK_WORD.search(parse_header(header).bare) or np.isfinite(values).sum() < 3:
         return False
+    values, time = values[np.isfinite(values)], time[np.isfinite(values)]
     steps = np.diff(values)
     follows = np.ptp(time) > 0 and np.ptp(values) > 0 and np.corrcoef(time, values)[0, 1] > 0.999
     return bool((follows and (steps >= 0).mean() > 0.98) or (steps == 1).mean() > 0.95)

@@ -1,5 +1,6 @@
 """Time columns: numbers, `hh:mm:ss.ms` and date-times, all as float seconds."""
 
+import re
 import warnings
 from collections.abc import Collection
 from contextlib import suppress
@@ -11,13 +12,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ilpmine.core.types import Bools, Floats
-from ilpmine.io.tables.cells import MISSING, CellError, among, as_numbers, folded, matches
+from ilpmine.io.tables.cells import MISSING, CellError, among, as_numbers, folded, is_text, matches
 from ilpmine.io.tables.timescale import TimeKind, Timescale
 from ilpmine.io.tables.zones import Zone, offset_in, written_zone
 
 _CLOCK = r"^(?P<sign>-?)(?:(?P<h>\d+):)?(?P<m>\d+):(?P<s>\d+(?:\.\d*)?) ?(?P<half>[ap]m)?$"
 _DAY_OR_MONTH_FIRST = r"^(\d{1,2})[-/.](\d{1,2})[-/.](\d{4}|\d{2})\b"
 _DATE = rf"^\d{{4}}(-|[/.]\d+[/.]|/\d\d?$|年)|{_DAY_OR_MONTH_FIRST}|[a-z]{{3}}.*\d\d|^\d{{8}}t\d"
+_ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
+_ZONED = r":\d\d[\d.]*( ?[AP]M)? ?(Z|UTC|GMT|[-+]\d\d?(:?\d\d)?)$"
 # The date parser would take GMT+1 for an hour behind UTC.
 _DATE_SPELLINGS = (
     *((r"(:\d\d),(\d)", r"\1.\2"), ("[年月]", "-"), ("日", " ")),
@@ -72,6 +75,9 @@ def as_times(
         column.slice(0, 1).cast(pa.float64())
         with suppress(CellError):
             return Times(as_numbers(column, decimal), "number")
+    if is_text(column) and _ISO_DATE.match(str(column[0]) if len(column) else ""):
+        with suppress(pa.ArrowException):
+            return _iso_datetimes(column)
     text = folded(column)
     empty = among(text, MISSING | {marker.lower() for marker in missing})
     head = text.filter(~empty)[:200]
@@ -108,16 +114,20 @@ def _clock_times(text: pa.Array, empty: Bools) -> Floats:
     return np.where(empty, np.nan, np.where(sign == "-", -total, total))
 
 
+def _iso_datetimes(text: pa.Array) -> Times:
+    zone = "UTC" if matches(text.drop_null()[:1], _ZONED).any() else None
+    values = _seconds(text.cast(pa.timestamp("ns", zone)), pa.timestamp("us", zone))
+    return Times(values, "datetime", zone=_zone_of(text, values) if zone else None)
+
+
 def _datetimes(text: pa.Array, empty: Bools, day_first: bool | None) -> Times:
     text = pc.utf8_upper(text)
-    for zone in (None, "UTC"):
-        with suppress(pa.ArrowException):
-            values = _seconds(text.cast(pa.timestamp("ns", zone)), pa.timestamp("us", zone))
-            return Times(values, "datetime", zone=_zone_of(text, values) if zone else None)
+    with suppress(pa.ArrowException):
+        return _iso_datetimes(text)
     for pattern, plain in _DATE_SPELLINGS:
         text = pc.replace_substring_regex(text, pattern, plain)
     written = text.fill_null("")
-    zoned = matches(written, r":\d\d[\d.]*( ?[AP]M)? ?(Z|UTC|GMT|[-+]\d\d?(:?\d\d)?)$")
+    zoned = matches(written, _ZONED)
     if zoned.any() and (bare := ~zoned & ~empty).any():
         raise CellError(bare, "has no time zone, though other rows do. Give all or none a zone.")
     values = _parse_dates(_year_first(written, day_first), empty)

@@ -1,6 +1,7 @@
 """How times were written, so that they can be compared, and come back in the same way."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from datetime import timedelta, timezone
 from typing import Any, Literal
 
@@ -8,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ilpmine.core.types import Floats
-from ilpmine.io.tables.zones import DAY_S, Zone
+from ilpmine.io.tables.zones import DAY_S, Zone, written_zone
 
 TimeKind = Literal["number", "clock", "datetime"]
 
@@ -86,3 +87,19 @@ def _without_exponent(numbers: Floats) -> np.ndarray:
         step = 1000 if numbers[0] >= 1e18 else 10
         return (numbers.astype(np.int64) + step // 2) // step * step
     return numbers
+
+
+def common_scale(scales: Sequence[Timescale], spans: Sequence[Floats]) -> Timescale | None:
+    """Return one timescale for recordings with these first and last times, if they are alike."""
+    if len({(scale.kind, scale.unit_s) for scale in scales}) != 1:
+        return None
+    scale = replace(scales[0], passes_midnight=any(each.passes_midnight for each in scales))
+    zones = [each.zone for each in scales if each.zone]
+    if not zones:
+        return scale
+    moments, offsets = [], []
+    for zone, span in zip((each.zone or Zone() for each in scales), spans, strict=True):
+        moments.append(np.r_[span, zone.during(*span).changes])
+        offsets.append(zone.offset_at(moments[-1]))
+    joined = written_zone(np.concatenate(moments), np.concatenate(offsets))
+    return replace(scale, zone=replace(joined, origin=zones[0].origin))

@@ -96,7 +96,8 @@ def written_zone(moments: Floats, offsets: Floats) -> Zone:
 def inferred_zone(local: Floats) -> Zone | None:
     """Return a zone if plain local times pass through one hour twice, as on a night in autumn."""
     steps = np.diff(local)
-    back = np.flatnonzero((steps <= 0) & (np.diff(local // HOUR_S) == 0))
+    back = np.flatnonzero(steps <= 0)
+    back = back[local[back] // HOUR_S == local[back + 1] // HOUR_S]
     back = back[(local[back] + HOUR_S) % DAY_S < 5 * HOUR_S]
     if not len(back) or not (steps > 0).any():
         return None

@@ -15,6 +15,7 @@ from ilpmine.io.problems import quoted
 from ilpmine.io.signals.folder import signal_files
 from ilpmine.io.signals.marks_file import FrameChange, MarksFile, Place, frames_at
 from ilpmine.io.signals.signal import Signal, read_signal
+from ilpmine.io.tables.spelling import spelled, stated_spelling
 from ilpmine.report.kit.chart import Chart, Readings, chart_json
 from ilpmine.report.kit.page import render_page
 from ilpmine.report.kit.server import LocalServer, parsed, scope_of
@@ -60,7 +61,9 @@ def marking_server(folder: Path, viewer: str, port: int, suggester: Suggester) -
         marks_name=desk.marks.path.name,
     )
     actions = (desk.signal, desk.frames, desk.change, desk.dull, desk.suggest)
-    return LocalServer(page, actions, scope, port)
+    # Requests are answered in threads, which do not inherit what was stated for the command.
+    answers = [spelled(stated_spelling())(action) for action in actions]
+    return LocalServer(page, answers, scope, port)
 
 
 class _Desk:
