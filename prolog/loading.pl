@@ -43,18 +43,22 @@ forget_tables(Module) :-
     ;   true
     ).
 
-%!  set_facts(+Module, +Name/Arity, +Facts, +Replace, -Done) is det.
-set_facts(Module, Name/Arity, Facts, Replace, done) :-
+%!  clear_facts(+Module, +Predicates, -Done) is det.
+%   Keep each [Name, Arity] for measured data, with no facts yet.
+clear_facts(Module, Predicates, done) :-
+    forall(member([Name, Arity], Predicates), clear_predicate(Module, Name, Arity)),
+    forget_tables(Module).
+
+clear_predicate(Module, Name, Arity) :-
     (   defined(Module, Name, Arity, File:Line)
     ->  refuse("~w, line ~d: ~q holds the measured data. Give your predicate another name.",
                [File, Line, Name/Arity])
-    ;   Replace == true
-    ->  functor(Head, Name, Arity),
+    ;   functor(Head, Name, Arity),
         define(Module, Head, facts),
-        retractall(Module:Head),
-        forget_tables(Module)
-    ;   true
-    ),
+        retractall(Module:Head)
+    ).
+
+add_facts(Module, Facts, done) :-
     assert_all(Facts, Module).
 
 assert_all([], _).

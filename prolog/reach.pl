@@ -2,11 +2,12 @@
 
 %!  reached(+Module, +Goal, -Calls) is det.
 %   Calls holds Name/Arity-Way. The way is `plain` where more answers of that predicate can only
-%   give Goal more answers, and `negated` under \+, findall/3 and the like.
+%   give Goal more answers, and `negated` under \+, findall/3 and the like. A goal that is
+%   not known until it runs shows as call/1.
 reached(Module, Goal, Calls) :-
     reach(Module, plain, Goal, [], Calls).
 
-reach(_, _, Goal, Calls, Calls) :-
+reach(_, Way, Goal, Calls, [call/1-Way|Calls]) :-
     \+ callable(Goal), !.
 reach(Module, Way, Goal, Calls0, Calls) :-
     ( Goal = _^Inner ; Goal = _:Inner ), !,
@@ -42,15 +43,36 @@ goal_arguments(Goal, Goals) :-
 called_as(^, Goal, Goal).
 called_as(Extra, Closure, Goal) :-
     integer(Extra),
-    callable(Closure),
     strip_module(Closure, _, Plain),
-    Plain =.. Given,
-    length(More, Extra),
-    append(Given, More, All),
-    Goal =.. All.
+    (   callable(Plain)
+    ->  Plain =.. Given,
+        length(More, Extra),
+        append(Given, More, All),
+        Goal =.. All
+    ;   true
+    ).
 
 passes_answers(Name) :-
     memberchk(Name, [',', ;, ->, *->, call, once, maplist, foldl]).
+
+%!  callees(+Module, +Text, -Callees) is det.
+%   [Name, Arity] of all that the goal in Text can call; or `any`, unless all of it is the problem's
+%   own or known to leave the database alone.
+callees(Module, Text, Callees) :-
+    term_string(Goal, Text, [module(Module)]),
+    reached(Module, Goal, Calls),
+    (   member(Name/Arity-_, Calls),
+        \+ defined(Module, Name, Arity, _),
+        \+ self_contained(Name, Arity)
+    ->  Callees = any
+    ;   findall([Name, Arity], member(Name/Arity-_, Calls), Callees)
+    ).
+
+% Whatever can reach a predicate that it is not written to call takes a module-sensitive argument.
+self_contained(Name, Arity) :-
+    functor(Head, Name, Arity),
+    predicate_property(ilpmine:Head, defined),
+    \+ predicate_property(ilpmine:Head, transparent).
 
 %!  reaches(+Module, +Goal, +Name/Arity) is semidet.
 reaches(Module, Goal, Indicator) :-

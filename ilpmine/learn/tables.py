@@ -1,5 +1,6 @@
 """Literal tables: Prolog's answers as integers, each distinct call asked once."""
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,10 +10,12 @@ import numpy as np
 
 from ilpmine.learn.arrays import first_of_each, offsets, run_starts
 from ilpmine.learn.fingerprints import COUNT, KEY, START, FingerprintIndex, fingerprints_of
+from ilpmine.logic.facts import distinct_texts
 from ilpmine.logic.modes import Mode, slot_list
 from ilpmine.logic.problem import Problem
-from ilpmine.logic.terms import split_list
+from ilpmine.logic.terms import Var, split_list
 
+_PLAIN_LIST = re.compile(r"[a-zA-Z0-9_,]*")  # Words and counts, which have but one spelling.
 _BATCH_CALLS = 5_000
 
 
@@ -104,21 +107,35 @@ class LiteralTables:
         for start in range(0, len(new), _BATCH_CALLS):
             batch = new[start : start + _BATCH_CALLS]
             asked = slot_list(table.bound), slot_list(table.free), self.terms.rows_text(keys[batch])
-            answered = self.ask_rows("answers", table.mode.goal, *asked)
+            answered = self.ask_rows("answers", table.mode.goal, *asked, running=table.mode.goal)
             self._store(table, fingerprints[batch], *answered)
 
-    def ask_rows(self, predicate: str, *arguments: str) -> tuple[np.ndarray, np.ndarray]:
+    def ask_rows(
+        self, predicate: str, *arguments: str, running: str | None = None
+    ) -> tuple[np.ndarray, np.ndarray]:
         """Make a request that replies with the number of rows of each call, and all their cells."""
-        counts, cells = self.problem.ask(predicate, *arguments).split("\n", 1)
+        counts, cells = self.problem.ask(predicate, *arguments, running=running).split("\n", 1)
         return np.fromstring(counts[1:-1], np.int64, sep=","), self.terms.encode(split_list(cells))
+
+    def canonical(self, texts: Sequence[str]) -> np.ndarray:
+        """Return the number of each term, from any spelling of it."""
+        listed = ",".join(texts)
+        if not _PLAIN_LIST.fullmatch(listed):
+            texts = split_list(self.problem.ask("canonical", f"[{listed}]"))
+        return self.terms.encode(texts)
+
+    def _all_facts(self, mode: Mode) -> np.ndarray:
+        columns, slots = self.problem.columns(mode.name, mode.arity), range(len(mode.slots))
+        if columns is not None and all(isinstance(each, Var) for each in mode.template.args):
+            coded = map(distinct_texts, columns)
+            return np.column_stack([self.canonical(texts)[codes] for codes, texts in coded])
+        cells = self.problem.ask("sweep", mode.goal, slot_list(slots), running=mode.goal)
+        return self.terms.encode(split_list(cells)).reshape(-1, len(slots))
 
     def _index_facts(self, table: CallTable) -> None:
         mode = table.mode
         if mode.goal not in self._facts:
-            cells = self.problem.ask("sweep", mode.goal, slot_list(range(len(mode.slots))))
-            self._facts[mode.goal] = self.terms.encode(split_list(cells)).reshape(
-                -1, len(mode.slots)
-            )
+            self._facts[mode.goal] = self._all_facts(mode)
         facts = self._facts[mode.goal]
         fingerprints = fingerprints_of(table.number, facts[:, table.bound])
         order = np.argsort(fingerprints)

@@ -26,16 +26,25 @@ Column = Coded | np.ndarray | Sequence[Any]
 
 
 def fact_batches(name: str, columns: Sequence[Column]) -> Iterator[str]:
-    """Yield the facts as Prolog lists of bounded size: at least one, which may be empty."""
+    """Yield the facts as Prolog lists of bounded size."""
     n_rows = len(columns[0])
-    if any(len(column) != n_rows for column in columns):
-        raise ValueError(f"The columns of {name} differ in length.")
     cells = [_cell_source(column) for column in columns]
     opening = quote(name) + "("
-    for start in range(0, max(n_rows, 1), _BATCH_ROWS):
+    for start in range(0, n_rows, _BATCH_ROWS):
         texts = [_texts(column[start : start + _BATCH_ROWS]) for column in cells]
         rows = f"),{opening}".join(map(",".join, zip(*texts, strict=True)))
-        yield f"[{opening}{rows})]" if rows else "[]"
+        yield f"[{opening}{rows})]"
+
+
+def distinct_texts(column: Column) -> tuple[np.ndarray, list[str]]:
+    """Return a column as positions in a list of the texts of its values."""
+    if isinstance(column, Coded):
+        return column.codes, list(map(quote, column.names))
+    cells = _cell_source(column)
+    if cells.dtype.kind not in "iu":
+        return np.arange(len(cells)), _texts(cells)
+    values, codes = np.unique(cells, return_inverse=True)
+    return codes, _texts(values)
 
 
 def _cell_source(column: Column) -> np.ndarray:

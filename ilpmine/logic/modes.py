@@ -44,6 +44,9 @@ class Mode:
     file: str
     place: str
 
+    def __hash__(self) -> int:
+        return hash(self.goal)  # The searches look modes up too often to walk the template.
+
     @property
     def name(self) -> str:
         """The predicate's name."""

@@ -20,6 +20,7 @@ from ilpmine.logic.terms import Compound, Term, quote, read_term, string_text, t
 __all__ = ["Coded", "Problem", "Source", "load_problem"]
 
 GUARDED_TIME_LIMIT_S = 120.0
+_RUNS_NOTHING = ("canonical", "clause_arguments", "literal_kind", "read_terms")
 _serials = itertools.count()
 
 
@@ -45,10 +46,21 @@ class Problem:
         self.modes: list[Mode] = []
         self._names = ", ".join(names) or "The background"
         self._time_limit_s = time_limit_s or math.inf
+        self._columns: dict[tuple[str, int], Sequence[Column]] = {}  # While they hold for sure.
+        self._unsent: set[tuple[str, int]] = set()
         self.deadline = math.inf  # On the monotonic clock. For callers that have a fallback.
 
-    def ask(self, predicate: str, *arguments: str) -> str:
-        """Call a predicate of `prolog/` on this problem, with arguments given as text."""
+    def ask(self, predicate: str, *arguments: str, running: str | None = None) -> str:
+        """Call a predicate of `prolog/` on this problem, with arguments given as text.
+
+        `running` is the only goal of the background that the request runs, if that is known.
+        Facts that it cannot reach are then not sent to Prolog.
+        """
+        if self._columns and predicate not in _RUNS_NOTHING:
+            self._send_facts(running)
+        return self._request(predicate, *arguments)
+
+    def _request(self, predicate: str, *arguments: str) -> str:
         goal = f"{predicate}({','.join((self.module, *arguments))})"
         self.check_deadline()
         try:
@@ -96,11 +108,34 @@ class Problem:
         return heads[0]
 
     def set_facts(self, facts: Mapping[str, Sequence[Column]]) -> None:
-        """Replace the facts of the named predicates. Each has one column an argument."""
+        """Replace the facts of the named predicates. Each has one column an argument.
+
+        Prolog gets them when a goal first needs them, so the columns must not be changed.
+        """
         for name, columns in facts.items():
-            indicator = f"({quote(name)})/{len(columns)}"
-            for number, batch in enumerate(fact_batches(name, columns)):
-                self.ask("set_facts", indicator, batch, "false" if number else "true")
+            if len(set(map(len, columns))) > 1:
+                raise ValueError(f"The columns of {name} differ in length.")
+        given = {(name, len(columns)): columns for name, columns in facts.items()}
+        self._request("clear_facts", term_text(tuple(given)))
+        self._columns |= given
+        self._unsent |= set(given)
+
+    def columns(self, name: str, arity: int) -> Sequence[Column] | None:
+        """Return a predicate's facts as `set_facts` took them, unless they may have changed."""
+        return self._columns.get((name, arity))
+
+    def _send_facts(self, goal: str | None) -> None:
+        reached: Any = (
+            "any" if goal is None else read_term(self._request("callees", string_text(goal)))
+        )
+        for key in [key for key in self._columns if key in self._unsent]:
+            if reached == "any" or key in reached:
+                self._request("clear_facts", term_text((key,)))  # Of a send that was interrupted.
+                for batch in fact_batches(key[0], self._columns[key]):
+                    self._request("add_facts", batch)
+                self._unsent.remove(key)
+        if reached == "any":
+            self._columns = {}
 
     def set_depth(self, depth: int | None) -> None:
         """Make the proof of a body literal fail beyond this depth, if one is given."""
@@ -109,7 +144,8 @@ class Problem:
 
     def query(self, goal: str) -> list[dict[str, Term]]:
         """Return every solution of a goal. Variables that start with `_` are left out."""
-        return [dict(pairs) for pairs in self.value("solutions", string_text(goal))]
+        solutions: Any = read_term(self.ask("solutions", string_text(goal), running=goal))
+        return [dict(pairs) for pairs in solutions]
 
     def covers(self, clause: Clause, examples: Sequence[Term]) -> np.ndarray:
         """Prove a clause for each example, which is the argument of its unary head."""
@@ -118,7 +154,9 @@ class Problem:
     def covers_each(self, clauses: Sequence[Clause], heads: Sequence[str]) -> np.ndarray:
         """Prove each clause (a row) for each example, which is given as its Prolog text."""
         listed = term_text(tuple((clause.head, clause.parts) for clause in clauses))
-        flags = self.ask("covered", listed, f"[{','.join(heads)}]").encode()
+        literals = [term_text(literal) for clause in clauses for literal in clause.body]
+        running = ",".join(["true", *literals])
+        flags = self.ask("covered", listed, f"[{','.join(heads)}]", running=running).encode()
         return np.frombuffer(flags, dtype=np.uint8).reshape(len(clauses), len(heads)) == ord("1")
 
     def bindings(

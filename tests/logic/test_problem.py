@@ -154,3 +154,16 @@ def test_a_missing_prolog_gives_one_line_and_exit_2(tmp_path, examples):
     assert (run.returncode, run.stdout, run.stderr) == (2, "", f"error: {install_hint()}\n")
     for platform, tool in {"linux": "apt-get", "darwin": "brew", "win32": "winget"}.items():
         assert tool in install_hint(platform)
+
+
+def test_facts_reach_prolog_only_when_a_goal_can_need_them():
+    text = "near(X) :- f(X).\nany(X) :- G = g(X), call(G).\ngrow :- assertz(f(9))."
+    with load_problem([Source("mine.pl", text, True)]) as problem:
+        problem.set_facts({"f": [[1]], "g": [[2]]})
+        assert problem.query("near(X)") == [{"X": 1}]
+        assert problem._unsent == {("g", 1)}
+        assert problem.query("any(X)") == [{"X": 2}]
+        problem.set_facts({"f": [[3]]})
+        assert problem.columns("f", 1) == [[3]]
+        assert problem.query("grow, f(X)") == [{"X": 3}, {"X": 9}]
+        assert problem.columns("f", 1) is None

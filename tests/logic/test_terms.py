@@ -6,8 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ilpmine.core.errors import InputError
+from ilpmine.learn.tables import LiteralTables
 from ilpmine.logic.clauses import Clause
-from ilpmine.logic.problem import Coded, load_problem
+from ilpmine.logic.problem import Coded, Source, load_problem
 from ilpmine.logic.terms import Compound, Var, read_term, split_list, term_text
 
 ODD_ATOMS = [
@@ -85,3 +86,16 @@ def test_clause_text_and_parts():
 def test_text_that_is_no_clause_is_refused(text):
     with pytest.raises(InputError):
         Clause.parse(text)
+
+
+def test_a_value_has_one_number_whether_python_or_prolog_supplies_it():
+    background = ":- modeb(1, given(+n, #x)). :- modeb(1, copied(+n, #x)).\n"
+    background += "copied(N, X) :- given(N, X)."
+    values = [*ODD_ATOMS, "plain", "é", "\\+", 7, -7, 0.1, 1e22]
+    with load_problem([Source("mine.pl", background)]) as problem:
+        problem.set_facts({"given": [np.arange(len(values)), values]})
+        tables = LiteralTables(problem)
+        direct, derived = (tables.table(mode, [0]) for mode in problem.modes)
+        for key in tables.canonical([str(k) for k in range(len(values))]):
+            keys = np.array([[key]])
+            assert tables.answers(direct, keys)[1] == tables.answers(derived, keys)[1]

@@ -13,7 +13,7 @@ from ilpmine.learn.complete.bias import Bias, Move
 from ilpmine.learn.fingerprints import fingerprints_of
 from ilpmine.learn.tables import LiteralTables
 from ilpmine.logic.modes import CONSTANT, INPUT
-from ilpmine.logic.terms import Term, split_list, term_text
+from ilpmine.logic.terms import Term, term_text
 
 MAX_TEST_CALLS = 20_000_000
 _TERM_BITS = 32
@@ -39,8 +39,7 @@ class ExampleGraph:
 
     def __init__(self, tables: LiteralTables, bias: Bias, examples: Sequence[Term]) -> None:
         self._tables = tables
-        canonical = tables.problem.ask("canonical", term_text(tuple(examples)))
-        self._examples = tables.terms.encode(split_list(canonical))
+        self._examples = tables.canonical(list(map(term_text, examples)))
         self._roots = np.arange(len(examples), dtype=np.int64) << _TERM_BITS
         self._points: dict[str, np.ndarray] = defaultdict(lambda: np.empty(0, dtype=np.int64))
         self._answered: dict[Move, tuple[int, tuple]] = {}
