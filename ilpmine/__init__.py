@@ -15,6 +15,8 @@ _HOMES = {
     "mine": "api.mining",
     "apply": "api.mining",
     "compare": "api.comparison",
+    "confirm": "api.confirming",
+    "plan": "api.planning",
     "demo": "api.mining",
     "load_result": "api.saved",
     "learn_theory": "api.learning",

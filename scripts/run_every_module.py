@@ -52,6 +52,16 @@ def check_mining(examples):
     assert applied["clause"] == best["clause"] and applied["true_positives"] > 0
 
 
+def check_confirming(examples):
+    answer("mine", examples / "kitchen", "--folds", 0, "--out", "pilot")
+    answer("simulate", "second", "--participants", 8, "--seed", 5)
+    confirmed = answer("confirm", "pilot/rules.json", "second", "--out", "confirmed")
+    assert confirmed["rules"][0]["verdict"] == "replicated"
+    assert len(answer("confirm", "paper", "second", "--out", "published")["rules"]) == 5
+    planned = answer("plan", "pilot", "--participants", 26, "--simulations", 20)
+    assert planned["sizes"][0]["confirm"]["value"] > 0.8
+
+
 def check_learning(examples):
     assert answer("learn", examples / "trains/trains")["train_accuracy"] == 1
 

@@ -15,7 +15,7 @@ from ilpmine.mining.rule_set import RULE_SET, RULES_FILE
 from ilpmine.mining.storage import RESULT_FILE, read_result
 
 # By the `kind` in result.json, the module of this package whose `open_folder` reads it.
-_OTHER_KINDS: dict[str | None, str] = {"comparison": "comparison"}
+_OTHER_KINDS: dict[str | None, str] = {"comparison": "comparison", "confirmation": "confirming"}
 
 
 def load_result(folder: str | Path) -> Any:

@@ -12,6 +12,7 @@ from ilpmine.cli import (
     attention,
     changes,
     comparison,
+    confirming,
     learning,
     mining,
     review,
@@ -26,7 +27,7 @@ app = typer.Typer(
     rich_markup_mode=None,  # Plain help answers at once; rich's takes as long as a small job.
     pretty_exceptions_enable=False,  # They would print participants' data held in variables.
 )
-for commands in (mining, comparison, review, study, simulation, learning, changes):
+for commands in (mining, review, confirming, comparison, study, simulation, learning, changes):
     app.add_typer(commands.app)
 app.add_typer(attention.app, name="attention", no_args_is_help=True)
 app.add_typer(situations.app, name="situations", no_args_is_help=True)

@@ -2,14 +2,11 @@
 
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated, Any
 
 import typer
 
 from ilpmine.cli.common import Jobs, JsonFlag, Scheduler, Seed, Trust, Video, emit, session
-
-if TYPE_CHECKING:
-    from ilpmine.api.result import ShownResult
 
 app = typer.Typer()
 
@@ -38,7 +35,7 @@ def demo(
     with session():
         from ilpmine.api import mining
 
-        _print(mining.demo(out), out, as_json)
+        print_result(mining.demo(out), out, as_json)
         if out is None and not as_json:
             typer.echo(
                 "\nFor the full report, with charts: ilpmine demo --out demo; open demo/report.html"
@@ -85,7 +82,7 @@ def mine(
             jobs=jobs,
             trust=trust,
         )
-        _print(result, out, as_json)
+        print_result(result, out, as_json)
 
 
 @app.command()
@@ -118,7 +115,7 @@ def apply(
         from ilpmine.api import mining
 
         result = mining.apply(saved, study, out, anonymise=anonymise, jobs=jobs, trust=trust)
-        _print(result, out, as_json)
+        print_result(result, out, as_json)
 
 
 @app.command()
@@ -140,7 +137,8 @@ def export(
         emit(as_json, lambda: {"out": str(out)}, lambda: f"Wrote the exports to {out}")
 
 
-def _print(result: "ShownResult", out: Path | None, as_json: bool) -> None:
+def print_result(result: Any, out: Path | None, as_json: bool) -> None:
+    """Print a result, and where its page is."""
     emit(as_json, result.to_json, result.view)
     if out is not None and not as_json:
         typer.echo(f"\nThe full report is {out / 'report.html'}")

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar, Literal, Protocol, TypeVar
 
 import pandas as pd
 
@@ -52,7 +52,15 @@ class Rule:
     expected: float | None = None
 
 
-def rule_with_id(rules: Sequence[Rule], rule_id: int) -> Rule:
+class _HasId(Protocol):
+    @property
+    def id(self) -> int: ...
+
+
+Numbered = TypeVar("Numbered", bound=_HasId)
+
+
+def rule_with_id(rules: Sequence[Numbered], rule_id: int) -> Numbered:
     """The one of some rules that has this id."""
     for rule in rules:
         if rule.id == rule_id:

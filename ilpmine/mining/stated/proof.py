@@ -12,7 +12,9 @@ from ilpmine.core.types import Bools, Ints
 from ilpmine.io.problems import listed, quoted, suggestion
 from ilpmine.io.study.records import Study
 from ilpmine.logic.clauses import Clause
+from ilpmine.logic.modes import INPUT
 from ilpmine.logic.problem import Source
+from ilpmine.logic.terms import Var, term_text
 from ilpmine.mining import proving
 from ilpmine.mining.consistency import stored_clause
 from ilpmine.mining.measured import FittedBins
@@ -39,6 +41,7 @@ class ProvedRules:
         rules: In the order stated. Mined ones keep their own study's counts and evidence.
         hits: (segments, rules) over the whole study; false in untracked segments.
         context_hits: Likewise for each part of a rule that is about context alone.
+        contexts: Likewise for every single condition about context.
         untestable: By id, why a rule cannot be tested here. It has no hits.
     """
 
@@ -47,6 +50,7 @@ class ProvedRules:
     rules: list[Rule]
     hits: Bools
     context_hits: Bools
+    contexts: Bools
     matches: pd.DataFrame
     untestable: dict[int, str]
     doubts: list[str]
@@ -89,6 +93,7 @@ def prove_hypotheses(
             rules,
             hits,
             found[:, len(clauses) :],
+            _contexts(miner),
             matches,
             untestable,
             doubts,
@@ -203,3 +208,19 @@ def _context_parts(
         elif context:
             found.append(Clause.of(clause.head, tuple(context)))
     return found
+
+
+def _contexts(miner: Miner) -> Bools:
+    """(segments, conditions) for each predicate about context, and each of its constants."""
+    roles, row_of = miner.vocabulary.roles(miner.problem), pd.Index(miner.measured.names)
+    found = [np.zeros((len(row_of), 0), dtype=bool)]
+    for mode in miner.problem.body_modes:
+        if roles.get(mode.name) == "context" and len(mode.positions(INPUT)) == 1:
+            names = ["S" if slot.kind == INPUT else f"C{k}" for k, slot in enumerate(mode.slots)]
+            goal = term_text(mode.fill([Var(name) for name in names]))
+            answers = miner.problem.query(f"current_subtask(S, _), {goal}")
+            rows = row_of.get_indexer([each.pop("S") for each in answers])
+            column, conditions = pd.factorize(np.array([str(each) for each in answers]))
+            found.append(np.zeros((len(row_of), len(conditions)), dtype=bool))
+            found[-1][rows, column] = True
+    return np.hstack(found)

@@ -58,7 +58,7 @@ class _Reader:
         folded, used = [], []
         for literal in part:
             value, how, bound = _comparison(literal)
-            if (source := fetched.get(value)) is None:
+            if value is None or (source := fetched.get(value)) is None:
                 folded.append(literal)
                 continue
             used.append(source)

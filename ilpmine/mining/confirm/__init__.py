@@ -1,0 +1,1 @@
+"""Test stated rules on a cohort that played no part in choosing them."""
