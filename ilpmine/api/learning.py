@@ -7,6 +7,7 @@ from typing import Any
 from ilpmine.io.store.output import check_output_file, output_file
 from ilpmine.io.store.ownership import FileKind
 from ilpmine.io.tables.durations import parse_duration
+from ilpmine.io.tables.spelling import spelled, stating
 from ilpmine.learn.covering.task import open_task
 from ilpmine.learn.covering.theory import PROGRAM_TITLE, Theory
 from ilpmine.learn.covering.validation import Effort
@@ -25,6 +26,7 @@ def learn_theory(
     seed: int = 0,
     trust: bool = False,
     out: str | Path | None = None,
+    encoding: str | None = None,
 ) -> Theory:
     """Learn a theory from `STEM.b`, `STEM.f` and `STEM.n`, or from one `.pl` file.
 
@@ -37,12 +39,13 @@ def learn_theory(
         seed: Chooses drawn folds, shuffles, and the random examples of `posonly`.
         trust: Run the Prolog files without the sandbox or its time bounds.
         out: A file to save the rules in, as Prolog.
+        encoding: Of the files, if it is not to be detected.
     """
     limit_s = None if time_limit is None else parse_duration(time_limit, "time limit")
     effort = Effort(limit_s, permutations, seed)
     if out is not None:
         check_output_file(out, _RULES)
-    with open_task(Path(stem), settings or {}, trust) as task:
+    with spelled(stating(encoding, None)), open_task(Path(stem), settings or {}, trust) as task:
         theory = task.learn(folds, effort)
     if out is not None:
         with output_file(out, _RULES) as staging:
@@ -51,8 +54,13 @@ def learn_theory(
 
 
 def bottom_clause(
-    stem: str | Path, number: int, *, settings: Mapping[str, Any] | None = None, trust: bool = False
+    stem: str | Path,
+    number: int,
+    *,
+    settings: Mapping[str, Any] | None = None,
+    trust: bool = False,
+    encoding: str | None = None,
 ) -> Clause:
     """Return the bottom clause of a positive example, counted from 1."""
-    with open_task(Path(stem), settings or {}, trust) as task:
+    with spelled(stating(encoding, None)), open_task(Path(stem), settings or {}, trust) as task:
         return task.bottom_clause(number)

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from ilpmine.cli.common import JsonFlag, Seed, Trust, emit, session
+from ilpmine.cli.spelling import Encoding
 
 app = typer.Typer()
 
@@ -39,6 +40,7 @@ def learn(
     ] = None,
     seed: Seed = 0,
     trust: Trust = False,
+    encoding: Encoding = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Learn rules from a problem in Aleph's format."""
@@ -58,10 +60,13 @@ def learn(
                 time_limit=time_limit,
                 seed=seed,
                 trust=trust,
+                encoding=encoding,
                 out=out,
             )
         else:
-            clause = learning.bottom_clause(stem, bottom, settings=settings, trust=trust)
+            clause = learning.bottom_clause(
+                stem, bottom, settings=settings, trust=trust, encoding=encoding
+            )
     if bottom is None:
         emit(as_json, theory.to_json, lambda: theory_view(theory))
     else:

@@ -10,6 +10,7 @@ from typing import Any
 
 from ilpmine.core.errors import InputError
 from ilpmine.io.tables.files import entries, read_text
+from ilpmine.io.tables.spelling import stated_spelling
 from ilpmine.logic.problem import Problem, Source, load_problem
 from ilpmine.logic.terms import quote, read_term, split_list, string_text
 
@@ -60,13 +61,17 @@ def program_source(path: Path, trusted: bool, loaded: set[Path] | None = None) -
     """Return a Prolog file as a source that finds the files it consults, each once."""
     loaded = set() if loaded is None else loaded
     loaded.add(path.resolve())
-    return Source(str(path), read_text(path), trusted, partial(_find, path.parent, trusted, loaded))
+    return Source(str(path), _text(path), trusted, partial(_find, path.parent, trusted, loaded))
+
+
+def _text(path: Path) -> str:
+    return read_text(path, stated_spelling().encoding)
 
 
 def _find(folder: Path, trusted: bool, loaded: set[Path], name: str) -> Source | None:
     paths = (with_suffix(folder / name, suffix) for suffix in _PROGRAM_SUFFIXES)
     path = next(filter(Path.is_file, paths), None)
-    if Path(name).stem in _ALEPH_ITSELF and (path is None or "aleph_version(" in read_text(path)):
+    if Path(name).stem in _ALEPH_ITSELF and (path is None or "aleph_version(" in _text(path)):
         return None
     if path is None:
         raise InputError(
@@ -85,7 +90,7 @@ def section_examples(problem: Problem, is_positive: bool) -> list[Example]:
 
 def read_examples(problem: Problem, path: Path, is_positive: bool) -> list[Example]:
     """Read a `.f` or `.n` file."""
-    texts, lines = parse_examples(problem, read_text(path), str(path))
+    texts, lines = parse_examples(problem, _text(path), str(path))
     places = (f"{path}, line {line}" for line in lines)
     return [Example(text, is_positive, place) for text, place in zip(texts, places, strict=True)]
 

@@ -34,6 +34,7 @@ def study_overview(
         simulated=study.settings.simulated,
         time_unit_s=study.time_unit_s,
         is_datetime=study.is_datetime,
+        timescale=study.timescale,
         still_s=sum(session.still_s for session in study.sessions),
         lost_s=sum(session.lost_s for session in study.sessions),
         left_out=[*study.exclusions, *left_out],

@@ -14,6 +14,7 @@ from ilpmine.evidence.intervals import Estimate
 from ilpmine.evidence.model import RuleModel
 from ilpmine.evidence.performance import Performance
 from ilpmine.io.study.records import Exclusion
+from ilpmine.io.tables.timescale import Timescale
 from ilpmine.mining.measured import FittedBins
 from ilpmine.mining.recipe import Recipe
 from ilpmine.mining.recordings import Recording
@@ -100,6 +101,7 @@ class StudyOverview:
     agreement: dict[str, Any] | None
     # Only where `warnings` name folders on the user's machine, as those of version 1 could.
     shareable_warnings: list[str] | None = None
+    timescale: Timescale | None = None
 
 
 @dataclass(frozen=True)

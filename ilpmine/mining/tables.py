@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ilpmine.io.study.people import person_columns
+from ilpmine.io.tables.timescale import Timescale
 from ilpmine.mining.result import Result
 
 _COUNTS = ["id", "sentence", "clause", "true_positives", "false_positives", "participants"]
@@ -104,11 +105,10 @@ def _rule_hits(result: Result) -> pd.DataFrame:
 
 
 def _on_trace_clock(table: pd.DataFrame, result: Result) -> pd.DataFrame:
-    if result.study.is_datetime:
-        moments = {name: (table[name] * 1e6).round() for name in ("start", "end")}
-        return table.assign(**{name: pd.to_datetime(us, unit="us") for name, us in moments.items()})
-    unit_s = result.study.time_unit_s
-    times = {name: table[name].round(6) / unit_s for name in ("start", "end")}
-    return table.assign(
-        **{name: time.round(9 if unit_s >= 1 else 3) for name, time in times.items()}
+    study = result.study
+    scale = study.timescale or Timescale(
+        "datetime" if study.is_datetime else "number", study.time_unit_s
     )
+    unit_s = scale.unit_s if scale.kind == "number" else 1.0
+    times = (table[["start", "end"]].round(6) / unit_s).round(9 if unit_s >= 1 else 3)
+    return table.assign(**{end: scale.column(times[end]).set_axis(table.index) for end in times})

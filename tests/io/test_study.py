@@ -8,6 +8,7 @@ import ilpmine
 from ilpmine.core.errors import InputError
 from ilpmine.io.study.reading import read_study, study_from_frames
 from ilpmine.io.study.settings import parse_settings, read_settings
+from ilpmine.mining.units import in_unit
 from tests.io.writers import SUBTASKS, circle, left_out, write
 
 NAMES = ["Pour Milk", 'it\'s "hot", 50%', "パンを焼く", "[bold]=1+1", "007", "NA"]
@@ -186,3 +187,32 @@ def test_warnings_name_files_from_the_studys_folder(folder, tmp_path_factory):
     write(folder / "study.toml", f"[traces]\nfiles = '{elsewhere}/{{session}}.csv'")
     named = {text.split(":")[0] for text in read_study(folder).warnings}
     assert named == {"subtasks.csv, row 8", "P02.csv"}
+
+
+def test_check_shows_the_encoding_with_a_name(folder, run_cli):
+    text = (folder / "subtasks.csv").read_text().replace("stir", "мешать")
+    write(folder / "subtasks.csv", text, "cp1251")
+    write(folder / "study.toml", "encoding = 'cp1251'")
+    assert "subtasks.csv cp1251 мешать" in " ".join(run_cli("check", folder).stdout.split())
+
+
+@pytest.mark.parametrize("form", ["%H:%M:%S.%f", "%Y-%m-%d %H:%M:%S.%f+09:00"])
+def test_a_results_times_are_written_like_the_traces(folder, tmp_path, form):
+    for path in [folder / "subtasks.csv", *folder.glob("traces/*")]:
+        table = pd.read_csv(path)
+        for column in {"time", "start", "end"} & set(table):
+            moments = pd.Timestamp("2024-03-04 11:00") + pd.to_timedelta(table[column], unit="s")
+            table[column] = moments.dt.round("us").dt.strftime(form)
+        write(path, table.to_csv(index=False))
+    ilpmine.mine(folder, permutations=0, folds=0, out=tmp_path / "result")
+    ilpmine.export(tmp_path / "result", out=tmp_path / "again")
+    for name in ("result", "again"):
+        ends = pd.read_csv(tmp_path / name / "segments.csv")["end"]
+        assert ends[0] == ("2024-03-04 11:00:04+09:00" if "Y" in form else "11:00:04")
+
+
+def test_a_stated_unit_of_inches_is_converted_for_apply(folder):
+    write(folder / "study.toml", "length_unit = 'Inches'")
+    study = read_study(folder)
+    converted = in_unit(study, "cm").traces["P01"].positions["hand"]
+    np.testing.assert_allclose(converted, study.traces["P01"].positions["hand"] * 2.54)

@@ -11,7 +11,7 @@ from ilpmine.core.types import Floats
 from ilpmine.io.problems import Exclusion
 from ilpmine.io.study.settings import SignalSettings, StudySettings
 from ilpmine.io.tables.files import Decoding
-from ilpmine.io.tables.timescale import Timescale
+from ilpmine.io.tables.timescale import Timescale, common_scale
 
 TraceSource: TypeAlias = Path | pd.DataFrame | dict[str, list[Path]]
 """One table, or for each tracked point its files."""
@@ -112,6 +112,12 @@ class Study:
     decodings: list[Decoding] = field(default_factory=list)
     scene: Scene | None = None
     timed_errors: pd.DataFrame | None = None
+
+    @property
+    def timescale(self) -> Timescale | None:
+        """How all sessions' times were written, if they are alike."""
+        spans = [self.traces[session].time[[0, -1]] for session in self.timescales]
+        return common_scale([*self.timescales.values()], spans)
 
     def smoothing_warnings(self, smoothing_s: float) -> list[str]:
         """Return a warning if any segment is shorter than the smoothing window."""

@@ -58,10 +58,9 @@ class SessionFiles:
     def add_columns(self, segments: pd.DataFrame) -> None:
         """Add the fields of the logs' pattern as columns, unless the subtasks have them."""
         names = [name for log in [*self.logs.values()][:1] for name in log.columns]
-        logs = {
-            s: self.logs[name]
-            for name, s in match_sessions(segments, self.logs if names else ()).items()
-        }
+        if not names:
+            return
+        logs = {s: self.logs[name] for name, s in match_sessions(segments, self.logs).items()}
         for name in (name for name in names if name not in segments):
             values = {session: log.columns[name] for session, log in logs.items()}
             segments[name] = segments["session"].map(values).fillna("").astype("str")

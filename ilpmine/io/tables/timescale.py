@@ -52,7 +52,9 @@ class Timescale:
         """Return times for a table: numbers, `hh:mm:ss`, or date-times with any written offset."""
         times = np.asarray(times, dtype=float)
         if self.kind == "clock":
-            return pd.Series(map(_clock_text, times % DAY_S if self.passes_midnight else times))
+            return pd.Series(
+                map(_clock_text, times % DAY_S if self.passes_midnight else times), dtype="str"
+            )
         if self.kind == "number":
             return pd.Series(_without_exponent(times))
         if self.zone is None or self.zone.origin != "written":
@@ -60,8 +62,8 @@ class Timescale:
         moments = pd.Series(pd.to_datetime(np.round(times * 1e6), unit="us", utc=True))
         offsets = self.zone.offset_at(times)
         zones = {offset: timezone(timedelta(seconds=offset)) for offset in set(offsets.tolist())}
-        if len(zones) == 1:
-            return moments.dt.tz_convert(*zones.values())
+        if len(zones) <= 1:
+            return moments.dt.tz_convert(next(iter(zones.values()), "UTC"))
         local = [at.tz_convert(zones[offset]) for at, offset in zip(moments, offsets, strict=True)]
         return pd.Series(local, dtype=object)
 

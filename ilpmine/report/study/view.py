@@ -16,6 +16,7 @@ from ilpmine.report.kit.table import TextTable
 from ilpmine.report.kit.terminal import heading, note, plain
 
 _ROWS_SHOWN = 30
+_ENCODINGS_SHOWN = 8
 _SESSION_COLUMNS = {
     "session": "Session", "participant": "Person", "rate_hz": ">Hz", "duration_s": ">Length",
     "gaps": ">Gaps", "lost_s": ">Lost", "still_s": ">Still", "segments": ">Segments",
@@ -84,6 +85,7 @@ class StudyCheck:
             "sessions": self.sessions.to_dict("records"),
             "left_out": [asdict(exclusion) for exclusion in self.study.exclusions],
             "ignored_columns": self.study.ignored_columns,
+            "encodings": [asdict(decoding) for decoding in self.study.decodings],
             "agreement": self.agreement.to_json() if self.agreement else None,
             "disagreements": self.disagreements.to_dict("records"),
         }
@@ -106,6 +108,8 @@ def check_view(check: StudyCheck, every_row: bool = False, problems: bool = True
         parts += [heading("Warnings"), _bullets(study.warnings, "yellow")]
     if study.sessions:
         parts += _sessions(check, limit)
+    if study.decodings:
+        parts.append(_encodings(study))
     if study.exclusions:
         parts.append(_left_out(study))
     if check.agreement:
@@ -142,6 +146,14 @@ def _cut_table(
     hidden = len(rows) - (limit or len(rows))
     more = f"… and {hidden:,} more; --all lists them." if hidden > 0 else ""
     return TextTable(title, headers, rows.iloc[:limit].to_numpy().tolist(), more)
+
+
+def _encodings(study: Study) -> TextTable:
+    """One file stands for all that were read alike."""
+    firsts = {(each.encoding, each.example): each for each in reversed(study.decodings)}
+    rows = [(each.file, each.encoding, each.example) for each in reversed(firsts.values())]
+    advice = "If a name looks wrong, set encoding in study.toml."
+    return TextTable("Encodings", ("File", "Read as", "Example"), rows[:_ENCODINGS_SHOWN], advice)
 
 
 def _left_out(study: Study) -> TextTable:
