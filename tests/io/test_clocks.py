@@ -232,3 +232,26 @@ def test_the_marking_page_keeps_the_stated_zone_and_encoding(tmp_path, page):
         page.goto(server.url)
         page.get_by_text("2024-03-05 12:00:00+09:00").wait_for()
         page.get_by_text("шаг").first.wait_for()
+
+
+@pytest.mark.parametrize("lag", [0, 0.004])
+def test_a_signal_with_a_row_for_each_hand_gets_columns_for_each(tmp_path, lag):
+    time = np.arange(200) / 50
+    left = pd.DataFrame({"time": time, "hand": "L", "x": -3 + STEP[:100].repeat(2) / 10, "y": 1.0})
+    right = pd.DataFrame({"time": time + lag, "hand": "R", "x": STEP, "y": 2.0})
+    rows = pd.concat([left, right]).sort_values("time", kind="stable")
+    rows["is_tracked"] = (rows["hand"] == "R") | (rows["time"] < 3)
+    with pytest.warns(UserWarning, match="take turns|tracking was lost in 50 rows"):
+        signal = read_signal(write(tmp_path / "s.csv", rows.to_csv(index=False)))
+    found = pd.DataFrame(signal.values, columns=signal.columns)
+    np.testing.assert_allclose(found["R x"], STEP)
+    np.testing.assert_allclose(found["L x"], left["x"].where(time < 3))
+
+
+def test_a_column_of_labels_parts_no_signal(tmp_path):
+    level = np.arange(200) // 10 % 2
+    path = save(
+        tmp_path / "s.csv", np.arange(200) / 50, level * 5.0, label=np.array(["sit", "run"])[level]
+    )
+    with pytest.warns(UserWarning, match="left out 'label'"):
+        assert read_signal(path).values.shape == (200, 1)

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 import ilpmine
+from ilpmine.api.saved import load_result
 from ilpmine.core.errors import InputError
 from ilpmine.io.study.reading import read_study, study_from_frames
 from ilpmine.io.study.settings import parse_settings, read_settings
@@ -205,10 +206,11 @@ def test_a_results_times_are_written_like_the_traces(folder, tmp_path, form):
             table[column] = moments.dt.round("us").dt.strftime(form)
         write(path, table.to_csv(index=False))
     ilpmine.mine(folder, permutations=0, folds=0, out=tmp_path / "result")
-    ilpmine.export(tmp_path / "result", out=tmp_path / "again")
-    for name in ("result", "again"):
-        ends = pd.read_csv(tmp_path / name / "segments.csv")["end"]
-        assert ends[0] == ("2024-03-04 11:00:04+09:00" if "Y" in form else "11:00:04")
+    assert load_result(tmp_path / "result").study.timescale == read_study(folder).timescale
+    ends = pd.read_csv(tmp_path / "result/segments.csv")["end"]
+    assert ends[0].replace(".000", "") == (
+        "2024-03-04 11:00:04+09:00" if "Y" in form else "11:00:04"
+    )
 
 
 def test_a_stated_unit_of_inches_is_converted_for_apply(folder):

@@ -10,12 +10,15 @@ import pandas as pd
 
 from ilpmine.core.errors import InputError
 from ilpmine.core.progress import warn
+from ilpmine.core.resample import typical_rate
 from ilpmine.core.types import Floats
-from ilpmine.io.problems import Problems, counted, listed
-from ilpmine.io.tables.clock import repair
+from ilpmine.io.problems import Problems, counted, listed, quoted
+from ilpmine.io.tables.clock import SAME_FRAME, common_times, nearest_rows, repair
 from ilpmine.io.tables.durations import parse_duration
 from ilpmine.io.tables.files import bare_name
 from ilpmine.io.tables.headers import NUMBER_LIKE, key_of
+from ilpmine.io.tables.point_rows import named_columns, point_columns, point_names
+from ilpmine.io.tables.points import points_in, untracked_rows, validity_of
 from ilpmine.io.tables.table import Table, read_table
 from ilpmine.io.tables.timeline import (
     TIME_NAMES,
@@ -34,7 +37,7 @@ _MOST_ROWS_BEHIND = 0.02
 
 @dataclass(frozen=True)
 class Signal:
-    """A signal with one row for each data row of its file, in the file's order.
+    """A signal with one row for each data row of its file, or for each frame of several points.
 
     Attributes:
         name: The file's name without its suffix.
@@ -86,9 +89,17 @@ def read_signal(source: SignalSource | Signal, name: str | None = None) -> Signa
     if not len(table):
         raise InputError(f"{table.name}: there are no rows of data under the header. Add some.")
     times, used = _time_column(table, is_file=isinstance(source, Path | str))
-    columns = _value_columns(table, used, times.values if used else None)
+    columns, ignored = _value_columns(table, used, times.values if used else None)
+    _blank_untracked(table, columns)
+    parting = _point_columns(table, times, columns) if used else []
+    if ignored := [header for header in ignored if header not in parting]:
+        warn(f"{table.name}: left out {listed(ignored)}, for lack of numbers or of a header.")
+    if parting:
+        time, columns = _side_by_side(table, times, columns, parting)
+    else:
+        time = _in_order(table, times)
     values = np.column_stack(list(columns.values()))
-    return Signal(name or "signal", _in_order(table, times), values, list(columns), times.scale)
+    return Signal(name or "signal", time, values, list(columns), times.scale)
 
 
 def _as_frame(source: pd.DataFrame | pd.Series | np.ndarray) -> pd.DataFrame:
@@ -139,7 +150,10 @@ def _first_column_as_time(table: Table, is_file: bool) -> Times | None:
     return times if times.kind != "number" or rises else None
 
 
-def _value_columns(table: Table, time_columns: list[int], time: Floats | None) -> dict[str, Floats]:
+def _value_columns(
+    table: Table, time_columns: list[int], time: Floats | None
+) -> tuple[dict[str, Floats], list[str]]:
+    """Return the columns that hold values, and the names of those that hold none."""
     problems, columns, ignored = Problems(), {}, []
     for index, header in enumerate(table.columns):
         if index in time_columns:
@@ -162,9 +176,7 @@ def _value_columns(table: Table, time_columns: list[int], time: Floats | None) -
     if 0 < len(clocks) < len(columns):
         columns = {header: values for header, values in columns.items() if header not in clocks}
         warn(f"{table.name}: left out {listed(clocks)}, which only counts time or rows.")
-    if ignored:
-        warn(f"{table.name}: left out {listed(ignored)}, for lack of numbers or of a header.")
-    return columns
+    return columns, ignored
 
 
 def _numbers_or_flags(table: Table, index: int) -> Floats | None:
@@ -177,6 +189,53 @@ def _numbers_or_flags(table: Table, index: int) -> Floats | None:
         return table.flags(index)
     except InputError:
         return None
+
+
+def _blank_untracked(table: Table, columns: dict[str, Floats]) -> None:
+    for axes in points_in(table).values():
+        for flag in validity_of(table, axes[0]):
+            if (lost := untracked_rows(table, flag)).any() and not lost.all():
+                columns |= {a: np.where(lost, np.nan, columns[a]) for a in axes if a in columns}
+                warn(
+                    f"{table.name}: {quoted(flag)} says that tracking was lost in "
+                    f"{counted(int(lost.sum()), 'row')}, so {listed(axes)} are missing there."
+                )
+
+
+def _point_columns(table: Table, times: Times, columns: dict[str, Floats]) -> list[str]:
+    """Return the columns that name each row's hand, marker or sensor, if there are any."""
+    named = named_columns(table)
+    measured = [header for header in columns if header not in named]
+    if not named or not measured:
+        return []
+    values = np.column_stack([columns[header] for header in measured])
+    spread = np.fmax.reduce(values) - np.fmin.reduce(values)
+    others = [header for header in table.columns if header not in named]
+    return point_columns(table, times.seconds(), values / np.where(spread > 0, spread, 1), others)
+
+
+def _side_by_side(
+    table: Table, times: Times, columns: dict[str, Floats], parting: list[str]
+) -> tuple[Floats, dict[str, Floats]]:
+    """Give each point columns of its own, in one row for each frame."""
+    points = pd.Series(np.arange(len(table))).groupby(point_names(table, parting)).indices
+    clocks = {
+        point: _in_order(table.part(rows), times._replace(values=times.values[rows]))
+        for point, rows in points.items()
+    }
+    step = 1 / typical_rate(max(clocks.values(), key=len))
+    time, joined = common_times([*clocks.values()], step), {}
+    for point, own in clocks.items():
+        nearest = nearest_rows(own, time)
+        is_known = np.abs(own[nearest] - time) <= SAME_FRAME * step
+        for header in (header for header in columns if header not in parting):
+            values = columns[header][points[point][nearest]]
+            joined[f"{point} {header}".strip()] = np.where(is_known, values, np.nan)
+    warn(
+        f"{table.name}: {listed(points)} take turns in the rows, so each gets columns of its own. "
+        "Row numbers count the joined rows."
+    )
+    return time, joined
 
 
 def _in_order(table: Table, times: Times) -> Floats:

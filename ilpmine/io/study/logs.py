@@ -11,12 +11,18 @@ from ilpmine.core.errors import InputError
 from ilpmine.core.types import Bools, Floats, Ints
 from ilpmine.io.problems import Problems, listed, quoted
 from ilpmine.io.study.formats import LogFormat, formats
-from ilpmine.io.study.point_rows import rows_by_point
-from ilpmine.io.study.positions import SINGLE_POINT, choose_points, points_in, position_columns
+from ilpmine.io.study.positions import (
+    SINGLE_POINT,
+    choose_points,
+    points_in,
+    position_columns,
+    rows_by_point,
+    validity_columns,
+)
 from ilpmine.io.study.settings import StudySettings
 from ilpmine.io.study.timing import LogClock, read_clock, run_on
-from ilpmine.io.study.validity import untracked_rows, validity_columns
 from ilpmine.io.tables.headers import METRES_IN, parse_header
+from ilpmine.io.tables.points import untracked_rows
 from ilpmine.io.tables.table import Table, read_table
 from ilpmine.io.tables.timeline import TIME_NAMES
 

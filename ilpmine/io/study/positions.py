@@ -1,55 +1,41 @@
-"""Which columns of a tracker log hold the position of which point."""
+"""Which columns and rows of a tracker log hold the points to follow."""
 
 import re
 from collections.abc import Collection, Sequence
 
+import numpy as np
+import pandas as pd
+
 from ilpmine.core.errors import InputError
-from ilpmine.io.problems import listed, quoted, suggestion
+from ilpmine.core.types import Floats, Ints
+from ilpmine.io.problems import counted, listed, quoted, suggestion
 from ilpmine.io.study.settings import TraceSettings
-from ilpmine.io.tables.headers import key_of, parse_header, words_of
+from ilpmine.io.tables.headers import key_of, parse_header
+from ilpmine.io.tables.point_rows import (
+    MOST_POINTS,
+    named_columns,
+    point_columns,
+    point_names,
+    require_one_point,
+)
+from ilpmine.io.tables.points import POSITION_WORD, SIDES, points_in, side_of, validity_of
 from ilpmine.io.tables.table import Table
 
 SINGLE_POINT = "hand"
-SIDES = {"l": "left", "r": "right", "links": "left", "rechts": "right", "左": "left", "右": "right"}
 
+_NOT_A_HAND = re.compile("head|hmd|camera|eye|gaze")
 _NOT_A_POSITION = re.compile(
-    "rot|quat|euler|orient|angle|vel|accel|^acc|acc$|gyro|direction|normal|force|scale|^q$|bodymarker|bonemarker"
+    "rot|quat|euler|orient|angle|vel|accel|^acc|acc$|gyro|direction|normal|force|scale|^q$"
+    "|bodymarker|bonemarker"
 )
-_POSITION_WORD = re.compile(r"position|^pos|pos$")
-
-
-def points_in(table: Table) -> dict[str, list[str]]:
-    """Return the x, y and z columns of each point in a log. A bare x, y, z is the point `""`."""
-    axes: dict[str, dict[str, list[str]]] = {}
-    for column in filter(None, table.columns):
-        bare = parse_header(column).bare
-        for point, axis in {(bare[:-1], bare[-1:]), (bare[1:], bare[:1])}:
-            if axis in ("x", "y", "z"):
-                axes.setdefault(point, {}).setdefault(axis, []).append(column)
-    points = {
-        point: [column for axis in "xyz" for column in found.get(axis, [])]
-        for point, found in sorted(axes.items())
-        if "x" in found and "y" in found
-    }
-    short = {point: _POSITION_WORD.sub("", point) for point in points}
-    return {
-        short[point] if list(short.values()).count(short[point]) == 1 else point: columns
-        for point, columns in points.items()
-    }
-
-
-def side_of(name: str) -> str:
-    """Return `left` or `right` if a name says so, as `LeftHand` and `palm_r` do."""
-    whole = (side for side in ("left", "right") if side in key_of(name))
-    return next(whole, "") or next((SIDES[w] for w in words_of(name) if w in SIDES), "")
 
 
 def point_named(wanted: str, names: Collection[str]) -> str | None:
     """Return the point that a user means, who may leave off `position` or a subject's name."""
-    by_key = {_POSITION_WORD.sub("", key_of(name)): name for name in names}
+    by_key = {POSITION_WORD.sub("", key_of(name)): name for name in names}
     by_key |= {key_of(name): name for name in names}
     key = key_of(wanted)
-    found = by_key.get(key, by_key.get(_POSITION_WORD.sub("", key)))
+    found = by_key.get(key, by_key.get(POSITION_WORD.sub("", key)))
     near = [name for each, name in by_key.items() if len(key) > 2 and each.endswith(key)]
     if key in SIDES or key in SIDES.values():
         near = [name for name in likely_points(names) if side_of(name) == side_of(wanted)]
@@ -119,3 +105,62 @@ def position_columns(table: Table, settings: TraceSettings) -> dict[str, list[st
                 'Name the right ones in study.toml: [traces] position = ["...", "..."].'
             )
     return {label: points[point] for label, point in chosen.items()}
+
+
+def validity_columns(
+    table: Table, points: dict[str, list[str]], settings: TraceSettings
+) -> dict[str, list[str]]:
+    """Return for each point, given by its axes' headers, the columns that vouch for it."""
+    if settings.tracked is None:
+        return {point: validity_of(table, axes[0]) for point, axes in points.items()}
+    named = [
+        table.require(name, remedy="Correct tracked in study.toml.") for name in settings.tracked
+    ]
+    if len(named) <= 1 or len(points) == 1:
+        return dict.fromkeys(points, named)
+    if len(named) != len(points):
+        raise InputError(
+            f"study.toml: [traces] tracked names {counted(len(named), 'column')} for the points "
+            f"{listed(points)}. Give one for each, or one for all."
+        )
+    by_side = {side_of(column): column for column in named}
+    if set(by_side) == set(points):
+        return {point: [by_side[point]] for point in points}
+    return {point: [column] for point, column in zip(points, named, strict=True)}
+
+
+def rows_by_point(
+    table: Table, time: Floats, position: Floats, used: Collection[str], settings: TraceSettings
+) -> tuple[dict[str, Ints], list[str]]:
+    """Return the rows of each point to follow and the columns that name them, if there are any."""
+    if settings.point is not None:
+        columns = [
+            table.require(name, remedy="Correct point in study.toml.") for name in settings.point
+        ]
+    else:
+        columns = point_columns(table, time, position, used) or _chosen_column(
+            table, settings.track
+        )
+    if not columns:
+        if settings.point is None:
+            require_one_point(table, time, position)
+        return {}, []
+    names = point_names(table, columns)
+    present = [name for name in pd.unique(names) if name]
+    # A hand that never came into view has no rows.
+    is_partial = len(present) == 1 and side_of(present[0]) and len(settings.track) == 2
+    absent = [w for w in settings.track if is_partial and point_named(w, present) is None]
+    track = settings.track
+    if not track and len(present) == 2 and not all(map(side_of, present)):
+        track = sorted(name for name in present if not _NOT_A_HAND.search(key_of(name)))
+    chosen = choose_points([*sorted(present), *absent[:1]], track, table.name)
+    return {label: np.flatnonzero(names == name) for label, name in chosen.items()}, columns
+
+
+def _chosen_column(table: Table, track: list[str]) -> list[str]:
+    """Find the column in which `track` names a point, even if it is the only one there."""
+    for column in named_columns(table) if track else []:
+        values = list(pd.unique(table.text(column))[:MOST_POINTS])
+        if any(point_named(wanted, values) for wanted in track):
+            return [column]
+    return []

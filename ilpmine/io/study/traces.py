@@ -16,6 +16,7 @@ from ilpmine.io.study.records import SessionSummary, Trace, TraceSource
 from ilpmine.io.study.rounding import unrounded
 from ilpmine.io.study.settings import StudySettings
 from ilpmine.io.study.tracking import mark_lost
+from ilpmine.io.tables.clock import SAME_FRAME, common_times, nearest_rows
 from ilpmine.io.tables.files import Decoding, noting_decodings
 
 
@@ -165,9 +166,7 @@ def _merged(parts: Sequence[Trace], rate: float, settings: StudySettings) -> Tra
     """Put points with times of their own on the fullest clock, and on others' in its gaps."""
     if len(parts) == 1:
         return parts[0]
-    time = max((part.time for part in parts), key=len)
-    for part in parts:
-        time = np.union1d(time, part.time[_distance(part.time, time) > 0.75 / rate])
+    time = common_times([part.time for part in parts], 1 / rate)
 
     def spread(part: Trace, values: Floats) -> Floats:
         if values.ndim > 1:
@@ -175,16 +174,12 @@ def _merged(parts: Sequence[Trace], rate: float, settings: StudySettings) -> Tra
         after = np.clip(np.searchsorted(part.time, time), 1, len(part.time) - 1)
         is_bridged = (np.diff(part.time) <= _max_gap(settings, rate))[after - 1]
         is_bridged &= (part.time[0] <= time) & (time <= part.time[-1])
-        is_known = is_bridged | (_distance(time, part.time) < 0.75 / rate)
+        apart = np.abs(part.time[nearest_rows(part.time, time)] - time)
+        is_known = is_bridged | (apart < SAME_FRAME / rate)
         return np.where(is_known, np.interp(time, part.time, values), np.nan)
 
     positions = {k: spread(part, v) for part in parts for k, v in part.positions.items()}
     return Trace(time, positions, {k: spread(parts[0], v) for k, v in parts[0].sensors.items()})
-
-
-def _distance(times: Floats, others: Floats) -> Floats:
-    after = np.clip(np.searchsorted(others, times), 1, len(others) - 1)
-    return np.minimum(np.abs(others[after] - times), np.abs(others[after - 1] - times))
 
 
 def _coverage(

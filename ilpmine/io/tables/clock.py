@@ -1,15 +1,18 @@
 """The one repair of a clock whose timestamps stray or go back, for signals and traces."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from ilpmine.core.errors import InputError
-from ilpmine.core.types import Bools, Floats
+from ilpmine.core.types import Bools, Floats, Ints
 
 Locate = Callable[[int], str]
 """Gives the file and row of a sample, for messages."""
+
+SAME_FRAME = 0.75
+"""Samples of different points belong together if they are less than this many steps apart."""
 
 _STRAY_STEPS = 5
 _STRAY_END_LAGS = 600
@@ -63,3 +66,17 @@ def _strays(time: Floats, longest_lag: float) -> Bools:
     stray[0] &= not stray[1]
     stray[-1] &= not stray[-2]
     return stray
+
+
+def common_times(clocks: Sequence[Floats], step: float) -> Floats:
+    """Return the times of the fullest of several clocks, and those of the others in its gaps."""
+    time = max(clocks, key=len)
+    for other in clocks:
+        alone = np.abs(time[nearest_rows(time, other)] - other) > SAME_FRAME * step
+        time = np.sort(np.r_[time, other[alone]])
+    return time
+
+
+def nearest_rows(time: Floats, moments: Floats) -> Ints:
+    """Return the row that is nearest to each moment."""
+    return np.searchsorted((time[1:] + time[:-1]) / 2, moments)

@@ -1,15 +1,16 @@
-"""Columns that say whether a point was tracked: flags, states and confidences."""
+"""The points of a log: their axes, their sides, and the columns that say if they were tracked."""
+
+import re
 
 import numpy as np
 
 from ilpmine.core.errors import InputError
 from ilpmine.core.types import Bools
-from ilpmine.io.problems import counted, listed
-from ilpmine.io.study.positions import SIDES, side_of
-from ilpmine.io.study.settings import TraceSettings
-from ilpmine.io.tables.headers import key_of, words_of
+from ilpmine.io.tables.headers import key_of, parse_header, words_of
 from ilpmine.io.tables.table import Table
 
+SIDES = {"l": "left", "r": "right", "links": "left", "rechts": "right", "左": "left", "右": "right"}
+POSITION_WORD = re.compile(r"position|^pos|pos$")
 LEAST_CONFIDENCE = 0.5
 
 _GOOD = {"tracked", "tracking", "valid", "validity", "detected", "visible", "visibility", "found"}
@@ -23,30 +24,36 @@ _STATES |= dict.fromkeys(("low", "invalid", "nottracked", "untracked", "lost", "
 _STATES |= dict.fromkeys(("inferred", "predicted", "limited", "unknown", "occluded"), 0.0)
 
 
-def validity_columns(
-    table: Table, points: dict[str, list[str]], settings: TraceSettings
-) -> dict[str, list[str]]:
-    """Return for each point, given by its axes' headers, the columns that vouch for it."""
-    if settings.tracked is None:
-        flagged = [c for c in table.columns if (_GOOD | _BAD) & set(words_of(c))]
-        return {
-            point: [c for c in flagged if _speaks_of(c, axes[0]) and _is_readable(table, c)]
-            for point, axes in points.items()
-        }
-    named = [
-        table.require(name, remedy="Correct tracked in study.toml.") for name in settings.tracked
-    ]
-    if len(named) <= 1 or len(points) == 1:
-        return dict.fromkeys(points, named)
-    if len(named) != len(points):
-        raise InputError(
-            f"study.toml: [traces] tracked names {counted(len(named), 'column')} for the points "
-            f"{listed(points)}. Give one for each, or one for all."
-        )
-    by_side = {side_of(column): column for column in named}
-    if set(by_side) == set(points):
-        return {point: [by_side[point]] for point in points}
-    return {point: [column] for point, column in zip(points, named, strict=True)}
+def points_in(table: Table) -> dict[str, list[str]]:
+    """Return the x, y and z columns of each point in a log. A bare x, y, z is the point `""`."""
+    axes: dict[str, dict[str, list[str]]] = {}
+    for column in filter(None, table.columns):
+        bare = parse_header(column).bare
+        for point, axis in {(bare[:-1], bare[-1:]), (bare[1:], bare[:1])}:
+            if axis in ("x", "y", "z"):
+                axes.setdefault(point, {}).setdefault(axis, []).append(column)
+    points = {
+        point: [column for axis in "xyz" for column in found.get(axis, [])]
+        for point, found in sorted(axes.items())
+        if "x" in found and "y" in found
+    }
+    short = {point: POSITION_WORD.sub("", point) for point in points}
+    return {
+        short[point] if list(short.values()).count(short[point]) == 1 else point: columns
+        for point, columns in points.items()
+    }
+
+
+def side_of(name: str) -> str:
+    """Return `left` or `right` if a name says so, as `LeftHand` and `palm_r` do."""
+    whole = (side for side in ("left", "right") if side in key_of(name))
+    return next(whole, "") or next((SIDES[w] for w in words_of(name) if w in SIDES), "")
+
+
+def validity_of(table: Table, axis: str) -> list[str]:
+    """Return the flags, states and confidences that clearly speak of the point with this axis."""
+    flagged = [column for column in table.columns if (_GOOD | _BAD) & set(words_of(column))]
+    return [c for c in flagged if _speaks_of(c, axis) and _is_readable(table, c)]
 
 
 def _speaks_of(column: str, axis: str) -> bool:

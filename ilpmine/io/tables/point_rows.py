@@ -7,53 +7,26 @@ import numpy as np
 import pandas as pd
 
 from ilpmine.core.errors import InputError
-from ilpmine.core.types import Floats, Ints
-from ilpmine.io.study.positions import choose_points, point_named, side_of
-from ilpmine.io.study.settings import TraceSettings
+from ilpmine.core.types import Floats
+from ilpmine.core.windows import Windows
 from ilpmine.io.tables.headers import key_of
+from ilpmine.io.tables.points import side_of
 from ilpmine.io.tables.table import Table
 
 _POINT_HEADER = re.compile(
     r"(tracked|which|is)?(hand(edness)?|side|left|right|marker|point|joint|bone|finger|landmark|node"
     r"|object|device|tracker|controller|sensor|(rigid)?body(part)?|source|)(name|id|type|label|index)?"
 )
-_NOT_A_HAND = re.compile("head|hmd|camera|eye|gaze")
 _ROWS_TRIED = 300
 _COLUMNS_TRIED = 30
-_MOST_POINTS = 500
+MOST_POINTS = 500
 _SHORTER_PATH = 0.5
+_LONGEST_TURN_S = 0.05
 
 
-def rows_by_point(
-    table: Table, time: Floats, position: Floats, used: Collection[str], settings: TraceSettings
-) -> tuple[dict[str, Ints], list[str]]:
-    """Return the rows of each point to follow and the columns that name them, if there are any."""
-    if settings.point is not None:
-        columns = [
-            table.require(name, remedy="Correct point in study.toml.") for name in settings.point
-        ]
-    else:
-        columns = _point_columns(table, time, position, used, settings.track)
-    if not columns:
-        if settings.point is None:
-            _require_one_point(table, time[:_ROWS_TRIED], position[:_ROWS_TRIED])
-        return {}, []
-    codes, spellings = pd.factorize(_names(table, columns))
-    usual: dict[str, str] = {}
-    names = np.array([usual.setdefault(key_of(name), name) for name in spellings], object)[codes]
-    present = [name for name in pd.unique(names) if name]
-    # A hand that never came into view has no rows.
-    is_partial = len(present) == 1 and side_of(present[0]) and len(settings.track) == 2
-    absent = [w for w in settings.track if is_partial and point_named(w, present) is None]
-    track = settings.track
-    if not track and len(present) == 2 and not all(map(side_of, present)):
-        track = sorted(name for name in present if not _NOT_A_HAND.search(key_of(name)))
-    chosen = choose_points([*sorted(present), *absent[:1]], track, table.name)
-    return {label: np.flatnonzero(names == name) for label, name in chosen.items()}, columns
-
-
-def _require_one_point(table: Table, time: Floats, position: Floats) -> None:
-    """No hand leaps to and fro with every row."""
+def require_one_point(table: Table, time: Floats, position: Floats) -> None:
+    """Refuse rows that leap to and fro, as no hand does."""
+    time, position = time[:_ROWS_TRIED], position[:_ROWS_TRIED]
     if len(time) < 20:
         return
     next_row, but_one = (np.nansum(np.abs(position[n:] - position[:-n])) for n in (1, 2))
@@ -74,23 +47,33 @@ def _names(table: Table, columns: list[str]) -> np.ndarray:
     return names
 
 
-def _point_columns(
-    table: Table, time: Floats, position: Floats, used: Collection[str], track: list[str]
-) -> list[str]:
+def point_names(table: Table, columns: list[str]) -> np.ndarray:
+    """Return the name of each row's point, spelled in one way."""
+    codes, spellings = pd.factorize(_names(table, columns))
+    usual: dict[str, str] = {}
+    return np.array([usual.setdefault(key_of(name), name) for name in spellings], object)[codes]
+
+
+def named_columns(table: Table) -> list[str]:
+    """Return the columns whose headers suggest that they name points."""
+    single = (c for c in table.columns if c and table.columns.count(c) == 1)
+    return [column for column in single if _POINT_HEADER.fullmatch(key_of(column))]
+
+
+def point_columns(table: Table, time: Floats, position: Floats, used: Collection[str]) -> list[str]:
     """Find columns by whose values the rows part into much shorter paths, or parallel ones."""
-    spare = [c for c in table.columns if c and c not in used and table.columns.count(c) == 1]
-    named = [column for column in spare if _POINT_HEADER.fullmatch(key_of(column))]
-    if found := _shortening(table, position, named):
+    named = [column for column in named_columns(table) if column not in used]
+    if found := _shortening(table, time, position, named):
         return found
-    for column in named:
-        names = table.text(column)
-        values = list(pd.unique(names))
-        is_chosen = len(values) <= _MOST_POINTS and any(point_named(w, values) for w in track)
-        if is_chosen or _run_in_parallel(names, time):
-            return [column]
-    others = [column for column in spare if column not in named][:_COLUMNS_TRIED]
-    head = position[:_ROWS_TRIED]
-    return _shortening(table.head(_ROWS_TRIED), head, others) if others and _zigzags(head) else []
+    if parallel := [column for column in named if _run_in_parallel(table.text(column), time)]:
+        return parallel[:1]
+    others = [
+        c for c in table.columns if c and c not in (*used, *named) and table.columns.count(c) == 1
+    ]
+    head = slice(_ROWS_TRIED)
+    if not others or not _zigzags(position[head]):
+        return []
+    return _shortening(table.head(_ROWS_TRIED), time[head], position[head], others[:_COLUMNS_TRIED])
 
 
 def _zigzags(position: Floats) -> bool:
@@ -102,12 +85,14 @@ def _zigzags(position: Floats) -> bool:
     return bool(min(paths) < _SHORTER_PATH * paths[0])
 
 
-def _shortening(table: Table, position: Floats, candidates: list[str]) -> list[str]:
+def _shortening(table: Table, time: Floats, position: Floats, candidates: list[str]) -> list[str]:
     """Add the column that most shortens the path, for as long as one halves it."""
     found: list[str] = []
-    length = _path(position, np.zeros(len(position))) if candidates else 0.0
+    length = _path(time, position, np.zeros(len(position))) if candidates else 0.0
     while left := [column for column in candidates if column not in found]:
-        lengths = {column: _path(position, _names(table, [*found, column])) for column in left}
+        lengths = {
+            column: _path(time, position, _names(table, [*found, column])) for column in left
+        }
         # Of an id and a name that say the same, the name is of more use.
         best = min(left, key=lambda column: (lengths[column], table.is_numeric(column)))
         if not lengths[best] < _SHORTER_PATH * length:
@@ -116,11 +101,13 @@ def _shortening(table: Table, position: Floats, candidates: list[str]) -> list[s
     return sorted(found, key=candidates.index)
 
 
-def _path(position: Floats, names: np.ndarray) -> float:
+def _path(time: Floats, position: Floats, names: np.ndarray) -> float:
     """Return how far the points travel, or infinity if they do not take turns row by row."""
     codes, values = pd.factorize(names)
-    turns = np.count_nonzero(np.diff(codes))
-    if len(values) > min(_MOST_POINTS, len(codes) / 4) or 0 < turns < 3 * len(values):
+    turns = Windows.packed(np.diff(np.flatnonzero(np.diff(codes, prepend=-1, append=-1))))
+    is_brief = (turns.lengths <= 2) | (time[turns.stop - 1] - time[turns.start] < _LONGEST_TURN_S)
+    takes_turns = len(turns) >= 3 * len(values) and is_brief.mean() > 0.5
+    if len(values) > min(MOST_POINTS, len(codes) / 4) or (len(values) > 1 and not takes_turns):
         return np.inf
     order = np.argsort(codes, kind="stable")
     order = order[~np.isnan(position[order, 0])]
@@ -131,7 +118,7 @@ def _path(position: Floats, names: np.ndarray) -> float:
 def _run_in_parallel(names: np.ndarray, time: Floats) -> bool:
     """Tell whether the values share their moments: in blocks of rows, or row by row."""
     codes, values = pd.factorize(names)
-    if not 1 < len(values) <= min(_MOST_POINTS, len(codes) / 4):
+    if not 1 < len(values) <= min(MOST_POINTS, len(codes) / 4):
         return False
     turns = np.diff(codes) != 0
     are_sides = all(side_of(value) for value in values if value)
