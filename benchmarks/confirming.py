@@ -78,7 +78,7 @@ def false_replications(cause: str, simulations: int = SIMULATIONS) -> int:
 
 def _power_and_coverage() -> Iterator[Figure]:
     """The true effect is the estimate from 400 people, of whom fifty disjoint sets are tested."""
-    replicated, covered, given = 0, 0, 0
+    replicated, covered, given, errors = 0, 0, 0, []
     for seed in range(4):
         options = _PLANTED | {"correction_share": 0.5}
         new = NewCohort.of(
@@ -91,12 +91,15 @@ def _power_and_coverage() -> Iterator[Figure]:
             (found,) = new.test(np.flatnonzero(person // 8 == group), group)
             odds = found.effect.odds_ratio
             replicated += verdict_of(found, SMALLEST_EFFECT) == "replicated"
+            errors.append(np.log(odds.value / truth))
             given, covered = given + np.isfinite(odds.low), covered + (odds.low < truth < odds.high)
     yield Figure("Replicated with 8 new people", share(replicated, 200), "95%", replicated >= 190)
     yield Figure("The interval covers", share(covered, given), "92%", covered >= 0.92 * given)
+    bias = f"{np.nanmean(errors):+.2f}, with a spread of {np.nanstd(errors):.2f}"
+    yield Figure("Mean error of the log odds ratio", bias)
 
 
-def _plan_beside_whole_studies(correction_share: float, studies: int = 60) -> Iterator[Figure]:
+def _plan_beside_whole_studies(correction_share: float, studies: int = 100) -> Iterator[Figure]:
     """Finding is judged by the mean over pilots, since one pilot's effect is itself uncertain."""
     options = _PLANTED | {"correction_share": correction_share}
     pilots = [mined_rule(700 + seed, **options) for seed in range(6)]

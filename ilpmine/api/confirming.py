@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
@@ -15,7 +14,7 @@ from ilpmine.mining.confirm.testing import SMALLEST_EFFECT, ConfirmationOptions,
 from ilpmine.mining.result import rule_with_id
 from ilpmine.mining.stated.hypotheses import RulesLike, open_hypotheses
 from ilpmine.mining.storage import RESULT_FILE
-from ilpmine.mining.tables import match_table
+from ilpmine.mining.tables import firings
 from ilpmine.report.confirming import confirmation as views
 from ilpmine.report.confirming import wording
 from ilpmine.report.kit.page import notebook_frame
@@ -127,8 +126,7 @@ def confirm(
         with output_folder(Path(out), _FOLDER_KIND) as staging:
             CONFIRMATION.write(result.to_json(), staging / RESULT_FILE)
             result._write_texts(staging)
-            matched: Any = SimpleNamespace(**vars(found), matches=matches)
-            write_csv(match_table(matched), staging / "matches.csv")
+            write_csv(firings(matches, found.study, found.settings.recipe), staging / "matches.csv")
             (staging / "report.html").write_text(result.html(), encoding="utf-8")
     return result
 

@@ -7,7 +7,8 @@ import pandas as pd
 
 from ilpmine.io.study.people import person_columns
 from ilpmine.io.tables.timescale import Timescale
-from ilpmine.mining.result import Result
+from ilpmine.mining.recipe import Recipe
+from ilpmine.mining.result import Result, StudyOverview
 
 _COUNTS = ["id", "sentence", "clause", "true_positives", "false_positives", "participants"]
 _TESTS = ["verdict", "p_search", "p_adjusted", "returns"]
@@ -33,16 +34,20 @@ def segment_table(result: Result) -> pd.DataFrame:
     """One row a segment, on the trace's clock, with 1 under each rule that fires in it."""
     hits = _rule_hits(result)
     given = with_names_freed(result.segments, list(hits.columns))
-    table = _on_trace_clock(given, result).join(hits)
+    table = on_trace_clock(given, result.study).join(hits)
     flags = ["micro_error", *table.select_dtypes(bool).columns]
     return table.astype(dict.fromkeys(flags, "Int64"))
 
 
 def match_table(result: Result) -> pd.DataFrame:
     """One row a firing, on the trace's clock."""
+    return firings(result.matches, result.study, result.settings.recipe)
+
+
+def firings(matches: pd.DataFrame, study: StudyOverview, recipe: Recipe) -> pd.DataFrame:
+    """matches.csv for any result that has matches."""
     columns = ["rule", "participant", "session", "subtask", "start", "end"]
-    several = len(result.settings.recipe.signals) > 1
-    return _on_trace_clock(result.matches, result)[columns + ["signal"] * several]
+    return on_trace_clock(matches, study)[columns + ["signal"] * (len(recipe.signals) > 1)]
 
 
 def participant_table(result: Result) -> pd.DataFrame:
@@ -104,8 +109,8 @@ def _rule_hits(result: Result) -> pd.DataFrame:
     return pd.DataFrame(hits, segments.index, dtype="Int64").where(segments["used"], axis=0)
 
 
-def _on_trace_clock(table: pd.DataFrame, result: Result) -> pd.DataFrame:
-    study = result.study
+def on_trace_clock(table: pd.DataFrame, study: StudyOverview) -> pd.DataFrame:
+    """Write `start` and `end` as the study's traces write their times."""
     scale = study.timescale or Timescale(
         "datetime" if study.is_datetime else "number", study.time_unit_s
     )

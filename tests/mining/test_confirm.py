@@ -61,7 +61,7 @@ def test_context_cannot_replicate_a_rule_about_movement(unrelated, tmp_path):
     labels = np.random.default_rng(0).random(len(table)) < np.where(switch, 0.7, 0.1)
     (tmp_path / "rules.pl").write_text(
         "micro_error(S) :- after_task_switch(S), at_least(S, path_length, 0.1).\n"
-        "micro_error(S) :- after_task_switch(S).\n"
+        "micro_error(S) :- new(S).\nnew(S) :- after_task_switch(S).\n"
     )
     subtasks = table.assign(micro_error=labels.astype(int))
     with_movement, alone = ilpmine.confirm(

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ilpmine.mining.compare.result import Compared, Comparison
-from ilpmine.mining.tables import _on_trace_clock, with_person_columns
+from ilpmine.mining.tables import firings, with_person_columns
 
 _RULE_FIELDS = [
     *("id", "sentence", "clause", "matched", "participants"),
@@ -70,6 +70,4 @@ def session_table(comparison: Comparison) -> pd.DataFrame:
 
 def match_table(comparison: Comparison) -> pd.DataFrame:
     """One row a firing, on the trace's clock."""
-    columns = ["rule", "participant", "session", "subtask", "start", "end"]
-    several = len(comparison.settings.recipe.signals) > 1
-    return _on_trace_clock(comparison.matches, comparison)[columns + ["signal"] * several]
+    return firings(comparison.matches, comparison.study, comparison.settings.recipe)

@@ -69,7 +69,7 @@ def confirm_rules(
     _refuse_what_was_mined(hypotheses, proved)
     prepared, saved = proved.prepared, hypotheses.rule_set
     error_type = options.error_type or (saved.settings.error_type if saved else None)
-    used, left_out = choose_examples(study.segments, prepared.tracked, error_type)
+    used, left_out = choose_examples(study.segments, error_type)
     rows = np.flatnonzero(used)
     labels = study.segments["micro_error"].to_numpy()[rows] == 1
     null = stated_null(prepared.null(rows, labels), proved, rows)

@@ -54,12 +54,15 @@ class ErrorModel:
         of_length = np.bincount(lengths[among], minlength=lengths.max() + 1)
         # Twice the share, since only effects that raise the odds are looked for.
         prior = np.r_[1, 2 / (np.count_nonzero(of_length) * of_length[lengths[best]])]
-        columns = [np.zeros(len(self._labels)), *(covered_by(rules, rule) for rule in best)]
+        columns = [
+            np.zeros(len(self._labels), dtype=bool),
+            *(covered_by(rules, rule) for rule in best),
+        ]
         chances, evidence = zip(*map(self._evidence, columns), strict=True)
         weights = prior * np.exp(evidence - np.max(evidence))
         return Explanations(np.array(chances), weights / weights.sum())
 
-    def _evidence(self, covered: Bools | Floats) -> tuple[Floats, float]:
+    def _evidence(self, covered: Bools) -> tuple[Floats, float]:
         """The fitted chances, and the log marginal likelihood by Laplace's method."""
         prior_sd = np.r_[self._prior_sd, EFFECT_SD]
         fit = fit_logistic(np.c_[self._features, covered], self._labels, prior_sd)

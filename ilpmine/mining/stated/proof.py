@@ -29,7 +29,9 @@ from ilpmine.mining.stated.sentences import read_back, stated_facts
 from ilpmine.mining.transfer import lacking_columns, prepare_for, why_not_on
 from ilpmine.mining.units import typical_spread
 from ilpmine.mining.vocabulary import USERS_FILE, Vocabulary
+from ilpmine.mining.vocabulary.family import Role
 from ilpmine.mining.vocabulary.own_predicates import collisions
+from ilpmine.mining.vocabulary.roles import own_roles
 from ilpmine.rules.facts import bundled_source
 
 
@@ -82,7 +84,7 @@ def prove_hypotheses(
         if saved is not None:
             untestable |= why_not_on(study, prepared.measured.recipe, clauses)
             doubts += lacking_columns(saved, clauses.values(), study)
-        context = _context_parts(miner, clauses, untestable)
+        context = _context_parts(miner, written, clauses, untestable)
         found = np.zeros((len(study.segments), len(clauses) + len(context)), dtype=bool)
         found[rows] = miner.hits([*clauses.values(), *context], rows)
         hits = found[:, : len(clauses)] & [rule_id not in untestable for rule_id in clauses]
@@ -191,16 +193,26 @@ def _choices(name: str, subtasks: list[str]) -> str:
     return f"{suggestion(name, subtasks)} Its subtasks are {listed(subtasks, 30)}."
 
 
+def _roles(miner: Miner, written: Source | None) -> dict[str, Role]:
+    """Also of the predicates that have no mode, which written rules may call."""
+    vocabulary, texts = miner.vocabulary, miner.vocabulary.texts
+    if written is None:
+        return vocabulary.roles(miner.problem)
+    texts[written.name] += "\n" + texts.get(USERS_FILE, "")
+    by_file = {family.file: family.role for family in vocabulary.families}
+    return own_roles(miner.problem, texts, written.name, by_file)
+
+
 def _context_parts(
-    miner: Miner, clauses: dict[int, Clause], untestable: dict[int, str]
+    miner: Miner, written: Source | None, clauses: dict[int, Clause], untestable: dict[int, str]
 ) -> list[Clause]:
     """What the rules say of context alone, which a test must allow for. Note rules of no more."""
-    roles, found = miner.vocabulary.roles(miner.problem) | {"task": "context"}, []
+    roles, found = _roles(miner, written), []
     for rule_id, clause in clauses.items():
         context = [
             literal
             for part in clause.parts
-            if all(roles.get(goal.name) == "context" for goal in stated.goals(part))
+            if {roles.get(goal.name, "context") for goal in stated.goals(part)} == {"context"}
             for literal in part
         ]
         if len(context) == len(clause.body):

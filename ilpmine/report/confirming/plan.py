@@ -98,4 +98,5 @@ def power_chart(plan: StudyPlan) -> Chart:
     for aim, paint in (("confirm", ORANGE), ("find", BLUE)):
         power = [100 * getattr(size, aim).value for size in plan.sizes]
         marks.append(Line(people, power, 2, dots=True, colour=paint, label=f"to {aim} the rule"))
-    return Chart("Power", marks, "Participants", "% of studies", y_range=(0, 103), height_px=260)
+    ranges = (0, 1.05 * people[-1]), (0, 103)
+    return Chart("Power", marks, "Participants", "% of studies", *ranges, height_px=260)

@@ -8,7 +8,7 @@ from ilpmine.io.problems import counted
 from ilpmine.mining.confirm.result import Confirmation, ConfirmedRule
 from ilpmine.report.kit.numbers import odds_ratio, p_statement
 from ilpmine.report.mining import methods as shared
-from ilpmine.report.mining.wording import SIMULATED
+from ilpmine.report.mining.wording import SIMULATED, errors_against
 
 
 def verdict(rule: ConfirmedRule) -> str:
@@ -44,10 +44,8 @@ def finding(result: Confirmation, rule: ConfirmedRule) -> str:
     effect, smallest = rule.effect, result.settings.smallest_effect
     odds = effect.odds_ratio
     ratio = f", odds ratio {odds_ratio(odds)}" if math.isfinite(odds.value) else ""
-    text = (
-        f"Its {counted(matched, 'segment')} held {counted(rule.true_positives, 'error')}, where "
-        f"{effect.expected:.1f} were expected by chance: {p_statement(rule.p_adjusted)}{ratio}."
-    )
+    held = errors_against(rule.true_positives, effect.expected)
+    text = f"Its {counted(matched, 'segment')} held {held}: {p_statement(rule.p_adjusted)}{ratio}."
     if rule.explained_by:
         text += f" This goes with errors, {but_explained(rule.explained_by)}."
     if rule.verdict == "inconclusive":
