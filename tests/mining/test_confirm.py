@@ -90,6 +90,11 @@ def test_mined_recordings_are_refused_under_any_name(mined, frames, newcomers):
         )
 
 
+def test_the_mined_study_is_refused_from_the_file_alone(mined, examples):
+    with pytest.raises(ilpmine.InputError, match="every count is the same"):
+        ilpmine.confirm(mined / "rules.json", examples / "kitchen")
+
+
 def test_an_edited_rules_pl_is_tested_only_when_it_is_named(mined, newcomers, tmp_path):
     folder = shutil.copytree(mined, tmp_path / "result")
     as_mined = confirmed(folder, newcomers).rules[0]

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from operator import attrgetter
 
 import numpy as np
 import pandas as pd
@@ -34,6 +35,7 @@ from ilpmine.mining.stated.proof import ProvedRules, prove_hypotheses
 
 SMALLEST_EFFECT = 2.0
 FEWEST_PERMUTATIONS = 99
+_SAME_EXPECTED = 0.01
 
 
 @dataclass(frozen=True)
@@ -105,6 +107,7 @@ def confirm_rules(
         bins=proved.bins,
         versions=proved.versions,
     )
+    _refuse_the_same_counts(confirmation)
     return confirmation, proved.matches[used[proved.matches["segment"]]]
 
 
@@ -168,6 +171,29 @@ def _refuse_what_was_mined(hypotheses: Hypotheses, proved: ProvedRules) -> None:
             f"{listed(seen)}. For one, {quoted(new)} is the mined session {quoted(old)}. Rules "
             "always hold in the data that chose them, so leave these people out."
         )
+
+
+def _refuse_the_same_counts(found: Confirmation) -> None:
+    """A rules.json holds no recordings, but the mined study itself shows in its counts."""
+    if found.origin is None:
+        return
+    sizes = attrgetter("participants", "segments", "errors")
+    counts = attrgetter("true_positives", "false_positives", "participants")
+    if sizes(found) == sizes(found.origin) and all(
+        rule.discovery and counts(rule) == counts(rule.discovery) and _alike(rule, rule.discovery)
+        for rule in found.rules
+    ):
+        raise InputError(
+            "This is the study in which the rules were mined: every count is the same. Rules "
+            "always hold in the data that chose them, so give a new cohort."
+        )
+
+
+def _alike(rule: ConfirmedRule, mined: Rule) -> bool:
+    """Two cohorts can share their counts by luck, but not the spread of them over people too."""
+    if rule.effect is None or mined.effect is None:
+        return False
+    return abs(rule.effect.expected - mined.effect.expected) < _SAME_EXPECTED
 
 
 def _summary(rules: list[ConfirmedRule], smallest_effect: float) -> str:

@@ -104,8 +104,12 @@ def methods(result: Confirmation) -> str:
 def results(result: Confirmation) -> str:
     """Every stated rule's outcome in one paragraph."""
     rules = [
-        f"Rule {rule.id} (“{rule.sentence.removesuffix('.')}”) was {verdict(rule)}. "
-        f"{finding(result, rule)}"
+        f"Rule {rule.id} (“{rule.sentence.removesuffix('.')}”) "
+        + (
+            "could not be tested."
+            if rule.untested
+            else f"was {verdict(rule)}. {finding(result, rule)}"
+        )
         for rule in result.rules
     ]
     opening = (
