@@ -42,6 +42,8 @@ _ESCAPE = r"\\(?:x[0-9a-fA-F]+\\|[0-7]+\\|u[0-9a-fA-F]{4}|U[0-9a-fA-F]{8}|.)"
 _QUOTED = rf"""'(?:[^'\\]|{_ESCAPE})*'|"(?:[^"\\]|{_ESCAPE})*\""""
 _TOKEN = re.compile(rf"{_QUOTED}|\[\]|\{{\}}|[()\[\]{{}},|]|[^()\[\]{{}},|'\" ]+", re.DOTALL)
 _STRUCTURE = re.compile(rf"{_QUOTED}|[()\[\]{{}},]", re.DOTALL)
+_NESTED_DEEPLY = re.compile(r"""['"({]|\[[^\]]*\[""")  # Anything but words and flat lists.
+_SHALLOW_ITEM = re.compile(r"\[[^\]]*\]|[^,]+")
 _NUMBER = re.compile(r"-?\d+(\.\d+)?(e[-+]?\d+)?", re.ASCII)
 _SPECIAL_FLOATS = {"1.0Inf": math.inf, "-1.0Inf": -math.inf, "1.5NaN": math.nan}
 _NAMED_ESCAPES = dict(zip("abfnrtves", "\a\b\f\n\r\t\v\x1b ", strict=True))
@@ -122,6 +124,8 @@ def split_list(text: str) -> list[str]:
     inner = text[1:-1]
     if not any(mark in inner for mark in "'\"([{"):
         return inner.split(",") if inner else []
+    if not _NESTED_DEEPLY.search(inner):
+        return _SHALLOW_ITEM.findall(inner)
     items, depth, start = [], 0, 0
     for found in _STRUCTURE.finditer(inner):
         mark = found[0]

@@ -18,11 +18,16 @@ NO_BAR: Merit = (-math.inf, 0)
 
 @dataclass(frozen=True)
 class Entry:
-    """An acceptable clause. `cover` marks all the examples that it covers."""
+    """An acceptable clause. Most are soon beaten, so its text and examples are made on demand."""
 
-    clause: Clause
+    build: Callable[[], Clause]
     merit: Merit
-    cover: Callable[[], np.ndarray]
+    cover: Callable[[], np.ndarray]  # Marks all the examples that it covers.
+
+    @cached_property
+    def clause(self) -> Clause:
+        """The clause itself."""
+        return self.build()
 
 
 class Contest:
@@ -31,7 +36,6 @@ class Contest:
     A search may drop any clause that cannot beat `bar` by its counts.
     """
 
-    places = 1  # How many clauses of each length a search enters.
     is_final = True  # Its counts are true ones, so constraints and costs apply to them.
 
     def __init__(
@@ -48,6 +52,7 @@ class Contest:
         # A clause must say more than its seed would as a fact.
         self.bar = (score(self.criteria, 1, 0, 2), 1) if self._has_bar else NO_BAR
         self.best: Entry | None = None
+        self.head_counts: dict[object, tuple[np.ndarray, int, int]] = {}
         self.lazy_constants: dict[str, list[list[int]]] = {}  # They depend on who is in play.
 
     def enter(self, entry: Entry) -> None:
@@ -71,7 +76,6 @@ class Contest:
 class Shortlist(Contest):
     """Keeps many clauses, whose counts are only estimates until Prolog has proved them."""
 
-    places = 12
     is_final = False
 
     def __init__(

@@ -32,6 +32,8 @@ _BITSET_BYTES = 200_000_000  # For remembered parts, and again for one level's c
 _MAX_PARTS = 1 << 17
 _MAX_MISSES = 100_000
 
+Parents = tuple[np.ndarray, np.ndarray]  # The bodies and covers of clauses to refine.
+
 
 def to_bits(mask: np.ndarray) -> np.ndarray:
     """Pack a mask of examples into 64-bit words."""
@@ -142,8 +144,9 @@ class ClauseCounter:
         if self._scratch is None or self._scratch.literals is not bottom.literals:
             self._scratch = _new_scratch(bottom)
         while True:
-            tables = self._tables  # Their arrays are replaced as they grow.
-            self._store = self._store._replace(entries=tables.index.entries, cells=tables.cells)
+            entries, cells = self._tables.index.entries, self._tables.cells
+            if self._store.entries is not entries or self._store.cells is not cells:  # They grew.
+                self._store = self._store._replace(entries=entries, cells=cells)
             level = self._new_level(bottom, bodies, covers, round_)
             is_done = False
             while not is_done:

@@ -7,7 +7,7 @@ import numpy as np
 
 from ilpmine.core.progress import warn
 from ilpmine.learn.covering.contest import Contest
-from ilpmine.learn.covering.coverage import ClauseCounter, Clauses, Round, from_bits
+from ilpmine.learn.covering.coverage import ClauseCounter, Clauses, Parents, Round, from_bits
 from ilpmine.learn.covering.language import Language, declared_predicates
 from ilpmine.learn.covering.refinement import EFFORT_PER_NODE
 from ilpmine.learn.covering.saturation import Bottom
@@ -53,21 +53,22 @@ class LazyLiterals:
         self,
         bottom: Bottom,
         blanks: list[list[int]],
-        parents: Clauses,
+        parents: Parents,
         contest: Contest,
         round_: Round,
     ) -> tuple[Bottom, list[Clauses], int]:
         """Return the bottom clause with new literals, the children with them, and the effort."""
+        bodies, covers = parents
         pairs = (
             (k, blank)
-            for k in range(len(parents))
-            for blank in _placeable(bottom, blanks, parents.bodies[k])
+            for k in range(len(bodies))
+            for blank in _placeable(bottom, blanks, bodies[k])
         )
         wanted: dict[tuple[int, ...], list[int]] = {}
         effort = 0
         for parent, blank in islice(pairs, -(-round_.max_effort // EFFORT_PER_NODE)):
             effort += EFFORT_PER_NODE
-            for literal in self._filled(bottom, blank, parents.take(np.array([parent])), contest):
+            for literal in self._filled(bottom, blank, (bodies[parent], covers[parent]), contest):
                 wanted.setdefault(literal, []).append(parent)
         rows = np.array(list(wanted), dtype=np.int32).reshape(-1, bottom.literals.shape[1])
         first = len(bottom.literals)
@@ -75,12 +76,11 @@ class LazyLiterals:
         children = []
         for position, chosen in enumerate(wanted.values(), first):
             one = replace(round_, literals=range(position, position + 1), is_decisive=False)
-            some = parents.take(np.array(chosen))
-            children.append(self._counter.refine(bottom, some.bodies, some.covers, one)[0])
+            children.append(self._counter.refine(bottom, bodies[chosen], covers[chosen], one)[0])
         return bottom, children, effort
 
     def _filled(
-        self, bottom: Bottom, blank: list[int], parent: Clauses, contest: Contest
+        self, bottom: Bottom, blank: list[int], parent: Parents, contest: Contest
     ) -> list[tuple[int, ...]]:
         """Return the literal once for each row of constants that Prolog computes after `parent`."""
         mode = bottom.body_modes[blank[0]]
@@ -88,11 +88,11 @@ class LazyLiterals:
         unknown = list(blank)
         for variable, slot in enumerate(slots, bottom.n_variables):
             unknown[1 + slot] = variable
-        earlier = bottom.literals[parent.bodies[0]].tolist()
+        earlier = bottom.literals[parent[0]].tolist()
         clause = bottom.clause_of([*earlier, unknown])
         if clause.text not in contest.lazy_constants:
             terms = term_text(clause.head), term_text(clause.body[:-1]), term_text(clause.body[-1])
-            examples = contest.listed(from_bits(parent.covers[0], len(contest.positives)))
+            examples = contest.listed(from_bits(parent[1], len(contest.positives)))
             _, cells = self._tables.ask_rows("lazy_constants", *terms, *examples)
             contest.lazy_constants[clause.text] = cells.reshape(-1, len(slots)).tolist()
         literals = []

@@ -68,7 +68,7 @@ class _Variables:
     def __init__(self, n_head_columns: int) -> None:
         self.count = n_head_columns
         self.numbers: dict[str, dict[int, int]] = defaultdict(dict)
-        self.usable: dict[str, dict[int, None]] = defaultdict(dict)
+        self.usable: dict[str, dict[int, int]] = defaultdict(dict)
 
     def take_head(self, head: Mode, columns: range, values: list[int]) -> tuple[Row, np.ndarray]:
         """Name the head's values. Return its arguments, and the role of each column."""
@@ -80,13 +80,13 @@ class _Variables:
                 continue
             arguments.append(variable := self.numbers[slot.type].setdefault(value, column))
             if slot.kind == INPUT:
-                self.usable[slot.type][value] = None
+                self.usable[slot.type][value] = variable
             roles[variable] = 1 if slot.kind == INPUT else roles[variable] or -1
         return tuple(arguments), roles
 
-    def number(self, type_: str, value: int) -> int:
-        self.usable[type_][value] = None
-        number = self.numbers[type_].setdefault(value, self.count)
+    def admit(self, type_: str, value: int) -> int:
+        """Make a value usable, and return its variable."""
+        number = self.usable[type_][value] = self.numbers[type_].setdefault(value, self.count)
         self.count += number == self.count
         return number
 
@@ -102,6 +102,7 @@ class Saturator:
         self._tables, self._language, self._layers = tables, language, layers
         self._modes = language.bodies
         self._inputs = [mode.positions(INPUT) for mode in self._modes]
+        self._input_types = [[m.slots[k].type for k in m.positions(INPUT)] for m in self._modes]
         self._types = [
             [None if s.kind == CONSTANT else s.type for s in m.slots] for m in self._modes
         ]
@@ -146,45 +147,59 @@ class Saturator:
         """Yield the literals layer by layer, and an empty row wherever calls were left out."""
         made: list[set[Row]] = [set() for _ in self._modes]
         needs: dict[tuple[str, Row], set[int]] = {head: set()}  # A seed is no reason for itself.
-        for _ in range(self._layers):
-            calls = [self._new_calls(m, variables, made[m]) for m in range(len(self._modes))]
-            if not any(calls):
+        sizes: dict[str, int] = {}
+        for layer in range(self._layers):
+            before, sizes = sizes, {type_: len(each) for type_, each in variables.usable.items()}
+            grown = {type_ for type_, size in sizes.items() if size != before.get(type_, 0)}
+            calls = {
+                number: keys
+                for number, types in enumerate(self._input_types)
+                if layer == 0 or len(made[number]) >= _MAX_CALLS or not grown.isdisjoint(types)
+                if (keys := self._new_calls(number, variables, made[number]))
+            }
+            if not calls:
                 return
             self._ask(calls)
-            for number, keys in enumerate(calls):
+            for number, keys in calls.items():
                 if len(keys) == _MAX_CALLS:
                     yield ()
+                goal, positions = self._modes[number].goal, self._inputs[number]
                 for values in chain.from_iterable(map(self._recalled[number].__getitem__, keys)):
                     arguments = self._arguments(number, values, variables)
                     # Two modes may give one literal; the later counts only if it needs less.
-                    inputs = {arguments[k] for k in self._inputs[number]}
-                    literal = self._modes[number].goal, arguments
-                    if literal not in needs or not needs[literal] <= inputs:
-                        needs[literal] = inputs
+                    inputs = set(map(arguments.__getitem__, positions))
+                    earlier = needs.get((goal, arguments))
+                    if earlier is None or not earlier <= inputs:
+                        needs[goal, arguments] = inputs
                         yield (number, *arguments)
 
     def _arguments(self, number: int, values: Row, variables: _Variables) -> Row:
-        arguments = [
-            ~value if type_ is None else variables.number(type_, value)
-            for type_, value in zip(self._types[number], values, strict=True)
-        ]
+        arguments = list(values)
+        for slot, type_ in enumerate(self._types[number]):
+            if type_ is None:
+                arguments[slot] = ~values[slot]
+            else:
+                arguments[slot] = variables.usable[type_].get(values[slot], -1)
+                if arguments[slot] < 0:
+                    arguments[slot] = variables.admit(type_, values[slot])
         for later, earlier in self._kept_apart[number]:
             if arguments[later] == arguments[earlier]:
                 arguments[later] = variables.fresh()
         return tuple(arguments)
 
     def _new_calls(self, number: int, variables: _Variables, made: set[Row]) -> list[Row]:
-        options = [variables.usable[self._types[number][k] or ""] for k in self._inputs[number]]
+        options = list(map(variables.usable.__getitem__, self._input_types[number]))
         if math.prod(map(len, options)) == len(made):
             return []
         keys = list(islice(filterfalse(made.__contains__, product(*options)), _MAX_CALLS))
         made.update(keys)
         return keys
 
-    def _ask(self, calls: list[list[Row]]) -> None:
+    def _ask(self, calls: dict[int, list[Row]]) -> None:
         requests, asked = [], []
-        for number, (mode, keys) in enumerate(zip(self._modes, calls, strict=True)):
-            if new := [key for key in keys if key not in self._recalled[number]]:
+        for number, keys in calls.items():
+            if new := list(filterfalse(self._recalled[number].__contains__, keys)):
+                mode = self._modes[number]
                 slots = f"{slot_list(self._inputs[number])},{slot_list(range(len(mode.slots)))}"
                 listed = self._tables.terms.rows_text(np.array(new))
                 requests.append(f"calls({mode.goal},{mode.recall or 'all'},{slots},{listed})")

@@ -7,7 +7,7 @@ from functools import lru_cache, partial
 import numpy as np
 
 from ilpmine.learn.covering.contest import Contest, Entry
-from ilpmine.learn.covering.coverage import ClauseCounter, Clauses, Round
+from ilpmine.learn.covering.coverage import ClauseCounter, Clauses, Parents, Round
 from ilpmine.learn.covering.hooks import Hooks
 from ilpmine.learn.covering.language import Language
 from ilpmine.learn.covering.lazy import LazyLiterals
@@ -17,6 +17,7 @@ from ilpmine.learn.covering.scores import Criteria, Merit, beats, score
 from ilpmine.learn.covering.settings import MAX_CLAUSE_LENGTH, LearnSettings
 
 _FREE_EQUALITIES = 3
+_SHORTLISTED = 12  # Of one length from one bottom clause: recursive clauses, and as many others.
 
 
 class BottomSearch:
@@ -41,9 +42,9 @@ class BottomSearch:
         longest = self._settings.clauselength - 1
         effort = self._descend(bottom, contest, longest, self._settings.nodes * EFFORT_PER_NODE)
         # Aleph does not count `=` towards clauselength. Such clauses get the nodes that are left.
-        free = min(int(self._is_equality[bottom.literals[:, 0]].sum()), _FREE_EQUALITIES)
-        if effort > 0 and free:
-            self._descend(bottom, contest, min(longest + free, MAX_CLAUSE_LENGTH - 1), effort)
+        if effort > 0 and (free := int(self._is_equality[bottom.literals[:, 0]].sum())):
+            longest = min(longest + min(free, _FREE_EQUALITIES), MAX_CLAUSE_LENGTH - 1)
+            self._descend(bottom, contest, longest, effort)
 
     def _descend(self, bottom: Bottom, contest: Contest, longest: int, effort: int) -> int:
         """Search to a body length. Return the effort left, or 0 if no longer clause could win."""
@@ -55,9 +56,10 @@ class BottomSearch:
         self._judge(bottom, self._hooks.unpruned(bottom, head), contest)
         clauses = head
         for length in range(1, longest + 1):
-            parents = clauses.take(_promising(clauses, contest.criteria, contest.bar))
-            if len(parents) == 0 or effort <= 0:
+            rows = _promising(clauses, contest.criteria, contest.bar)
+            if len(rows) == 0 or effort <= 0:
                 return 0
+            parents = clauses.bodies.take(rows, axis=0), clauses.covers.take(rows, axis=0)
             is_last = length == longest
             # Longer clauses must get their turn, so a middle round has half of what is left.
             share = effort if is_last or length == 1 else -(-effort // 2)
@@ -75,7 +77,7 @@ class BottomSearch:
         self,
         bottom: Bottom,
         blanks: list[list[int]],
-        parents: Clauses,
+        parents: Parents,
         contest: Contest,
         round_: Round,
     ) -> tuple[Bottom, Clauses, int]:
@@ -85,14 +87,20 @@ class BottomSearch:
             half = replace(round_, max_effort=-(-round_.max_effort // 2))
             bottom, found, spent = self._lazy.extend(bottom, blanks, parents, contest, half)
             round_ = replace(round_, max_effort=max(round_.max_effort - spent, 1))
-        others, more = self._counter.refine(bottom, parents.bodies, parents.covers, round_)
+        others, more = self._counter.refine(bottom, *parents, round_)
         return bottom, Clauses.joined([*found, others]) if found else others, spent + more
 
     def _head_alone(self, bottom: Bottom, contest: Contest) -> Clauses:
-        classes, criteria = contest.classes, contest.criteria
-        covers = self._counter.head_cover(bottom) & (classes[0] | classes[1])
-        counts = np.bitwise_count((covers & classes).view(np.uint64)).sum(axis=1)
-        positives, negatives = counts.tolist()
+        classes, criteria, head = (
+            contest.classes,
+            contest.criteria,
+            (bottom.columns, bottom.head_arguments),
+        )
+        if head not in contest.head_counts:
+            covers = self._counter.head_cover(bottom) & (classes[0] | classes[1])
+            counts = np.bitwise_count((covers & classes).view(np.uint64)).sum(axis=1)
+            contest.head_counts[head] = covers, *counts.tolist()
+        covers, positives, negatives = contest.head_counts[head]
         is_candidate = (
             beats(criteria, positives, negatives, 1, contest.bar) and (bottom.head_roles >= 0).all()
         )
@@ -109,16 +117,14 @@ class BottomSearch:
             return clauses
         gains = clauses.positives - clauses.negatives
         rows = rows[np.lexsort((-gains[rows], -clauses.scores[rows]))]
-        # Estimates favour clauses that do not recurse, so each kind has places of its own.
-        recurses = self._is_recursive[bottom.literals[clauses.bodies[rows], 0]].any(axis=1)
-        for row in (*rows[~recurses][: contest.places], *rows[recurses][: contest.places]):
-            body, merit = (
-                tuple(clauses.bodies[row].tolist()),
-                (float(clauses.scores[row]), int(gains[row])),
-            )
-            contest.enter(
-                Entry(bottom.clause(body), merit, partial(self._counter.of, bottom, body))
-            )
+        if not contest.is_final:  # Estimates favour clauses that do not recurse.
+            recurses = self._is_recursive[bottom.literals[clauses.bodies[rows], 0]].any(axis=1)
+            rows = np.concatenate([rows[recurses][:_SHORTLISTED], rows[~recurses][:_SHORTLISTED]])
+        for row in rows[: 1 if contest.is_final else None].tolist():
+            body = tuple(clauses.bodies[row].tolist())
+            merit = float(clauses.scores[row]), int(gains[row])
+            cover = partial(self._counter.of, bottom, body)
+            contest.enter(Entry(partial(bottom.clause, body), merit, cover))
         return clauses
 
 

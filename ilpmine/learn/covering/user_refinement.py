@@ -5,6 +5,7 @@ Such clauses may call anything in any order, so Prolog counts what they cover.
 
 import heapq
 from collections.abc import Sequence
+from functools import partial
 from itertools import count
 
 import numpy as np
@@ -85,7 +86,7 @@ class UserSearch:
             ]
             merit = hooks.merit(contest, clause, *counts)
             if merit is not None and merit > contest.bar:
-                contest.enter(Entry(clause, merit, cover.copy))
+                contest.enter(Entry(partial(Clause, clause.head, clause.body), merit, cover.copy))
             if counts[0]:
                 judged.append((clause, counts[0], hooks.score(contest, clause, *counts)))
         return judged
