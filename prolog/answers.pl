@@ -117,8 +117,10 @@ must_be_ground(Module, Literal, _) :-
 
 flat_tables([], [], []).
 flat_tables([Rows|Tables], [Count|Counts], Cells) :-
-    length(Rows, Count),
-    flat_rows(Rows, Cells, Rest),
+    (   Rows == [] -> Count = 0, Rest = Cells
+    ;   Rows == [[]] -> Count = 1, Rest = Cells
+    ;   length(Rows, Count), flat_rows(Rows, Cells, Rest)
+    ),
     flat_tables(Tables, Counts, Rest).
 
 flat_rows([], Cells, Cells).

@@ -85,12 +85,23 @@ load(Module, Stream, File, Trusted, Status) :-
     (   Term == end_of_file
     ->  forall(retract(deferred(Stream, Goal, Where)), run_deferred(Goal, Source, Where)),
         Status = done
+    ;   is_further_fact(Module, Term)
+    ->  assertz(Module:Term),
+        fail
     ;   consults(Term, Files)
     ->  Status = consult(Files, Line)
     ;   catch(load_term(Term, Source, File:Line), Error, load_error(File:Line, Error)),
         fail
     ),
     !.
+
+% Nearly every term of a large background, which needs none of the checks of load_term/3.
+is_further_fact(Module, Term) :-
+    compound(Term),
+    compound_name_arity(Term, Name, Arity),
+    defined(Module, Name, Arity, _),
+    \+ section(Module, _),
+    \+ mode_or_determination(Term).
 
 run_deferred(Goal, Source, Where) :-
     catch(directive(Goal, Source, Where), Error, load_error(Where, Error)).

@@ -78,7 +78,7 @@ class FingerprintIndex:
         """Add fingerprints that are distinct and new."""
         self._size += len(fingerprints)
         if 2 * self._size > len(self.entries):
-            known = self.entries[self.entries[:, KEY] != 0]
+            known = self.entries.compress(self.entries[:, KEY] != 0, axis=0)
             self.entries = np.zeros((1 << (3 * self._size).bit_length(), 3), dtype=np.int64)
             self.entries[_rows(self.entries, known[:, KEY].copy(), True)] = known
         rows = _rows(self.entries, fingerprints, True)

@@ -106,7 +106,11 @@ class LiteralTables:
         new = new[first_of_each(fingerprints[new])]
         for start in range(0, len(new), _BATCH_CALLS):
             batch = new[start : start + _BATCH_CALLS]
-            asked = slot_list(table.bound), slot_list(table.free), self.terms.rows_text(keys[batch])
+            asked = (
+                slot_list(table.bound),
+                slot_list(table.free),
+                self.terms.rows_text(keys.take(batch, axis=0)),
+            )
             answered = self.ask_rows("answers", table.mode.goal, *asked, running=table.mode.goal)
             self._store(table, fingerprints[batch], *answered)
 

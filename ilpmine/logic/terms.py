@@ -182,6 +182,7 @@ def _read_list(tokens: list[str]) -> Term:
     return tail
 
 
+@lru_cache(maxsize=1 << 12)
 def _read_atomic(token: str) -> Term:
     if token[0] == "'":
         return re.sub(_ESCAPE, _unescape, token[1:-1], flags=re.DOTALL)

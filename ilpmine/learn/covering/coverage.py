@@ -190,7 +190,8 @@ class ClauseCounter:
         if len(misses) == 0:
             return False
         store.counters[N_MISSES] = store.recent_misses[:] = 0
-        for call in np.flatnonzero(np.bincount(misses[:, 0])).tolist():
+        calls = misses[:, 0].copy()
+        for call in np.flatnonzero(np.bincount(calls)).tolist():
             number = int(np.searchsorted(store.first_call, call, side="right")) - 1
             mode, bound_outputs = self._modes[number], call - int(store.first_call[number])
             free = [
@@ -198,7 +199,7 @@ class ClauseCounter:
             ]
             table = tables.table(mode, [k for k in range(len(mode.slots)) if k not in free])
             store.table_of[call], store.is_complete[call] = table.number, table.is_complete
-            tables.fill(table, misses[misses[:, 0] == call, 1 : 1 + len(table.bound)])
+            tables.fill(table, misses.compress(calls == call, axis=0)[:, 1 : 1 + len(table.bound)])
         return True
 
 

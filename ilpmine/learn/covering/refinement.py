@@ -254,6 +254,9 @@ def _count(
     count, is_sure, length, column = 0, True, 0, 0
     for word in range(level.covers.shape[1]):
         wanted = level.covers[parent, word] & level.classes[label, word]
+        if wanted == 0:  # Most words hold the other class, and their bits need not be fetched.
+            level.child_covers[child, word] *= label
+            continue
         pending = wanted & ~bits[row, word, DECIDED]
         covered = wanted & bits[row, word, TRUE]
         if pending and length == 0:
