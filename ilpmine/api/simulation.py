@@ -30,7 +30,7 @@ def simulate_study(
         people: What differs between people, for `compare`: "group", "score", "age", "device" or
             another of `ilpmine.simulate.people.DIFFERENCES`, joined by +. It adds participants.csv,
             and decides how many errors each person makes; all of them are corrections.
-        **options: `labels` ("movement", "none" or "duration": what the labels are drawn from),
+        **options: `labels` ("movement", "none", "fatigue" or other causes, joined by +),
             `sessions` for each participant, `dimensions` (2 or 3), `hands` (1 or 2), `rate_hz`,
             `sensor_noise_m`, `error_rate`, `correction_share` and `hesitation_share` of the errors
             (the rest leave no trace), `correction_m` and `correction_s` (how far a correction

@@ -10,7 +10,7 @@ import pandas as pd
 import pyarrow as pa
 
 from ilpmine.core.errors import InputError
-from ilpmine.core.types import Bools, Floats
+from ilpmine.core.types import Bools, Floats, Ints
 from ilpmine.evidence.design import Column, codes, group_means
 from ilpmine.evidence.metrics import auc
 from ilpmine.io.problems import listed, quoted, suggestion
@@ -87,7 +87,7 @@ def _values(column: "pd.Series[str]") -> Column:
     return text.to_numpy(dtype=str)
 
 
-def _gives_away(values: Column, subtask: Column, labels: Bools) -> bool:
+def _gives_away(values: Column, subtask: Ints, labels: Bools) -> bool:
     """Tell whether the column is the label in other words, or is filled in only for errors."""
     if min(labels.sum(), (~labels).sum()) < FEWEST_TELLING:
         return False
@@ -98,11 +98,11 @@ def _gives_away(values: Column, subtask: Column, labels: Bools) -> bool:
     # A response is wrong or right only for its subtask.
     scores = [_others_rate(labels, level), _others_rate(labels, codes(subtask, level))]
     if values.dtype.kind == "f":
-        scores += [np.nan_to_num(values), -np.nan_to_num(values)]
+        scores += [sign * np.nan_to_num(values.astype(float)) for sign in (1, -1)]
     return max(auc(labels, score) for score in scores) >= GIVING_AWAY_AUC
 
 
-def _others_rate(labels: Bools, level: Column) -> Floats:
+def _others_rate(labels: Bools, level: Ints) -> Floats:
     """The error rate of the other segments of the same level, or a half if there is none."""
     others = np.bincount(level)[level] - 1
     errors = group_means(labels.astype(float), level) * (others + 1) - labels

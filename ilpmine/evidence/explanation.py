@@ -16,7 +16,7 @@ _WORDS = {
     HABITS: "personal habit",
     LENGTH: "segment length",
     SUBTASK: "the subtask",
-    CONTEXT: "the subtask's context",
+    CONTEXT: "the segment's context",
     PLACE: "the place in the session",
     TRACKING: "lost tracking",
     RUNS: "the clustering of errors in time",

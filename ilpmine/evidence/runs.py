@@ -29,7 +29,7 @@ def lag_bias(design: Design, labels: Bools, rows: Ints) -> Floats:
     stretch, moves = design.stretch[rows], np.isin(np.arange(len(design)), rows)
     rate = group_means(labels[rows].astype(float), stretch)
     pull = rate * (1 - rate) / np.maximum(np.bincount(stretch)[stretch] - 1, 1)
-    return np.array([pull @ design.earlier(1.0 * moves, lags)[rows] for lags in LAGS])
+    return np.array([np.dot(pull, design.earlier(moves.astype(float), k)[rows]) for k in LAGS])
 
 
 def extra_variance(design: Design, labels: Bools, coverage: RuleCoverage, rules: Ints) -> Floats:

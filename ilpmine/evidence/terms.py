@@ -100,7 +100,7 @@ def _place(design: Design, detailed: bool) -> Term:
 
 
 def _tracking(tracking: Floats, detailed: bool) -> Term:
-    blocks: list[Block] = [((tracking > 0).any(axis=1), WIDE_SD)]
+    blocks: list[Block] = [(tracking.sum(axis=1) > 0, WIDE_SD)]
     for trouble in np.unique(tracking, axis=1).T:
         blocks += [(trouble > 0, LEVEL_SD), (_standardised(np.sqrt(trouble)), DETAIL_SD)]
         if trouble.any():

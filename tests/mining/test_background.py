@@ -35,11 +35,13 @@ def test_a_predicate_with_arithmetic_and_negation_is_found_and_applied(study, ex
     n_errors = relabel(study, lambda table: np.floor(table["start"]) % 2 == 1)
     (study / "background.pl").write_text(ODD_START)
     result = quick_mine(study, study.parent / "result", permutations=99)
-    best = result.rules[0]
+    assert all(rule.verdict != "supported" for rule in result.rules)
+    best = result.subtask_rules[0]
     assert best.clause == "micro_error(A) :- starts_in_odd_second(A)."
     assert best.sentence == "The subtask starts in an odd second."
-    assert (best.true_positives, best.false_positives, best.verdict) == (n_errors, 0, "supported")
-    assert ilpmine.apply(study.parent / "result", examples / "kitchen").rules[0].matched == n_errors
+    assert (best.true_positives, best.false_positives, best.verdict) == (n_errors, 0, "associated")
+    applied = ilpmine.apply(study.parent / "result", examples / "kitchen")
+    assert applied.subtask_rules[0].matched == n_errors
 
 
 def test_a_predicate_on_points_joins_a_chain(study, mined, quick_mine):

@@ -44,7 +44,8 @@ def own_roles(
 
 
 def _role_reached(name: str, calls: dict[str, set[str]], built_in: dict[str, Role]) -> Role:
-    reached, pending = set(), {name}
+    reached: set[str] = set()
+    pending = {name}
     while pending:
         fresh = calls.get(pending.pop(), set()) - reached
         reached, pending = reached | fresh, pending | fresh

@@ -84,8 +84,10 @@ def errors_against(observed: int, expected: float) -> str:
 def against_the_null(result: Result, rule: Rule) -> str:
     """A rule's one test: errors observed and expected in the segments that it was tested on."""
     # A result lists its findings first, so their ids count from 1.
-    finding = result.assessment.findings[rule.id - 1]
+    finding = dict(enumerate(result.assessment.findings, 1)).get(rule.id)
     p = "" if rule.p_adjusted is None else f" ({p_statement(rule.p_adjusted)})"
+    if finding is None:
+        return ""
     if math.isnan(finding.new_expected):
         return p and f"It was tested allowing for segment length and subtask{p}."
     subject = "It" if rule.id == 1 else "Outside the segments of the earlier rules it"
