@@ -11,6 +11,11 @@ from tests.io.savers import WAYS, load_example, save
 
 KITCHEN = Path(__file__).parents[1] / "examples" / "kitchen"
 SEED = 41
+SPIRALS = """time_unit = "ms"
+subtasks.from_trace = "test"
+traces.files = "DATA/studies/spirals/{group}/{participant}.txt"
+traces.columns = ["x", "y", "", "pressure", "angle", "time", "test"]
+"""
 
 
 def targets(work: Path) -> Iterator[Figure]:
@@ -20,7 +25,7 @@ def targets(work: Path) -> Iterator[Figure]:
     other = [way for way in WAYS if _rules(save(way, work / way, subtasks, traces)) != expected]
     measured = f"{len(WAYS) - len(other)} of {len(WAYS)}" + "".join(f"; not {w}" for w in other)
     yield Figure("Ways of saving the example that give its rules", measured, "all", not other)
-    yield from _real_files(path_from("ILPMINE_DATA"))
+    yield from _real_files(path_from("ILPMINE_DATA"), work)
 
 
 def _rules(study: Path) -> list[tuple[str, int, int]]:
@@ -28,11 +33,15 @@ def _rules(study: Path) -> list[tuple[str, int, int]]:
     return [(rule.clause, rule.true_positives, rule.false_positives) for rule in rules]
 
 
-def _real_files(data: Path | None) -> Iterator[Figure]:
+def _real_files(data: Path | None, work: Path) -> Iterator[Figure]:
     if data is None:
         yield Figure.skipped("Real studies and formats", "ILPMINE_DATA")
         return
-    for folder in sorted((data / "studies").iterdir()):
+    (work / "study.toml").write_text(SPIRALS.replace("DATA", data.as_posix()), encoding="utf-8")
+    found = ilpmine.check(work, require_labels=False)
+    loaded = f"{len(found.study.traces)} people, {len(found.problems)} problems"
+    yield Figure("Spirals, as published", loaded, "77 people, 0 problems", found.ok)
+    for folder in sorted(path.parent for path in data.glob("studies/*/subtasks.csv")):
         count = len(ilpmine.check(folder).problems)
         yield Figure(f"Problems in {folder.name}, with no study.toml", str(count), "0", not count)
     formats = data / "formats"

@@ -175,6 +175,7 @@ Start Date 3/4/2024
 Epoch Period (hh:mm:ss) 00:00:{}
 --------------------------------------------------
 """
+DEVICES = "Devices\n500\n,,Plate 1,Plate 2\nFrame,Sub Frame,Fz,Fz\n,,N,N\n"
 SHIMMER = '"sep=\\t"\nS_Timestamp_Unix_CAL\tS_GSR_CAL\t\nms\tuS\t\n'
 
 
@@ -191,8 +192,9 @@ SHIMMER = '"sep=\\t"\nS_Timestamp_Unix_CAL\tS_GSR_CAL\t\nms\tuS\t\n'
         ("Sampling rate: 50 Hz\nemg,force\n" + "1,2\n" * 9, 2, 0.02),
         (SHIMMER + "".join(f"1.7000000000{n}0E12\t2\t\n" for n in range(9)), 1, 1700000000010),
         ("time,palm,,,tip,,\n" + "".join(f"{n},1,2,3,4,5,6\n" for n in range(9)), 6, 1),
+        (DEVICES + "".join(f"{1 + n // 3},{n % 3},1,2\n" for n in range(9)), 2, 0.002),
     ],
-    ids=["Empatica", "ActiGraph", "ActiGraph's epochs", "a rate", "Shimmer", "vectors"],
+    ids=["Empatica", "ActiGraph", "ActiGraph's epochs", "a rate", "Shimmer", "vectors", "Vicon"],
 )
 def test_wearables_files(tmp_path, text, columns, second):
     signal = read_signal(write(tmp_path / "s.csv", text))

@@ -55,6 +55,7 @@ def hand(study, point="hand"):
         ("Side", ("L", "R"), 0.002, False),
         ("quelle", ("LeftController", "RightController"), 0.009, False),
         ("hand", ("left", "right"), 0, True),
+        ("is_left", (True, False), 0, False),
     ],
 )
 def test_one_row_for_each_hand(read, column, names, lag, in_blocks):
@@ -359,3 +360,14 @@ def test_hands_that_take_turns_unnamed_are_refused_and_spellings_are_joined(read
 def test_a_row_of_units_under_the_subtasks_header(read):
     study = read(log(), subtasks="participant,subtask,start,end\n-,,ms,ms\nA,a,500,1500\n")
     assert study.segments[["subtask", "start", "end"]].to_numpy().tolist() == [["a", 0.5, 1.5]]
+
+
+def test_a_rigid_body_is_followed_and_not_its_markers(read):
+    head = MOTIVE.replace("Rigid Body Marker", "Marker")
+    np.testing.assert_allclose(hand(read(head + body(FRAME, TIME, LEFT, MM, LEFT))), MM)
+
+
+@pytest.mark.parametrize(("axes", "flag"), [("", "HandDetectedR"), ("righthand", "RightValid")])
+def test_a_flag_for_the_only_hand(read, axes, flag):
+    rows = log(**{flag: ~LOST}).rename(columns={axis: axes + axis for axis in "xyz"})
+    assert (np.isnan(hand(read(rows))[:, 0]) == LOST).all()

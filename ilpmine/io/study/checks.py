@@ -13,6 +13,7 @@ from ilpmine.io.study.settings import StudySettings
 from ilpmine.io.study.subtasks import PLACE
 from ilpmine.io.study.traces import SessionReading
 from ilpmine.io.tables.headers import METRES_IN
+from ilpmine.io.tables.zones import DAY_S
 
 _SLACK_S = 0.5
 """How far a subtask may reach past its trace: codings from video are not exact."""
@@ -125,6 +126,8 @@ def _outside(
     remedy = "Correct the times, or remove the row."
     if beyond.mean() > 0.5 and first - _SLACK_S <= rows["end"].max() / 1000 <= last + _SLACK_S:
         remedy = 'If these are milliseconds, set time_unit = "ms" for them in study.toml.'
+    elif first > 1e9 and (rows["start"] - first).abs().min() < DAY_S and beyond.all():
+        remedy = "If they are on the clocks of different zones, set time_zone in study.toml."
     elif many:
         remedy = "Check that both use one clock and unit; codings from video need offsets."
     more = f" So do {beyond.sum() - 1} more of this session." if many else ""

@@ -45,6 +45,12 @@ def point_named(wanted: str, names: Collection[str]) -> str | None:
 def likely_points(names: Collection[str]) -> list[str]:
     """Return the point, or the left and right pair, that is clearly meant; else nothing."""
     places = [name for name in names if not _NOT_A_POSITION.search(key_of(name))]
+    # The markers on a rigid body are named after it.
+    places = [
+        name
+        for name in places
+        if re.sub(r"marker\d+$", "", key_of(name)) not in set(places) - {name}
+    ]
     if "" in places:
         return [""]
     sides = [[name for name in places if side_of(name) == side] for side in ("left", "right")]

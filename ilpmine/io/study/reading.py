@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from ilpmine.core.errors import InputError
-from ilpmine.io.problems import Problems, readable
+from ilpmine.io.problems import Problems, counted, readable
 from ilpmine.io.study.checks import check_alike, fit_segments
 from ilpmine.io.study.copies import check_copies
 from ilpmine.io.study.outline import Outline, outline_of_frames, read_outline
@@ -186,10 +186,14 @@ def _label_problems(segments: pd.DataFrame, source: str, required: bool) -> list
             f"{source}: no usable segment is coded. Add a micro_error column of 1 and 0, or name "
             "the column ([subtasks] micro_error) or the codings ([codings] errors) in study.toml."
         ]
+    gone = segments["left_out"][segments["left_out"] != ""] if "left_out" in segments else []
+    besides = f" Left out are {counted(len(gone), 'more segment')}: {'; '.join(sorted(set(gone)))}."
     found = "no errors" if labels.iloc[0] == 0 else "only errors"
     return [
         f"{source}: there are {found} among the {len(labels)} usable coded segments, and rules "
         "need segments with and without a micro-error. Check micro_error, or the codings."
+        + besides
+        * bool(len(gone))
     ]
 
 

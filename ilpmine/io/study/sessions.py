@@ -1,6 +1,7 @@
 """Matching the subtasks' sessions to their traces, and reading those."""
 
 import json
+from collections import Counter
 from collections.abc import Collection, Mapping
 from pathlib import Path
 
@@ -37,11 +38,12 @@ def match_sessions(
     segments: pd.DataFrame, names: Collection[str], by_participant: bool = True
 ) -> dict[str, str]:
     """Return the session that each name stands for: its own, or a participant's only one."""
-    pairs = segments[["participant", "session"]].drop_duplicates("session")
-    only = pairs.drop_duplicates("participant", keep=False)
-    exact = dict(zip(only["participant"], only["session"], strict=True)) if by_participant else {}
-    exact |= {f"{p}_{s}": s for p, s in zip(pairs["participant"], pairs["session"], strict=True)}
-    exact |= {session: session for session in pairs["session"]}
+    firsts = segments.drop_duplicates("session")
+    owners = dict(zip(firsts["session"].tolist(), firsts["participant"].tolist(), strict=True))
+    counts = Counter(owners.values())
+    exact = {p: session for session, p in owners.items() if by_participant and counts[p] == 1}
+    exact |= {f"{participant}_{session}": session for session, participant in owners.items()}
+    exact |= {session: session for session in owners}
     folded = {name.casefold(): session for name, session in exact.items()}
     found = {name: exact.get(name, folded.get(name.casefold())) for name in names}
     # A session's own name comes last, so that it wins where a caller keeps one name for each.

@@ -2,7 +2,6 @@
 
 import re
 import unicodedata
-from collections import Counter
 from collections.abc import Collection, Sequence
 from functools import lru_cache
 from typing import NamedTuple
@@ -64,16 +63,14 @@ def parse_header(name: str) -> Header:
 
 
 def find_header_row(
-    rows: Sequence[Sequence[str]], expected: Collection[str]
+    rows: Sequence[Sequence[str]], expected: Collection[str], width: int
 ) -> tuple[tuple[int, int, bool], int]:
     """Return how good the likeliest header among the first rows is, and its position.
 
     The header is the first row with the most expected names or, failing that, with a word over
     the most columns. Titles and preambles have fewer of both.
     """
-    keys = {key_of(name) for name in expected}
-    widths = Counter(len(row) for row in rows[len(rows) // 2 :] if any(row))
-    width = widths.most_common(1)[0][0] if widths else 0
+    keys = set(map(key_of, expected))
     best = (0, 0, False)
     position = next((index for index, row in enumerate(rows) if any(row)), 0)
     for index, row in enumerate(rows):

@@ -21,6 +21,7 @@ _UNIT = re.compile(
     r"(?i)[(\[]?(px|pixels?|deg(rees?)?( \w+)?|rad|hz|bpm|lux|ticks|no.?units?|local.flux|°\w?|%|-"
     r"|[kmµμu]?([vgsna]|ohms?|pa)|\S*/\S*|y{4}.*)\*?[)\]]?"
 )
+_VICON_FRAMES = ["Frame", "Sub Frame"]
 _UNWANTED_LEVELS = {"scorer", "type", "id", "parent"}
 _NUMBER = r"(\d+(?:[.,]\d+)?)"
 _RATE = re.compile(
@@ -61,7 +62,7 @@ def read_heading(
 ) -> Heading:
     """Make sense of a table's first rows. `names` stand in for a header, and may be empty."""
     width = _usual_width(rows)
-    score, top = find_header_row(rows, expected)
+    score, top = find_header_row(rows, expected, width)
     if names is not None and not names:
         return Heading([""] * max(map(len, rows), default=0), 0, 0, score=score)
     if names:
@@ -90,7 +91,7 @@ def _is_plain(rows: Rows, width: int) -> bool:
 
 
 def _usual_width(rows: Rows) -> int:
-    widths = Counter(len(row) for row in rows[len(rows) // 2 :] if any(row))
+    widths = Counter(map(len, filter(any, rows[len(rows) // 2 :])))
     return widths.most_common(1)[0][0] if widths else 0
 
 
@@ -142,17 +143,18 @@ def _stacked(rows: Rows, width: int) -> Heading | None:
     """Join a row of axes with the rows above it that say whose they are."""
     for at, row in enumerate(rows):
         axes = [match[1].lower() if (match := _AXIS.fullmatch(cell)) else "" for cell in row]
-        if "x" in axes and "y" in axes:
+        if ("x" in axes and "y" in axes) or row[:2] == _VICON_FRAMES:
             break
         if at > 20:
             return None
     else:
         return None
-    column = min(axes.index(axis) for axis in "xy")
+    column = 2 if row[:2] == _VICON_FRAMES else min(axes.index(axis) for axis in "xy")
     above = [*takewhile(lambda level: any(level[column:]), filter(any, rows[:at][::-1]))][::-1]
     levels = _name_levels(rows, above, column)
     owners = [*(levels[-1] if levels else ()), *[""] * (column + 2)]
-    if not column or not owners[column] or owners[column + 1] not in ("", owners[column]):
+    spans_axes = owners[column + 1] in ("", owners[column]) or row[:2] == _VICON_FRAMES
+    if not column or not owners[column] or not spans_axes:
         return None
     # One triple below `Participant, P01` is an ordinary table with a preamble.
     if axes.count("x") == 1 and owners[0] and row[0] and not owners[column + 1]:
@@ -234,7 +236,7 @@ def _over_numbers(units: Sequence[str], below: Sequence[str]) -> bool:
 def _facts(preamble: Rows) -> LogFacts:
     text = "\n".join(" ".join(filter(None, row)) for row in preamble)
     if vicon := re.search(
-        rf"(?m)^(?:Trajectories|Objects|Segments|Model Outputs)\n{_NUMBER}$", text
+        rf"(?m)^(?:Trajectories|Devices|Objects|Segments|Model Outputs)\n{_NUMBER}$", text
     ):
         return LogFacts(float(vicon[1].replace(",", ".")), first_frame=1)
     rate = _RATE.search(text)

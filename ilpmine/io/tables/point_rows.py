@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection
+from contextlib import suppress
 
 import numpy as np
 import pandas as pd
@@ -50,6 +51,12 @@ def _names(table: Table, columns: list[str]) -> np.ndarray:
 def point_names(table: Table, columns: list[str]) -> np.ndarray:
     """Return the name of each row's point, spelled in one way."""
     codes, spellings = pd.factorize(_names(table, columns))
+    if len(columns) == 1 and (side := side_of(columns[0])):  # As in is_left.
+        with suppress(InputError):
+            other = "left" if side == "right" else "right"
+            return np.array([other, side, ""], object)[
+                np.nan_to_num(table.flags(columns[0]), nan=2).astype(int)
+            ]
     usual: dict[str, str] = {}
     return np.array([usual.setdefault(key_of(name), name) for name in spellings], object)[codes]
 

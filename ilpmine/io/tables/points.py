@@ -53,17 +53,24 @@ def side_of(name: str) -> str:
 def validity_of(table: Table, axis: str) -> list[str]:
     """Return the flags, states and confidences that clearly speak of the point with this axis."""
     flagged = [column for column in table.columns if (_GOOD | _BAD) & set(words_of(column))]
-    return [c for c in flagged if _speaks_of(c, axis) and _is_readable(table, c)]
+    point = _subject(axis)
+    # If only one hand has flags, a point of no stated side is that hand.
+    sides = {side for column in flagged for side in _subject(column) & {"left", "right"}}
+    if len(sides) == 1 and not side_of(axis):
+        point |= sides
+    return [c for c in flagged if _speaks_of(_subject(c), point) and _is_readable(table, c)]
 
 
-def _speaks_of(column: str, axis: str) -> bool:
+def _subject(header: str) -> set[str]:
+    return {SIDES.get(word, word) for word in words_of(header)} - _GOOD - _BAD - _FILLERS
+
+
+def _speaks_of(flag: set[str], point: set[str]) -> bool:
     """`HandDetectedR` speaks of `right_x`, and `is_tracked` of any hand; `gaze_valid` of none."""
-
-    def subject(header: str) -> set[str]:
-        return {SIDES.get(word, word) for word in words_of(header)} - _GOOD - _BAD - _FILLERS
-
-    about, point = subject(column), subject(axis)
-    return about - _ANY_HAND <= point and (bool(about & point) or "head" not in point)
+    inside = {
+        word for word in flag if word in point or any(len(word) > 3 and word in p for p in point)
+    }
+    return flag - _ANY_HAND <= inside and (bool(inside) or "head" not in point)
 
 
 def _is_readable(table: Table, column: str) -> bool:

@@ -71,14 +71,19 @@ def log_times(
 
 
 def counted_times(table: Table, rate_hz: float) -> tuple[Times, list[int]]:
-    """Return the times of a log that has a rate and no time column, and its column of frames."""
+    """Return the times of a log that has a rate and no time column, and its columns of frames."""
     found = table.find(*FRAME_NAMES)
     if found == table.find("sample") and found and (np.diff(table.numbers(found)) < 0).mean() > 0.1:
         found = None  # The samples themselves.
     frames = table.numbers(found) - table.facts.first_frame if found else np.arange(len(table))
+    used = [table.index(found)] if found else []
+    if found and (finer := table.find("sub frame")):  # Vicon's devices outpace its cameras.
+        within = table.numbers(finer)
+        frames = frames * (np.fmax.reduce(within, initial=0) + 1) + within
+        used.append(table.index(finer))
     start = localised(table.start() or Times(np.zeros(1), "number"), table.zone)
     times = start._replace(values=start.values[0] + frames / rate_hz)
-    return times, [table.index(found)] if found else []
+    return times, used
 
 
 def recognised(times: Times, header: str, unit_s: float | None, zone: Zone | None) -> Times:
