@@ -6,6 +6,7 @@ from functools import cached_property
 from ilpmine.core.types import Bools
 from ilpmine.evidence.design import ListedCoverage
 from ilpmine.evidence.null import CONTEXT, HABITS, SESSION, Null
+from ilpmine.evidence.people.variables import MIX, NOISE, RATE
 from ilpmine.evidence.terms import DRIFT, LENGTH, PLACE, RUNS, SUBTASK, TRACKING
 
 # A term is named if it matters this much, as a share of the one that matters most.
@@ -21,6 +22,9 @@ _WORDS = {
     TRACKING: "lost tracking",
     RUNS: "the clustering of errors in time",
     DRIFT: "slow drift in movement",
+    RATE: "the sample rate",
+    NOISE: "sensor noise",
+    MIX: "the mix of subtasks",
 }
 
 

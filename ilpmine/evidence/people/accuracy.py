@@ -3,14 +3,11 @@
 import numpy as np
 
 from ilpmine.core.types import Floats
-from ilpmine.evidence.intervals import Estimate, critical_t, group_bootstrap
+from ilpmine.evidence.intervals import Estimate, critical_t, group_bootstrap, share_bootstrap
 from ilpmine.evidence.metrics import Ranking
 from ilpmine.evidence.people.variables import PersonOutcome
-
-# Each person also trains the others' models, so held-out scores vary more than independent ones.
-REFITTING_WIDENS = 1.4
-
-_AREAS = np.linspace(0, 1, 2001)
+from ilpmine.evidence.performance import WIDENING_FOR_REFITTING as WIDENING
+from ilpmine.evidence.performance import auc_trials
 
 
 class HeldOutAccuracy:
@@ -29,25 +26,26 @@ class HeldOutAccuracy:
         scale = np.sqrt(spread[0, 0] * spread[1, 1])
         return float(spread[0, 1] / scale) if scale > 1e-12 * spread[0, 0] else 0.0
 
-    def estimate(self) -> Estimate:
-        """Newcombe's score interval, which keeps its width at an AUC of 1, or else Fisher's."""
-        value, n = self.value(), len(self._outcome)
-        reach = REFITTING_WIDENS * critical_t(n)
-        if not self._rankings:
-            middle, step = np.arctanh(np.clip(value, -0.999999, 0.999999)), reach / np.sqrt(n - 3)
-            return Estimate(value, float(np.tanh(middle - step)), float(np.tanh(middle + step)))
-        areas, sizes = _AREAS, self._outcome.targets.sum(axis=0)
-        shared = 1 + (n / 2 - 1) * ((1 - areas) / (2 - areas) + areas / (1 + areas))
-        error = np.sqrt(areas * (1 - areas) * shared) * np.mean((sizes * (n - sizes)) ** -0.5)
-        inside = np.r_[areas[np.abs(areas - value) <= reach * error], value]
-        return Estimate(value, float(inside.min()), float(inside.max()))
+    def estimate(self, seed: int = 0) -> Estimate:
+        """The value with its interval: Fisher's for a correlation, none for too small a group."""
+        n = len(self._outcome)
+        if self._rankings:
+            return share_bootstrap(self.value, np.arange(n), self._trials(), seed, WIDENING)
+        value, step = self.value(), WIDENING * critical_t(n) / np.sqrt(n - 3)
+        middle = np.arctanh(np.clip(value, -0.999999, 0.999999))
+        return Estimate(value, float(np.tanh(middle - step)), float(np.tanh(middle + step)))
 
     def gain_over(self, rival: "HeldOutAccuracy", seed: int) -> Estimate:
         """The difference from a rival on the same people, resampling both together."""
-        gain = group_bootstrap(
-            lambda times: self.value(times) - rival.value(times),
-            np.arange(len(self._outcome)),
-            seed,
-        )
-        ends = (gain.value + REFITTING_WIDENS * (end - gain.value) for end in (gain.low, gain.high))
-        return Estimate(gain.value, *ends) if gain.high > gain.low else Estimate(gain.value)
+
+        def gain(times: Floats) -> float:
+            return self.value(times) - rival.value(times)
+
+        found = group_bootstrap(gain, np.arange(len(self._outcome)), seed, widening=WIDENING)
+        return found if self._trials() and found.high > found.low else Estimate(found.value)
+
+    def _trials(self) -> float:
+        if not self._rankings:
+            return len(self._outcome)
+        people = np.arange(len(self._outcome))
+        return min(auc_trials(own == 1, people) for own in self._outcome.targets.T)

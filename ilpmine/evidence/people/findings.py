@@ -53,10 +53,9 @@ class PeopleSearch:
         if (adjusted, earlier) not in self._tests:
             adjustment = self._adjustment(self.covariates if adjusted else [], earlier)
             seed = self.seed, adjusted, len(earlier)
-            test = PeopleTest(self.rates, adjustment, self.permutations, seed)
-            if not earlier:
-                test.null_maxima()
-            self._tests[adjusted, earlier] = test
+            self._tests[adjusted, earlier] = PeopleTest(
+                self.rates, adjustment, self.permutations, seed
+            )
         return self._tests[adjusted, earlier]
 
     def select(self, max_rules: int) -> list[PeopleFinding]:
@@ -113,6 +112,8 @@ class PeopleSearch:
         plain, adjusted = self.test(False, earlier), self.test(True, earlier)
         for test in (plain, adjusted):
             test.settle(np.array([position]))
+            if not earlier:
+                test.null_maxima()  # They are reported, so the p-value may as well use them all.
         strengths = float(adjusted.statistics[position]), float(plain.statistics[position])
         if not self.permutations:
             return PeopleFinding(position, "untested", *strengths, None, None, [], None)

@@ -5,6 +5,7 @@ every one-condition rule. The few rules are those that best reproduce it.
 """
 
 from dataclasses import dataclass
+from itertools import product
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -14,14 +15,16 @@ from ilpmine.evidence.people.rates import PersonRates
 from ilpmine.evidence.people.variables import orthonormal, standardised
 
 # Prior standard deviations of standardised weights, as multiples of the unexplained spread.
-COVARIATE_SD = 0.5
 LONG_RULE_SD = 1.0
-COPYING_SD = 2.0
-# That of the sum of all one-condition rules, which the data choose among.
+COPYING_SD = 0.7
+# The data choose among these: for each covariate, and for the sum of all one-condition rules.
+COVARIATE_SDS = (0.15, 0.5, 1.5)
 POOLED_SDS = (0.0, 0.25, 0.5, 1.0, 2.0, 4.0)
 
 MOST_SINGLE_CONDITIONS = 400
 SHORTLIST = 100
+# The best of n rules gains about log(n) in log likelihood by luck alone, and more among few people.
+LUCK = 1.5
 MOST_LONG_RULES = 3
 # A further rule must copy this share of what the large model adds to the covariates.
 LEAST_COPIED = 0.01
@@ -40,11 +43,14 @@ class PersonRegression:
     weights: Floats
 
     @classmethod
-    def fit(
-        cls, features: Floats, targets: Floats, prior_sd: Floats | float = COVARIATE_SD
-    ) -> Self:
-        """Fit a ridge regression. `prior_sd` is for standardised features."""
-        scaled, spread = standardised(features) * prior_sd, features.std(axis=0)
+    def fit(cls, features: Floats, targets: Floats, prior_sd: float | None = None) -> Self:
+        """Fit a ridge regression, by default with the likeliest prior for standardised weights."""
+        scaled, spread = standardised(features), features.std(axis=0)
+        centred, nothing = targets - targets.mean(axis=0), np.zeros((len(targets), 1))
+        prior_sd = prior_sd or max(
+            (0.0, *COVARIATE_SDS), key=lambda sd: _Ridge(sd * scaled, centred).evidence(nothing)[0]
+        )
+        scaled = scaled * prior_sd
         weights = np.linalg.solve(scaled.T @ scaled + np.eye(scaled.shape[1]), scaled.T @ targets)
         weights *= np.divide(prior_sd, spread, np.zeros_like(spread), where=spread > 0)[:, None]
         room = features.min(axis=0) - spread, features.max(axis=0) + spread
@@ -70,11 +76,10 @@ def fit_people_model(
     rates: PersonRates, targets: Floats, covariates: Floats, max_rules: int
 ) -> PeopleModel:
     """Fit (people, outputs) `targets`."""
-    centred, base = targets - targets.mean(axis=0), COVARIATE_SD * standardised(covariates)
+    centred, base = targets - targets.mean(axis=0), standardised(covariates)
     singles = _single_conditions(rates)
     shortlist = _shortlist(rates, centred, covariates)
-    # The best of n rules gains about log(n) in log likelihood by luck alone.
-    cost = np.log(rates.as_short[shortlist])
+    cost = LUCK * np.log(rates.as_short[shortlist])
     fitted, added = _large_model(
         centred, base, _features(rates, singles), _features(rates, shortlist), cost
     )
@@ -109,7 +114,9 @@ def _shortlist(rates: PersonRates, targets: Floats, covariates: Floats) -> Ints:
         shares = rates.shares(block)
         parts, total = np.square(np.sqrt(shares) @ directions), shares.sum(axis=1)
         unexplained = total - parts[:, : basis.shape[1]].sum(axis=1)
-        explained[block] = parts[:, basis.shape[1] :].sum(axis=1) / (unexplained + 1e-4 * total)
+        explained[block] = parts[:, basis.shape[1] :].sum(axis=1) / (
+            unexplained + 1e-4 * total + 1e-12
+        )
     worth = -n_people / 2 * np.log1p(-explained.clip(0, 1 - 1e-6)) - np.log(rates.as_short)
     return np.sort(np.argsort(-worth.round(4), kind="stable")[:SHORTLIST])
 
@@ -118,9 +125,11 @@ class _Ridge:
     """The marginal likelihood of a regression whose features are scaled to a prior spread of 1."""
 
     def __init__(self, features: Floats, targets: Floats) -> None:
-        sizes, turn = np.linalg.eigh(features.T @ features)
-        self._smoother = features @ turn / np.sqrt(1 + sizes)
-        self._targets, self._penalty = targets, targets.shape[1] * np.log1p(sizes).sum() / 2
+        from scipy.linalg import solve_triangular
+
+        root = np.linalg.cholesky(features.T @ features + np.eye(features.shape[1]))
+        self._smoother = solve_triangular(root, features.T, lower=True).T if root.size else features
+        self._targets, self._penalty = targets, targets.shape[1] * np.log(np.diag(root)).sum()
         self.fitted = self.smoothed(targets)
 
     def smoothed(self, columns: Floats) -> Floats:
@@ -143,7 +152,10 @@ def _large_model(
     offers, prices = np.c_[np.zeros(len(targets)), LONG_RULE_SD * longer], np.r_[0, cost]
     added: list[int] = []
     while True:
-        fits = [_Ridge(np.c_[base, offers[:, added], sd * pooled], targets) for sd in POOLED_SDS]
+        fits = [
+            _Ridge(np.c_[covariate_sd * base, offers[:, added], pooled_sd * pooled], targets)
+            for covariate_sd, pooled_sd in product(COVARIATE_SDS, POOLED_SDS)
+        ]
         evidence = np.array([fit.evidence(offers) for fit in fits])
         best = int((evidence.max(axis=0) - prices).round(6).argmax())
         if not best or len(added) == MOST_LONG_RULES:

@@ -11,15 +11,22 @@ from ilpmine.evidence.people.adjustment import Adjustment, strength
 from ilpmine.evidence.people.rates import PersonRates
 from ilpmine.evidence.permutation import SearchTest
 
-_DRAWS_AT_ONCE = 250
+# Few at first, since they are enough to dismiss a weak rule.
+_FIRST_DRAWS, _DRAWS_AT_ONCE = 64, 250
 _RULES_AT_ONCE = 2048
 _CHECKED_AT_ONCE = 256
 # Below this share of its variance, what covariates leave of a rate is rounding.
 _LEAST_LEFT = 1e-3
+# Beyond this the cubic no longer describes a skew.
+_MOST_LEAN = -1.5
+_TINY = 1e-30
 
 
 class PeopleTest(SearchTest):
     """The null of people who trade what is left of their outcomes, after Freedman and Lane.
+
+    Trading assumes that everyone varies alike, so as many draws flip signs instead, which leaves
+    each person their own spread. At every quantile, the null is the higher of the two.
 
     A rule's statistic is the strength of the partial correlation between its ranked rate and the
     outcome, in either direction, less its price. `settle` then lowers it by `cautious_strengths`;
@@ -66,9 +73,9 @@ class PeopleTest(SearchTest):
         cuts = np.union1d(
             np.flatnonzero(np.diff(prices)) + 1, range(0, len(prices), _RULES_AT_ONCE)
         )
-        for done in range(0, self.permutations, _DRAWS_AT_ONCE):
-            count = min(_DRAWS_AT_ONCE, self.permutations - done)
-            draws, best = self._draws(rng, count), np.zeros(count)
+        ends = [*range(_FIRST_DRAWS, self.permutations, _DRAWS_AT_ONCE), self.permutations]
+        for count in filter(None, np.diff([0, *ends]).tolist()):
+            draws, best = self._draws(rng, count), np.zeros(2 * count)
             for first, stop in pairwise([*cuts.astype(int), len(prices)] if draws else []):
                 scaled = self.rates.ranks[first:stop] * np.sqrt(self._weights[first:stop, None])
                 explained = np.square(scaled @ draws[0])
@@ -76,15 +83,16 @@ class PeopleTest(SearchTest):
                     explained += np.square(scaled @ further)
                 strongest = strength(explained.max(axis=0), self.adjustment.free)
                 np.maximum(best, strongest - prices[first], out=best)
-            yield best
+            yield np.sort(best.reshape(2, count)).max(axis=0)
 
     def _draws(self, rng: np.random.Generator, count: int) -> list[Singles]:
-        """For each column of the outcome, (people, draws), free of covariates and each other."""
+        """For each column of the outcome, (people, trades and then flips), free of the rest."""
         remainder = self.adjustment.remainder
         orders = rng.permuted(np.tile(np.arange(len(remainder)), (count, 1)), axis=1)
+        signs = rng.choice([-1.0, 1.0], orders.shape)
         found: list[Floats] = []
         for column in remainder.T:
-            drawn = self.adjustment.residuals(column[orders])
+            drawn = self.adjustment.residuals(np.r_[column[orders], column * signs])
             for earlier in found:
                 drawn -= earlier * (drawn * earlier).sum(axis=1, keepdims=True)
             found.append(drawn / np.sqrt(_squares(drawn) + 1e-12)[:, None])
@@ -96,28 +104,43 @@ def cautious_strengths(rates: PersonRates, positions: Ints, adjustment: Adjustme
 
     Ranks can differ between groups whose mean rates are equal, if one has fewer segments or a wider
     spread; so the rates themselves must differ too, and in the same direction. Both allow for
-    unequal spread. The third asks whether so few segments could give the difference by luck.
+    unequal spread. The third asks whether so few segments could differ as much by luck, and
+    counts as far as people have unequal numbers of them.
     """
     shares = rates.shares(positions).astype(float)
-    by_rank, ranks_fit = _allowing_for_spread(rates.ranks[positions].astype(float), adjustment)
-    by_rate, fit = _allowing_for_spread(shares, adjustment)
+    by_rank, ranks_fit = _allowing_for_spread(
+        rates.ranks[positions].astype(float), adjustment, may_skew=False
+    )
+    by_rate, fit = _allowing_for_spread(shares, adjustment, may_skew=True)
     mean = shares @ rates.sizes / rates.sizes.sum()
-    luck = mean * (1 - mean) * (fit**2 @ (1 / rates.sizes))
-    by_count = _squares(fit) / np.sqrt(luck + 1e-30)
+    usual = np.quantile(rates.sizes, 0.9)
+    unequal = np.clip(2 - 2 / (usual * np.mean(1 / rates.sizes)), 0, 1)
+    luck = unequal * mean * (1 - mean) * (fit**2 @ (1 / rates.sizes))
+    by_count = _squares(fit) / np.sqrt(luck + _TINY)
     return np.minimum.reduce([by_rank, by_rate, by_count]) * ((fit * ranks_fit).sum(axis=1) > 0)
 
 
-def _allowing_for_spread(values: Floats, adjustment: Adjustment) -> tuple[Floats, Floats]:
-    """Each row's strength under the larger of its usual and robust (HC2) variance, and its fit."""
-    basis, remainder = adjustment.basis, adjustment.remainder
+def _allowing_for_spread(
+    values: Floats, adjustment: Adjustment, may_skew: bool
+) -> tuple[Floats, Floats]:
+    """Each row's strength under the larger of its usual and robust (HC2) variance, and its fit.
+
+    A skewed group whose few high people were not drawn looks both low and tight. Where skew works
+    in a rule's favour like that, Hall's transformation of t takes it out.
+    """
+    basis, remainder, free = adjustment.basis, adjustment.remainder, adjustment.free
     left = adjustment.residuals(values)
     fit = left @ remainder @ remainder.T
-    errors, explained = (left - fit) ** 2, _squares(fit)
+    errors, explained = left - fit, _squares(fit) + _TINY
     free_share = np.maximum(1 - _squares(basis) - _squares(remainder), 1e-6)
-    robust = (fit**2 * errors) @ (free_share.sum() / free_share) / (explained + 1e-30)
-    total = explained + np.maximum(errors.sum(axis=1), robust)
+    pulls = fit * errors / np.sqrt(free_share * explained[:, None])
+    robust = _squares(pulls) + _TINY
     varies = _squares(left) > _LEAST_LEFT * len(basis) * values.var(axis=1) + 1e-12
-    return strength(explained * varies / (total + 1e-30), adjustment.free), fit
+    t = varies * np.sqrt(explained / np.maximum(_squares(errors) / free_share.sum(), robust))
+    skew = may_skew * np.minimum((pulls**2 * pulls).sum(axis=1) / robust**1.5, 0)
+    lean = np.maximum(skew * t, _MOST_LEAN)
+    t *= 1 + lean / 3 + lean**2 / 27
+    return np.sqrt(free * np.log1p(t**2 / free_share.sum())), fit
 
 
 def _squares(rows: np.ndarray) -> np.ndarray:

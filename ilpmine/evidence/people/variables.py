@@ -9,6 +9,9 @@ import pandas as pd
 
 from ilpmine.core.types import Floats, Ints
 
+# Beside segment length and lost tracking, these differ between people's recordings.
+RATE, NOISE, MIX = "sample rate", "sensor noise", "mix of subtasks"
+
 
 @dataclass(frozen=True, eq=False)
 class PersonOutcome:

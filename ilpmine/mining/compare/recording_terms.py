@@ -11,14 +11,13 @@ from ilpmine.core.types import Floats, Ints
 from ilpmine.evidence.people.adjustment import Adjustment
 from ilpmine.evidence.people.rates import PersonRates
 from ilpmine.evidence.people.scan import PeopleTest
-from ilpmine.evidence.people.variables import Covariate, PersonOutcome
+from ilpmine.evidence.people.variables import MIX, NOISE, RATE, Covariate, PersonOutcome
+from ilpmine.evidence.terms import LENGTH, TRACKING
 from ilpmine.io.problems import quoted
 from ilpmine.io.study.records import Trace
 from ilpmine.io.tables.headers import key_of
 from ilpmine.mining.preparation import PreparedStudy
 
-RATE, NOISE, TRACKING = "sample rate", "sensor noise", "lost tracking"
-LENGTH, MIX = "segment length", "mix of subtasks"
 RECORDING_TERMS = (RATE, NOISE, TRACKING, LENGTH, MIX)
 
 # A measure of the recordings that varies by less than this share is the same for everyone.

@@ -23,7 +23,7 @@ from ilpmine.mining.miner import open_miner
 from ilpmine.mining.vocabulary import Vocabulary
 
 PREDICTORS = ("model", "baseline", "usual_scores", "forest")
-FOREST = ForestSettings(trees=200, min_leaf=2)
+FOREST = ForestSettings(min_leaf=2)
 # The forest predicts a number as the expected mean of so many equally filled bands.
 BANDS = 5
 
@@ -92,7 +92,9 @@ def validate_people(
         for name, each in zip(PREDICTORS, predictions, strict=True)
         if len(outcome.groups) == 2
     }
-    estimates = [each.estimate() for each in accuracies] + [ours.gain_over(r, seed) for r in rivals]
+    estimates = [each.estimate(seed) for each in accuracies] + [
+        ours.gain_over(r, seed) for r in rivals
+    ]
     metric = "auc" if outcome.groups else "correlation"
     return PeopleValidation(len(splits), scheme, metric, *estimates, curves)  # type: ignore[arg-type,call-arg]
 

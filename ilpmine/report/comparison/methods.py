@@ -64,9 +64,10 @@ def _tests(comparison: Comparison) -> str:
         f"Ranked rates were related to {settings.outcome} by partial correlation{given}. Two-sided "
         f"significance was corrected for {scope} with the maximum-statistic method of Westfall and "
         f"Young, permuting participants' residuals after Freedman and Lane "
-        f"({count(settings.permutations, 'permutation')}, seed {settings.seed}). An observed "
-        "statistic was lowered wherever the unranked rates, a heteroscedasticity-consistent "
-        "variance or the binomial variance gave a smaller one."
+        f"({count(settings.permutations, 'permutation')}, seed {settings.seed}) and, against "
+        "unequal variances, flipping their signs as often; the stricter null was used. An observed "
+        "statistic was lowered wherever the unranked rates with Hall's correction for skew, a "
+        "heteroscedasticity-consistent variance or the binomial variance gave a smaller one."
     )
     if not settings.stated:
         text += " Longer rules had to pass a higher bar, and later rules allowed for earlier ones."

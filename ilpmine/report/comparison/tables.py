@@ -143,6 +143,7 @@ def validation(comparison: Comparison) -> TextTable | None:
     note += " AUC is the mean of each group against the rest." * (
         len(comparison.settings.groups) > 2
     )
+    note += " A group is too small for an honest interval." * bool(np.isnan(found.model.low))
     metric = ">AUC" if found.metric == "auc" else ">Correlation"
     return TextTable(
         f"Validation: {found.scheme}", ["Predictor", metric, ">Gain by rules"], rows, note

@@ -19,8 +19,8 @@ from ilpmine.report.kit.terminal import (
     plain,
     sparkline,
 )
+from ilpmine.report.mining.terminal import VERDICT_STYLES
 
-_VERDICT_STYLES = {"supported": "bold green", "associated": "bold yellow"}
 _STRIP_WIDTH = 41
 
 
@@ -69,7 +69,7 @@ def _opening(comparison: Comparison) -> RenderableType:
 
 
 def _rule(comparison: Comparison, rule: ComparedRule) -> RenderableType:
-    verdict = rule.verdict, _VERDICT_STYLES.get(rule.verdict, "")
+    verdict = rule.verdict, VERDICT_STYLES.get(rule.verdict, "")
     title = Text.assemble((f"Rule {rule.id}", "bold"), " · ", verdict)
     body = Group(
         plain(rule.sentence, "bold" if rule.verdict == "supported" else ""),

@@ -2,6 +2,7 @@
 
 import math
 
+from ilpmine.evidence.explanation import but_explained
 from ilpmine.evidence.intervals import Estimate
 from ilpmine.evidence.people.differences import Difference
 from ilpmine.evidence.people.reliability import USABLE, Reliability
@@ -109,9 +110,7 @@ def rule_facts(comparison: Comparison, rule: ComparedRule) -> list[str]:
         return ["It matches no segment."]
     facts = [rates(comparison, rule), effects(comparison, rule), tests(comparison, rule)]
     if rule.verdict == "associated":
-        cause = in_a_row(rule.explained_by, "or")
-        ending = f"{cause} explains it" if cause else "not once everything else is allowed for"
-        facts.append(f"Its rate {link(comparison.settings)}, but {ending}.")
+        facts.append(f"Its rate {link(comparison.settings)}, {but_explained(rule.explained_by)}.")
     if rule.p_beyond_scores is not None:
         adds = "adds to" if rule.p_beyond_scores <= ALPHA else "does not clearly add to"
         scores = in_a_row([score.words for score in comparison.scores])

@@ -25,7 +25,7 @@ from ilpmine.report.mining.presentation import ERROR, Presentation, evenly
 MOST_MATCHES = 500
 MOST_MOMENTS = 20
 
-_VERDICT_STYLES = {"supported": "bold green", "associated": "bold yellow"}
+VERDICT_STYLES = {"supported": "bold green", "associated": "bold yellow"}
 _MATCH_WIDTH, _CONTEXT_WIDTH = 10, 5
 
 
@@ -101,7 +101,7 @@ def _rule(shown: Presentation, rule: Rule) -> RenderableType:
     title = Text.assemble(
         (f"Rule {rule.id}", "bold"),
         " · ",
-        (verdict, _VERDICT_STYLES.get(verdict, "")),
+        (verdict, VERDICT_STYLES.get(verdict, "")),
     )
     if "coded error" in shown.cohort():
         here = "here " * (verdict != rule.verdict)
