@@ -18,6 +18,7 @@ AREAS = (
     "changes",
     "attention",
     "situations",
+    "people",
 )
 VERDICTS = {True: "met", False: "**missed**", None: ""}
 

@@ -24,7 +24,7 @@ DIFFERENCES = {
     "device": "most patients, and few controls, are recorded at half the rate with more noise",
     "noise": "patients' sensors tend to be noisier",
     "dropouts": "patients' trackers tend to lose the hand more often",
-    "segments": "only about a third of the patients' steps are listed",
+    "segments": "controls come for three times as many sessions",
     "spread": "a quarter are patients, whose corrections vary far more around the same mean",
 }
 USUAL_RATE, CONTROL_RATE, PATIENT_RATE = 0.2, 0.1, 0.4
@@ -43,7 +43,7 @@ class _Traits:
     rate_hz: np.ndarray
     noise_m: np.ndarray
     dropouts_a_second: np.ndarray
-    listed: np.ndarray
+    sessions: np.ndarray
 
 
 def simulate_people(options: KitchenOptions, differences: str) -> Cohort:
@@ -110,7 +110,7 @@ def _draw_traits(rng: np.random.Generator, options: KitchenOptions, planted: set
         rate_hz=options.rate_hz / (1 + older_device),
         noise_m=options.sensor_noise_m * noise,
         dropouts_a_second=0.1 * np.exp(1.6 * side + 0.7 * lossy) * ("dropouts" in planted),
-        listed=np.where(patient & ("segments" in planted), 1 / 3, 1.0),
+        sessions=options.sessions * np.where(~patient & ("segments" in planted), 3, 1),
     )
 
 
@@ -119,9 +119,10 @@ def _one_person(
 ) -> Cohort:
     """A cohort of one, recorded fast and played back slowly where the person is slow."""
     slowness, name = traits.slowness[number], traits.table["participant"][number]
-    n_segments = round(PAPER_SEGMENTS_PER_SESSION * options.sessions)
+    n_segments = round(PAPER_SEGMENTS_PER_SESSION * traits.sessions[number])
     own: dict[str, Any] = {
         "participants": 1,
+        "sessions": int(traits.sessions[number]),
         "seed": int(rng.integers(2**32)),
         "rate_hz": max(_SLOWEST_RATE_HZ, traits.rate_hz[number]) * slowness,
         "sensor_noise_m": traits.noise_m[number],
@@ -136,8 +137,6 @@ def _one_person(
         sessions = table["session"].str.replace("P01", name)
         return table.assign(participant=name, session=sessions, **times)
 
-    subtasks, truth = renamed(alone.subtasks), renamed(alone.truth)
-    subtasks = subtasks.groupby("session").sample(frac=traits.listed[number], random_state=rng)
     traces = {
         session.replace("P01", name): _lose(
             rng, trace.assign(time=(trace["time"] * slowness).round(5)), traits, number
@@ -145,10 +144,7 @@ def _one_person(
         for session, trace in alone.traces.items()
     }
     return replace(
-        alone,
-        subtasks=subtasks.sort_index(),
-        truth=truth[truth["segment_start"].isin(subtasks["start"])],
-        traces=traces,
+        alone, subtasks=renamed(alone.subtasks), truth=renamed(alone.truth), traces=traces
     )
 
 
