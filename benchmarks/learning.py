@@ -1,4 +1,7 @@
-"""`ilpmine learn` beside Aleph, and as its input grows."""
+"""`ilpmine learn` beside Aleph, and as its input grows.
+
+ILPMINE_EARLIER may name a checkout of an earlier release, to compare with as well.
+"""
 
 import json
 import shutil
@@ -17,12 +20,11 @@ N_FOLDS = 10
 
 # Learning alone: from reading the files to the proved rules, with the libraries already loaded.
 _TIME_LEARNING = """
-import sys, time, warnings, ilpmine
+import sys, timeit, warnings, ilpmine
 warnings.simplefilter("ignore")
 ilpmine.learn_theory(sys.argv[1])
-start = time.perf_counter()
-ilpmine.learn_theory(sys.argv[2])
-print(time.perf_counter() - start)
+times = timeit.repeat(lambda: ilpmine.learn_theory(sys.argv[2]), "gc.enable()", number=1, repeat=5)
+print(min(times), ilpmine.learn_theory(sys.argv[2], folds=10).test_accuracy)
 """
 
 
@@ -53,8 +55,13 @@ def _beside_aleph(aleph: Path, stem: Path, accuracies: list[_Accuracy]) -> Itera
     holdout = stem.parent / "test_real.f", stem.parent / "test_real.n"
     has_holdout = holdout[0].exists()
     single = run_aleph(aleph, stem, test=holdout if has_holdout else None)
-    ours_s = float(run_command([sys.executable, "-c", _TIME_LEARNING, TRAINS, stem]).stdout)
-    yield _ratio(f"{stem.name}: one run, learning", ours_s, single.learning_s, 5)
+    ours_s, accuracy = _time_learning(stem, TRAINS.parents[1])
+    yield _ratio(f"{stem.name}: one run, learning", ours_s, single.learning_s, 20)
+    if earlier := path_from("ILPMINE_EARLIER"):
+        then_s, then = _time_learning(stem, earlier)
+        measured = f"{ours_s:.2f} s and {accuracy:.1%}; then {then_s:.2f} s and {then:.1%}"
+        is_met = ours_s <= then_s and accuracy >= then
+        yield Figure(f"{stem.name}: beside the earlier release", measured, "no worse", is_met)
     whole = run_command([*ILPMINE, "learn", stem, "--json"])
     yield _ratio(f"{stem.name}: one run, whole command", whole.wall_s, single.command_s, None)
 
@@ -62,7 +69,7 @@ def _beside_aleph(aleph: Path, stem: Path, accuracies: list[_Accuracy]) -> Itera
     ours = run_command([*ILPMINE, "learn", stem, "--folds", folds, "--json"])
     theirs = [_aleph_fold(aleph, stem, folds, number) for number in range(1, N_FOLDS + 1)]
     theirs_s = sum(run.command_s for run in theirs)
-    yield _ratio(f"{stem.name}: ten folds, whole commands", ours.wall_s, theirs_s, 10)
+    yield _ratio(f"{stem.name}: ten folds, whole commands", ours.wall_s, theirs_s, 20)
 
     by_folds = _Accuracy(json.loads(ours.stdout)["test_accuracy"], _accuracy(theirs))
     yield _accuracy_figure(f"{stem.name}: accuracy over ten folds", by_folds)
@@ -70,6 +77,14 @@ def _beside_aleph(aleph: Path, stem: Path, accuracies: list[_Accuracy]) -> Itera
     if has_holdout:  # The problem's own measure, so it is the one that enters the mean.
         accuracies[-1] = _Accuracy(json.loads(whole.stdout)["test_accuracy"], _accuracy([single]))
         yield _accuracy_figure(f"{stem.name}: accuracy on its test files", accuracies[-1])
+
+
+def _time_learning(stem: Path, checkout: Path) -> tuple[float, float]:
+    """The best of five runs of one checkout's learner, and its accuracy over ten drawn folds."""
+    command = [sys.executable, "-c", _TIME_LEARNING, TRAINS, stem]
+    run = run_command(["env", f"PYTHONPATH={checkout}", *command], cwd=stem.parent)
+    seconds, accuracy = map(float, run.stdout.split())
+    return seconds, accuracy
 
 
 def _ratio(name: str, ours_s: float, theirs_s: float, target: int | None) -> Figure:

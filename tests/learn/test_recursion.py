@@ -139,3 +139,9 @@ def test_the_estimator_predicts_with_a_recursive_theory():
     examples, labels = list(truth), list(truth.values())
     learner = ilpmine.RuleLearner(REACH.format("+") + facts).fit(examples[::3], labels[::3])
     assert learner.predict(examples).tolist() == labels
+
+
+def test_a_recursive_target_needs_no_negatives_to_run(write_problem):
+    stem = write_problem(LISTS, ["member(1,[1])", "member(2,[2,3])"], [])
+    with pytest.warns(UserWarning, match="no negative examples"):
+        assert learn_theory(stem).uncovered == []

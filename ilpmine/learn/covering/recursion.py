@@ -60,6 +60,8 @@ class _RecursiveRun:
         """Add a clause, with any base cases that it needs. Say whether there was one."""
         learner, uncovered = self._learner, ~self._covered(self._clauses)
         in_play = self._positives & uncovered, self._negatives & uncovered
+        if not in_play[0].any():
+            return False
         contest = Contest(learner.settings, learner.texts, *in_play)
         seeds, tried = contest.positives.copy(), set[str]()
         has_base = bool(self._clauses or self._program.given)
@@ -74,7 +76,7 @@ class _RecursiveRun:
                 return True
             tried.update(new)
             seeds[batch] = False
-        return bool(contest.positives.any()) and self._grow_from_base_cases(contest)
+        return self._grow_from_base_cases(contest)
 
     def shorten_base_cases(self) -> None:
         """Before there is recursion, a long base case may cover more than the short, right one."""
