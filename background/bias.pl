@@ -15,13 +15,25 @@ max_steps(3).
 max_conditions_with_chain(1).
 max_conditions_alone(2).
 
+% Conditions that never join a chain. Each one that does multiplies the size of the search.
+without_chain([for_subtask]).
+
 % The same bias for learners that ask clause by clause, as Aleph does: prune/1 holds for a clause
 % outside it. A literal's part shows in how many variables it has besides the head's.
 
 prune((Head :- Body)) :-
     arg(1, Head, Example),
     bias_parts(Body, Example, Conditions, Chain),
-    \+ bias_allows(Conditions, Chain).
+    (   Chain \== [], without_chain(Names), bias_uses(Body, Names)
+    ->  true
+    ;   \+ bias_allows(Conditions, Chain)
+    ).
+
+bias_uses((Literal, Body), Names) :- !,
+    ( bias_uses(Literal, Names) -> true ; bias_uses(Body, Names) ).
+bias_uses(Literal, Names) :-
+    functor(Literal, Name, _),
+    bias_among(Name, Names).
 
 bias_parts((Literal, Body), Example, Conditions, Chain) :- !,
     bias_parts(Body, Example, Conditions0, Chain0),

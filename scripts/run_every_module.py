@@ -39,7 +39,7 @@ def check_loading(examples):
 
 
 def check_mining(examples):
-    expected = json.loads((examples / "kitchen/expected.json").read_text(encoding="utf-8"))
+    expected = json.loads((examples / "kitchen_objects/expected.json").read_text(encoding="utf-8"))
     best = answer("demo", "--out", "result")["rules"][0]
     assert (best["clause"], best["verdict"]) == (expected["rules"][0]["clause"], "supported")
     assert "has no problems" in printed("check", examples / "kitchen")

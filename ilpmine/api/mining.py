@@ -12,6 +12,7 @@ from ilpmine.core.errors import InputError
 from ilpmine.core.resources import resource_dir
 from ilpmine.io.store.output import check_output_folder
 from ilpmine.io.study.reading import Study, read_study, study_from_frames
+from ilpmine.io.study.settings import Cut
 from ilpmine.io.tables.durations import parse_duration
 from ilpmine.mining.apply import apply_rules
 from ilpmine.mining.mine import MiningOptions, mine_study
@@ -73,8 +74,8 @@ def mine(
 
 
 def demo(out: str | Path | None = None) -> MiningResult:
-    """Mine the bundled simulated study of 13 people making breakfast."""
-    return mine(resource_dir("examples/kitchen"), out)
+    """Mine the bundled simulated study of 13 people making breakfast among objects."""
+    return mine(resource_dir("examples/kitchen_objects"), out)
 
 
 def apply(
@@ -95,7 +96,7 @@ def apply(
     _check_out(out, AppliedResult)
     saved, mined = open_rule_set(result)
     doubts = edits_ignored(result, saved.rules)
-    loaded = open_study(study, traces, settings, None, jobs, require_labels=False)
+    loaded = open_study(study, traces, settings, None, jobs, False, saved.settings.recipe.cut)
     loaded = replace(loaded, warnings=[*loaded.warnings, *doubts])
     applied = apply_rules(saved, mined, loaded, jobs, trust)
     return _finish(AppliedResult(**vars(applied)), out, anonymise)
@@ -113,6 +114,7 @@ def open_study(
     background: str | None,
     jobs: int | None,
     require_labels: bool,
+    usual_cut: Cut = None,
 ) -> Study:
     """Read a study folder, or make a study of DataFrames."""
     if isinstance(study, pd.DataFrame):
@@ -124,7 +126,7 @@ def open_study(
             "traces, settings and background go with a subtasks DataFrame. A study folder has "
             "its own traces/, study.toml and background.pl."
         )
-    return read_study(study, require_labels=require_labels, jobs=jobs)
+    return read_study(study, require_labels=require_labels, jobs=jobs, usual_cut=usual_cut)
 
 
 def _finish(result: Shown, out: str | Path | None, anonymise: bool) -> Shown:

@@ -35,6 +35,8 @@ def simulate_study(
             `sensor_noise_m`, `error_rate`, `correction_share` and `hesitation_share` of the errors
             (the rest leave no trace), `correction_m` and `correction_s` (how far a correction
             darts, and how long out and back take), and `errors_lengthen` their segments.
+            `scene` adds objects and a log of touches. `object_share` of the errors are then among
+            `object_errors`, and the other shares divide the rest.
 
     Returns:
         The cohort, with `subtasks`, `traces`, `truth` and `people` as pandas tables.

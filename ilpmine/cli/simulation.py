@@ -16,7 +16,11 @@ def simulate(
     participants: Annotated[int, typer.Option(help="People in the cohort.")] = 13,
     seed: Seed = 0,
     labels: Annotated[
-        str, typer.Option(help="What the labels come from: movement, none or duration.")
+        str,
+        typer.Option(
+            help="What the labels come from, joined by +: movement, none, duration, tracking, "
+            "fatigue, condition, runs, habits and more; a wrong name lists all."
+        ),
     ] = "movement",
     people: Annotated[
         str | None,
@@ -37,6 +41,10 @@ def simulate(
         float, typer.Option(help="Share of errors that dart and return.")
     ] = 0.55,
     hesitations: Annotated[float, typer.Option(help="Share of errors that stall.")] = 0.2,
+    scene: Annotated[bool, typer.Option(help="Also write objects and a log of touches.")] = False,
+    object_errors: Annotated[
+        float, typer.Option(help="Share of errors about objects. The other shares divide the rest.")
+    ] = 0.0,
     errors_lengthen: Annotated[
         bool, typer.Option(help="Whether an error makes its segment longer.")
     ] = True,
@@ -60,6 +68,8 @@ def simulate(
             correction_share=corrections,
             hesitation_share=hesitations,
             errors_lengthen=errors_lengthen,
+            scene=scene,
+            object_share=object_errors,
             **({} if error_rate is None else {"error_rate": error_rate}),
         ).to_json()
         sentence = (

@@ -8,7 +8,7 @@ from ilpmine.core.windows import Windows
 
 SMOOTHING_S = 0.15
 # Shares of the brisk speed: a hand below the first rests, and a movement passes the second.
-REST_SHARE = 0.1
+REST_SHARE = 0.08
 MOVEMENT_SHARE = 0.25
 # A movement ends where its speed has fallen to this share of its own peak, or stops falling.
 END_SHARE = 0.05

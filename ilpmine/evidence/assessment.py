@@ -108,6 +108,7 @@ def assess(
     *,
     subtask_only: Bools | None = None,
     lengths: Ints | None = None,
+    timed: Bools | None = None,
     permutations: int = 999,
     seed: int = 0,
     max_rules: int = 8,
@@ -115,7 +116,8 @@ def assess(
     """Select rules one by one, each tested on the segments that the earlier ones leave.
 
     The coverage must have been listed without looking at labels. `subtask_only` marks the rules
-    of context alone, and ties go to the rule with the smallest of `lengths`.
+    of context alone, and ties go to the rule with the smallest of `lengths`. For `timed`, see
+    `Selection`.
     """
     check_permutations(permutations)
     n_rules = len(coverage.indptr) - 1
@@ -126,6 +128,7 @@ def assess(
         np.zeros(n_rules, dtype=np.int64) if lengths is None else lengths,
         permutations,
         seed,
+        timed,
     )
     with stage("Testing rules against the whole search", max_rules + 2) as advance:
         null_adjusted = selection.adjusted.null_maxima()
@@ -186,7 +189,7 @@ class _Judge:
 
     def context_findings(self) -> list[Finding]:
         """The strongest rules of context alone that are mostly about different errors."""
-        selection, findings, null = self._selection, [], self._plain_null
+        selection, null, findings = self._selection, self._plain_null, list[Finding]()
         among = selection.context_only.copy()
         while len(findings) < MOST_SUBTASK_FINDINGS:
             rule = selection.strongest(selection.plain, among, WEAKEST_LISTED)

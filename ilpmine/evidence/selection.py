@@ -7,18 +7,27 @@ import numpy as np
 from ilpmine.core.types import Bools, Ints
 from ilpmine.evidence.design import RuleCoverage, covered_by
 from ilpmine.evidence.null import Null
-from ilpmine.evidence.permutation import SwapTest
+from ilpmine.evidence.permutation import ALPHA, SwapTest
 
 # Below this statistic a rule would not stand out even if it had been the only one tried.
 WEAKEST_LISTED = 1.5
 # A rule of context alone that is this strong joins the baseline.
 CONTEXT_STATISTIC = 2.5
 MOST_CONTEXT_RULES = 5
+# The evidence cannot tell two rules apart if their statistics, which are in standard errors, are
+# this close, and the second has these shares of the first one's errors and of its precision.
+SAME_EVIDENCE = 1.0
+SAME_ERRORS = 2 / 3
+SAME_PRECISION = 0.85
+MOST_RIVALS = 50
 
 
 @dataclass
 class Selection:
-    """The state of the search for findings. Each test is set up when it is first asked for."""
+    """The state of the search for findings. Each test is set up when it is first asked for.
+
+    `timed` marks the rules that say when an error happens, which are preferred to their equals.
+    """
 
     coverage: RuleCoverage
     null: Null
@@ -26,6 +35,7 @@ class Selection:
     lengths: Ints
     permutations: int = 0
     seed: int = 0
+    timed: Bools | None = None
 
     def __post_init__(self) -> None:
         self._step = 0
@@ -56,7 +66,28 @@ class Selection:
 
     def next_rule(self, test: SwapTest) -> int | None:
         """Return the movement rule that a test ranks first, if it is worth listing."""
-        return self.strongest(test, ~self.context_only, WEAKEST_LISTED if self._step else 1e-3)
+        weakest = WEAKEST_LISTED if self._step else 1e-3
+        best = self.strongest(test, ~self.context_only, weakest)
+        if best is None or self.timed is None or self.timed[best]:
+            return best
+        rival = self._timed_rival(test, best, self.timed, weakest)
+        if rival is None or (
+            self.permutations and test.p_value(best) <= ALPHA < test.p_value(rival)
+        ):
+            return best
+        return rival
+
+    def _timed_rival(self, test: SwapTest, best: int, timed: Bools, weakest: float) -> int | None:
+        least = max(test.statistics[best] - SAME_EVIDENCE, 1e-3)
+        close = np.flatnonzero(timed & (test.statistics >= least))
+        close = close[np.argsort(-test.statistics[close], kind="stable")[:MOST_RIVALS]]
+        covered, is_error = covered_by(self.coverage, best) & self.null.left, self.null.labels == 1
+        alike = np.zeros_like(timed)
+        for rule in close:
+            own = covered_by(self.coverage, rule) & self.null.left
+            is_as_exact = is_error[own].mean() >= SAME_PRECISION * is_error[covered].mean()
+            alike[rule] = is_as_exact and own[covered & is_error].mean() >= SAME_ERRORS
+        return self.strongest(test, alike, weakest) if alike.any() else None
 
     def strongest(self, test: SwapTest, among: Bools, at_least: float) -> int | None:
         """Return the marked rule with the largest statistic; of equals, the shortest."""

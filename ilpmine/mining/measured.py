@@ -8,6 +8,7 @@ from pydantic import JsonValue
 
 from ilpmine.core.bins import Bins
 from ilpmine.mining.recipe import Recipe
+from ilpmine.mining.recordings import Recording
 from ilpmine.rules.shapes import ShapeBins
 from ilpmine.rules.signals import WindowedSignal
 
@@ -19,6 +20,7 @@ class MeasuredSegments:
     """Row `i` of each field is segment `i` of the study, which Prolog knows as `names[i]`.
 
     `derived` holds what each family of predicates worked out for itself, by its file.
+    `recordings` are for deriving and for placing matches, and stay in this process.
     """
 
     recipe: Recipe
@@ -26,7 +28,11 @@ class MeasuredSegments:
     names: list[str]
     signals: dict[str, WindowedSignal]
     measures: pd.DataFrame
+    recordings: dict[str, Recording]
     derived: dict[str, Any] = field(default_factory=dict)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"recordings": {}}
 
 
 @dataclass(frozen=True)

@@ -19,7 +19,7 @@ from ilpmine.logic.clauses import Clause
 from ilpmine.logic.problem import Coded, Problem, example_texts
 from ilpmine.mining.measured import GRADES, FittedBins, MeasuredSegments
 from ilpmine.mining.vocabulary import USERS_FILE, Vocabulary
-from ilpmine.rules.facts import Facts, ShapeTable, coded
+from ilpmine.rules.facts import Facts, Moments, ShapeTable, coded
 from ilpmine.rules.shapes import ShapeBins
 
 # The paper's long average flattens brief movements, so its lines must follow more closely.
@@ -50,7 +50,8 @@ class Miner:
             relative = default_tolerance(signal.scales[rows], TOLERANCE_SHARE[recipe.preset])
             given = tolerance if name in recipe.hands else None
             shapes[name] = ShapeBins.fit(signal, rows, given or relative)
-        graded = measured.measures.items() if recipe.preset == "default" else ()
+        absolute = [name for name, c in recipe.measure_columns.items() if not c.measure.is_relative]
+        graded = measured.measures[absolute].items() if recipe.preset == "default" else ()
         return FittedBins(
             shapes,
             {name: Bins.fit(values.to_numpy()[rows], GRADES) for name, values in graded},
@@ -65,6 +66,8 @@ class Miner:
         facts = shapes.facts(measured.names)
         for family in self.vocabulary.families:
             facts |= family.facts(measured, bins, whole)
+        if moments := Moments.among(facts):
+            facts |= shapes.corner_facts(moments, measured.names)
         return Encoded(bins, whole, shapes, facts)
 
     def load(self, bins: FittedBins, rows: Ints) -> None:
@@ -103,6 +106,17 @@ class Miner:
         """Mark the candidates that say nothing about movement or the scene."""
         roles = self.vocabulary.roles(self.problem)
         return space.uses_only([name for name, role in roles.items() if role == "context"])
+
+    def timed(self, space: RuleSpace) -> Bools:
+        """Mark the candidates in which all that is not context happens at some moment."""
+        roles = self.vocabulary.roles(self.problem)
+        names = [
+            mode.name
+            for mode in self.problem.body_modes
+            if roles[mode.name] == "context"
+            or any(slot.type in ("point", "moment") for slot in mode.slots)
+        ]
+        return space.uses_only(names) & ~self.context_only(space)
 
     def hits(self, clauses: Sequence[Clause], rows: Ints) -> Bools:
         """Prolog's proof of each clause on loaded segments, as (segments, clauses)."""

@@ -18,6 +18,7 @@ from ilpmine.mining.measured import FittedBins, MeasuredSegments
 from ilpmine.mining.measures import measure_segments
 from ilpmine.mining.recipe import Recipe
 from ilpmine.mining.recordings import Recording, with_lines
+from ilpmine.mining.scene.surroundings import surroundings
 from ilpmine.mining.tracking_quality import tracking_trouble
 from ilpmine.mining.vocabulary import Vocabulary
 from ilpmine.rules.facts import example_names
@@ -72,9 +73,11 @@ class PreparedStudy:
         return Null.of(self.design.take(rows), labels)
 
     def drawn(self, bins: FittedBins) -> dict[str, Recording]:
-        """The recordings as a result keeps them: with the lines that `bins` give."""
+        """The recordings as a result keeps them: with the lines and the scene that `bins` give."""
         sessions = self.measured.segments["session"]
-        return with_lines(self.recordings, sessions, self.measured.signals, bins.shapes)
+        lined = with_lines(self.recordings, sessions, self.measured.signals, bins.shapes)
+        around = surroundings(self.study, self.measured, bins)
+        return {session: replace(lined[session], around=own) for session, own in around}
 
 
 class _MeasuredSession(NamedTuple):
@@ -100,6 +103,7 @@ def prepare_with(
     rows, names = segments.groupby("session", sort=False).indices, segments["session"].unique()
     work = [(study.traces[name], bounds[rows[name]], recipe) for name in names]
     sessions = run_parallel(_measure_session, work, jobs, "Measuring sessions")
+    recordings = {name: each.recording for name, each in zip(names, sessions, strict=True)}
     measured = MeasuredSegments(
         recipe,
         segments,
@@ -108,9 +112,9 @@ def prepare_with(
         pd.DataFrame(
             np.vstack([each.measures for each in sessions]), columns=list(recipe.measure_columns)
         ),
+        recordings,
     )
     derived = {f.file: f.derive(study, measured) for f in vocabulary.families if f.derive}
-    recordings = {name: each.recording for name, each in zip(names, sessions, strict=True)}
     return PreparedStudy(study, vocabulary, replace(measured, derived=derived), recordings)
 
 
@@ -121,9 +125,12 @@ def _measure_session(work: tuple[Trace, Floats, Recipe]) -> _MeasuredSession:
     windows = Windows.from_intervals(time, bounds[:, 0], bounds[:, 1])
     fewest = np.maximum(2, MIN_MEASURED_SHARE * (bounds[:, 1] - bounds[:, 0]) * rate_hz - 1e-3)
     tables = []
+    other = recording.channels[recipe.hands[1]].smoothed if len(recipe.hands) > 1 else None
     for name, channel in recording.channels.items():
         measures = [column.measure for column in columns if column.signal == name]
-        table = measure_segments(measures, channel.smoothed, channel.values, windows, rate_hz)
+        table = measure_segments(
+            measures, channel.smoothed, channel.values, windows, rate_hz, other
+        )
         known_before = np.append(0, np.cumsum(~np.isnan(channel.values)))
         table[known_before[windows.stop] - known_before[windows.start] < fewest] = np.nan
         tables.append(table)

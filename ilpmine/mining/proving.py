@@ -9,9 +9,11 @@ from ilpmine.core.types import Bools, Floats, Ints
 from ilpmine.logic.clauses import Clause
 from ilpmine.mining.measured import FittedBins
 from ilpmine.mining.miner import Miner
+from ilpmine.mining.pinpointing import pinpoint
 from ilpmine.mining.result import Rule
 from ilpmine.mining.vocabulary.grades import threshold
-from ilpmine.rules.matches import find_matches
+from ilpmine.rules.facts import Moments
+from ilpmine.rules.matches import Match, find_matches
 from ilpmine.rules.patterns import Threshold, chain_pattern
 from ilpmine.rules.sentences import SignalWords, sentence, wording_facts
 
@@ -73,16 +75,24 @@ def _thresholds(clause: Clause, bins: FittedBins) -> Iterator[Threshold]:
 def match_table(
     miner: Miner, clauses: Mapping[int, Clause], hits: Bools, rows: Ints
 ) -> pd.DataFrame:
-    """Where each clause, by its rule's id, fires. One without points spans its whole segment."""
+    """Where each clause, by its rule's id, fires. One with no moment spans its whole segment."""
     found: list[tuple[int, int, str | None, float, float]] = []
     for (rule_id, clause), covered in zip(clauses.items(), hits.T, strict=True):
-        matched = rows[covered]
-        matches = find_matches(miner.problem, clause, miner.examples(matched), miner.loaded.shapes)
-        found += [(rule_id, matched[m.example], m.signal, m.start, m.end) for m in matches]
+        found += [(rule_id, *match) for match in _matches(miner, clause, rows[covered])]
     table = pd.DataFrame(found, columns=["rule", "segment", "signal", "start", "end"]).astype(
         {"rule": np.int64, "segment": np.int64, "signal": "str", "start": float, "end": float}
     )
     segments = miner.measured.segments.iloc[table["segment"]].reset_index(drop=True)
-    return table.fillna(segments[["start", "end"]]).join(
-        segments[["participant", "session", "subtask"]]
-    )[MATCH_COLUMNS]
+    for side in ("start", "end"):
+        table[side] = table[side].fillna(segments[side]).clip(segments["start"], segments["end"])
+    return table.join(segments[["participant", "session", "subtask"]])[MATCH_COLUMNS]
+
+
+def _matches(miner: Miner, clause: Clause, rows: Ints) -> Iterator[Match]:
+    """Each with its segment's row as the example."""
+    loaded, examples = miner.loaded, miner.examples(rows)
+    thresholds, moments = list(_thresholds(clause, loaded.bins)), Moments.among(loaded.facts)
+    for match in find_matches(miner.problem, clause, examples, loaded.shapes, moments):
+        row = int(rows[match.example])
+        part = None if match.signal else pinpoint(miner.measured, clause, thresholds, row)
+        yield part or match._replace(example=row)

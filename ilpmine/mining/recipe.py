@@ -43,6 +43,7 @@ class Recipe:
     length_unit: str | None
     measures: list[str]
     logged_hz: float
+    cut: Literal["movements"] | float | None = None
 
     @classmethod
     def for_study(cls, study: "Study", preset: str) -> Self:
@@ -63,8 +64,13 @@ class Recipe:
             sensors=list(traces[0].sensors),
             dimensions=max((xyz.shape[1] for xyz in traces[0].positions.values()), default=0),
             length_unit=study.settings.length_unit,
-            measures=list(known_measures()),
+            measures=[
+                name
+                for name, each in known_measures().items()
+                if preset == "default" or not each.is_relative
+            ],
             logged_hz=logged,
+            cut=study.settings.subtasks.cut,
         )
 
     @property
@@ -80,8 +86,12 @@ class Recipe:
             kind, alone = "hand" if signal in self.hands else "sensor", self.hands == [signal]
             owner = "the" if alone else f"the {signal} hand's" if kind == "hand" else f"{signal}'s"
             for measure in map(known_measures().__getitem__, self.measures):
-                if measure.of == kind:
-                    unit = measure.unit.format(self.length_unit or "units")
+                unit = measure.unit.format(self.length_unit or "units")
+                if measure.of == "pair" and len(self.hands) == 2 and signal == self.hands[0]:
+                    columns[measure.name] = MeasureColumn(
+                        signal, measure, unit, f"the {measure.words}"
+                    )
+                elif measure.of == kind and measure.least_dimensions <= self.dimensions:
                     column = MeasureColumn(signal, measure, unit, f"{owner} {measure.words}")
                     columns[measure.name if alone else f"{signal}_{measure.name}"] = column
         return columns

@@ -46,6 +46,35 @@ class Channel:
         return replace(self, smoothed=self.smoothed.astype(half), values=self.values.astype(half))
 
 
+@dataclass(frozen=True)
+class Thing:
+    """An object at its x, y and z, of which the last may be NaN."""
+
+    name: str
+    place: list[float]
+    radius: float
+
+
+@dataclass(frozen=True)
+class Happening:
+    """A logged event and its object, or a coded error, on the trace's clock."""
+
+    start: float
+    end: float
+    name: str
+    thing: str = ""
+
+
+@dataclass(frozen=True)
+class Surroundings:
+    """A session's scene and timed errors. With objects, `needs` has each segment's, in order."""
+
+    objects: list[Thing] = field(default_factory=list)
+    needs: list[list[str]] = field(default_factory=list)
+    events: list[Happening] = field(default_factory=list)
+    errors: list[Happening] = field(default_factory=list)
+
+
 @dataclass(frozen=True, eq=False)
 class Recording:
     """A session's channels by signal, with NaN where tracking was lost."""
@@ -55,6 +84,7 @@ class Recording:
     channels: dict[str, Channel]
     still_s: float
     lost_s: float
+    around: Surroundings = field(default_factory=Surroundings)
 
     @classmethod
     def of(cls, trace: "Trace", recipe: Recipe) -> Self:
@@ -87,6 +117,11 @@ class Recording:
     def time(self) -> Floats:
         """Each sample's time on the trace's clock."""
         return self.start_s + np.arange(len(self)) / self.rate_hz
+
+    def rows_between(self, start_s: float, end_s: float) -> slice:
+        """The samples from one time up to another."""
+        ticks = np.ceil((np.array([start_s, end_s]) - self.start_s) * self.rate_hz - 1e-3)
+        return slice(*ticks.clip(0, len(self)).astype(int).tolist())
 
     def fingerprint(self) -> bytes:
         """A digest of the exact samples, which nobody can work out without them."""

@@ -45,6 +45,7 @@ def search(
         design,
         subtask_only=miner.context_only(space),
         lengths=space.lengths,
+        timed=miner.timed(space),
         permutations=permutations,
         seed=seed,
         max_rules=max_rules,

@@ -17,9 +17,10 @@ from ilpmine.io.store.records import Fields, RecordKind, plain, write_json
 from ilpmine.io.store.workspace import settle
 from ilpmine.mining import migrations, tables
 from ilpmine.mining.consistency import check_names
+from ilpmine.mining.match_timing import match_timing, timing_table
 from ilpmine.mining.measured import FittedBins
 from ilpmine.mining.prolog_files import PROLOG_FILE, SIMULATED_NOTE, rules_text
-from ilpmine.mining.recordings import Channel, Recording
+from ilpmine.mining.recordings import Channel, Recording, Surroundings
 from ilpmine.mining.result import (
     Result,
     Rule,
@@ -71,6 +72,7 @@ class TablesRecord:
     segments: dict[str, Fields]
     matches: dict[str, Fields]
     recordings: dict[str, dict[Literal["start_s", "still_s", "lost_s"], float]]
+    surroundings: dict[str, Surroundings] = field(default_factory=dict)
 
 
 def result_json(result: Result) -> Fields:
@@ -79,6 +81,8 @@ def result_json(result: Result) -> Fields:
     sizes = {"segments": len(result.used), "errors": result.n_errors, "participants": people}
     record = _built(ResultRecord, vars(result) | {"command": result.command})
     stored = RESULT.stamp(sizes | plain(record))
+    for rule, written in zip(result.rules, stored["rules"], strict=True):
+        written["timing"] = plain(match_timing(result, rule))
     if result.validation:
         for key, name in (("auc", "model"), ("baseline_auc", "baseline"), ("forest_auc", "forest")):
             stored["validation"][key] = stored["validation"][name]["auc"]["value"]
@@ -93,6 +97,8 @@ def write_result(result: Result, folder: Path) -> None:
     write_csv(tables.session_table(result), folder / "sessions.csv")
     write_csv(tables.segment_table(result), folder / "segments.csv")
     write_csv(tables.match_table(result), folder / "matches.csv")
+    if len(timing := timing_table(result)):
+        write_csv(timing, folder / "timing.csv")
     note = SIMULATED_NOTE * result.study.simulated
     texts = {PROLOG_FILE: rules_text(result.rules)} | result.further_files()
     texts = {name: note + text.removeprefix(SIMULATED_NOTE) for name, text in texts.items()}
@@ -117,6 +123,11 @@ def _tables_json(result: Result) -> Fields:
     # The columns are plain already, and too long to be walked again.
     head = TABLES.stamp({"background": result.background, "recordings": times})
     return head | {
+        "surroundings": {
+            session: plain(each.around)
+            for session, each in result.recordings.items()
+            if each.around != Surroundings()
+        },
         "segments": stored_columns(result.segments),
         "matches": stored_columns(result.matches),
     }
@@ -180,6 +191,11 @@ def _recordings(
                 else Channel.of(arrays[f"{key}_raw"], signal, recipe)
             )
         recordings[session] = Recording(
-            times["start_s"], recipe.rate_hz, channels, times["still_s"], times["lost_s"]
+            times["start_s"],
+            recipe.rate_hz,
+            channels,
+            times["still_s"],
+            times["lost_s"],
+            data.surroundings.get(session, Surroundings()),
         )
     return recordings if drawn else migrations.draw_version_1(recordings, segments, record.bins)

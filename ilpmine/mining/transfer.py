@@ -15,6 +15,7 @@ from ilpmine.mining.recipe import Recipe
 from ilpmine.mining.rule_set import RuleSet
 from ilpmine.mining.units import check_scale, in_unit
 from ilpmine.mining.vocabulary import USERS_FILE, Vocabulary
+from ilpmine.mining.vocabulary.scene import lacking_events
 
 # Rates this close count as the same hardware.
 SAME_RATE_RATIO = 1.3
@@ -47,13 +48,18 @@ def prepare_for(
         saved.background.get(USERS_FILE, "")
     ):
         doubts.append("This study's background.pl is not used: the rules keep their own.")
+    if own.cut != recipe.cut:
+        doubts.append(
+            f"The rules were mined on {_pieces(recipe)} and this study has {_pieces(own)}. Rules "
+            "about a segment's length, measures or needed objects may mean something else here."
+        )
     if saved.origin.simulated and not study.settings.simulated:
         doubts.append("The rules were mined on simulated data and say nothing about real people.")
     return prepared, doubts
 
 
 def why_not_on(study: Study, recipe: Recipe, clauses: dict[int, Clause]) -> dict[int, str]:
-    """For each rule that would mean something else on this study's slower clock, the reason."""
+    """For each rule that would mean something else on this study's clock or log, the reason."""
     logged_hz, columns = Recipe.for_study(study, recipe.preset).logged_hz, recipe.measure_columns
     reasons = {}
     for rule_id, clause in clauses.items():
@@ -69,6 +75,11 @@ def why_not_on(study: Study, recipe: Recipe, clauses: dict[int, Clause]) -> dict
             reasons[rule_id] = (
                 f"{_rates(recipe, logged_hz)}, which changes the {lost[0]}. For a rule that holds "
                 f"at this rate, mine again with `[signal] rate = {logged_hz:g}`."
+            )
+        elif lacking := lacking_events(clause, study):
+            reasons[rule_id] = (
+                f"It rests on {lacking} in the application's log, and this study has none. Name "
+                "its log under [events] in study.toml."
             )
     return reasons
 
@@ -89,6 +100,14 @@ def lacking_columns(saved: RuleSet, clauses: Iterable[Clause], study: Study) -> 
             "Add an error_type column before you trust the counts of errors."
         )
     return warnings
+
+
+def _pieces(recipe: Recipe) -> str:
+    return (
+        f"windows of {recipe.cut:g} s"
+        if isinstance(recipe.cut, float)
+        else recipe.cut or "subtasks"
+    )
 
 
 def _too_slow(recipe: Recipe, logged_hz: float, least_hz: float) -> bool:

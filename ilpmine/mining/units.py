@@ -32,7 +32,11 @@ def in_unit(study: Study, unit: str | None) -> Study:
         )
         for session, trace in study.traces.items()
     }
-    return replace(study, traces=traces)
+    scene = study.scene
+    if scene is not None:
+        lengths = scene.objects.select_dtypes(float) * (have / want)
+        scene = replace(scene, objects=scene.objects.assign(**lengths))  # type: ignore[arg-type]
+    return replace(study, traces=traces, scene=scene)
 
 
 def typical_spread(measured: MeasuredSegments, rows: Ints) -> dict[str, float]:

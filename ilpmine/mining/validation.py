@@ -67,7 +67,11 @@ class Validator:
             bins, most = miner.loaded.bins, self.settings.search.max_rules
             model = fit_model(space, labels, design, lengths=space.lengths, max_rules=most)
             selection = Selection(
-                space, Null.of(design, labels), miner.context_only(space), space.lengths
+                space,
+                Null.of(design, labels),
+                miner.context_only(space),
+                space.lengths,
+                timed=miner.timed(space),
             )
             chosen = model.rules + selection.take(n_findings)
             clauses = [space.clause(rule) for rule in chosen]

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -42,6 +42,23 @@ def coded(texts: pd.Series) -> Coded:
     """A column of text as atoms."""
     codes, names = pd.factorize(texts)
     return Coded(codes, list(names))
+
+
+class Moments(NamedTuple):
+    """The columns of the fact `moment`, whose name in Prolog is its row here."""
+
+    window: Ints
+    signal: np.ndarray
+    start: Floats
+    end: Floats
+
+    @classmethod
+    def among(cls, facts: Facts) -> Self | None:
+        """Those that a family of predicates has stated, if any has."""
+        if "moment" not in facts:
+            return None
+        window, _, signal, start, end = facts["moment"]
+        return cls(window.codes, np.array(signal.names, dtype=object)[signal.codes], start, end)
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,6 +109,19 @@ class ShapeTable:
         """`point`, which only a researcher's own predicates need."""
         points = np.arange(len(self.window))
         return {"point": [*self._owner(points, names), points, self.time.round(6), self.value]}
+
+    def corner_facts(self, moments: Moments, names: Sequence[str]) -> Facts:
+        """`corner`: for each moment, the nearest point of its signal in its window."""
+        points = pd.DataFrame({"window": self.window, "signal": self.signal, "time": self.time})
+        signal = pd.Index(self.signals).get_indexer(pd.Index(moments.signal))
+        asked = pd.DataFrame({"window": moments.window, "signal": signal, "time": moments.start})
+        left, right = (
+            table.astype(points.dtypes).reset_index(names=name).sort_values("time", kind="stable")
+            for table, name in ((asked, "moment"), (points, "point"))
+        )
+        found = pd.merge_asof(left, right, on="time", by=["window", "signal"], direction="nearest")
+        window, *pair = found[["window", "moment", "point"]].dropna().to_numpy(np.int64).T
+        return {"corner": [Coded(window, names), *pair]}
 
     def _owner(self, points: Ints, names: Sequence[str]) -> list[Coded]:
         window = Coded(self.window[points], names)

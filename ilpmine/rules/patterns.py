@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from ilpmine.logic.clauses import Clause
 from ilpmine.logic.terms import Compound, Var
 
+_SCENE_STEPS = ("then_action", "speed_from")
+
 
 @dataclass(frozen=True)
 class Step:
@@ -47,9 +49,8 @@ def chain_pattern(clause: Clause, signals: Sequence[str], thresholds: list[Thres
     named = len(signals) > 1
     built_in = {("diff_span", 5 + named), ("speed", 3 + named)}
     shaped = [each for each in clause.body if (each.name, len(each.args)) in built_in]
-    if not shaped or any(
-        len(points_of(clause, each)) > 1 for each in clause.body if each not in shaped
-    ):
+    others = [each for each in clause.body if each not in shaped and each.name not in _SCENE_STEPS]
+    if not shaped or any(len(points_of(clause, each)) > 1 for each in others):
         return Pattern(None, [], [], thresholds)
     signal = str(shaped[0].args[1]) if named else signals[0]
     steps = [each for each in shaped if each.name == "diff_span"]

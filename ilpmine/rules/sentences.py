@@ -70,6 +70,8 @@ def sentence(problem: Problem, clause: Clause) -> str:
     signals = {answer["Subject"] for answer in problem.query("signal_words(_, Subject)")}
     for literal in clause.body:
         parts, n_points = _phrase(problem, literal), len(points_of(clause, literal))
+        if not "".join(parts):  # It only links a moment to the speed there.
+            continue
         repeats = len(parts) > 1 and parts[0] == subject and n_points > 0
         if n_points == 1:
             joint = " until it " if repeats else ", where "

@@ -1,6 +1,6 @@
 """A simulated Virtual Kitchen cohort, with the truth that was planted in it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
 
@@ -12,7 +12,15 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 from ilpmine.core.progress import stage
 from ilpmine.io.store.output import write_csv
 from ilpmine.simulate.kitchen_links import Links, named_causes
-from ilpmine.simulate.kitchen_motion import Hand, Person
+from ilpmine.simulate.kitchen_motion import Person
+from ilpmine.simulate.kitchen_scene import (
+    OBJECT_ERRORS,
+    WITHDRAWAL,
+    LoggingHand,
+    needed_by,
+    object_table,
+    possible,
+)
 from ilpmine.simulate.kitchen_task import MOST_REPEATS, STEPS_PER_BREAKFAST, Chore, plan_breakfast
 
 PAPER_SEGMENTS_PER_SESSION = 213 / 13
@@ -21,6 +29,8 @@ MOST_ROWS = 200_000_000
 SWITCH_LOG_ODDS = 1.0
 PERSON_LOG_ODDS_SPREAD = 0.5
 UNCODED_CORRECTION_RATE = 0.015
+# Where errors add a reach, so must some harmless things, or any count of reaches gives them away.
+WITHDRAWAL_RATE = 0.5
 
 _TYPICAL_SESSION_S = 65
 _SEGMENT_COLUMNS = ["participant", "session", "subtask", "start", "end", "task"]
@@ -45,14 +55,17 @@ class KitchenOptions(BaseModel):
     correction_m: float = Field(0.16, gt=0, le=1)
     correction_s: float = Field(0.6, ge=0.1, le=2)
     errors_lengthen: bool = True
+    scene: bool = False
+    object_share: float = Field(0.0, ge=0, le=1)
+    object_errors: tuple[Literal[OBJECT_ERRORS], ...] = Field(OBJECT_ERRORS, min_length=1)  # type: ignore[valid-type]
 
     @model_validator(mode="before")
     @classmethod
     def _suit_the_causes(cls, given: dict[str, Any]) -> dict[str, Any]:
-        """Some causes need a second session or a second hand to show at all."""
+        """Some causes need a second session or a second hand to show, and some errors objects."""
         for cause in named_causes(str(given.get("labels", "movement"))):
             given = given | {name: 2 for name in cause.needs_two if given.get(name, 1) == 1}
-        return given
+        return given | ({"scene": True} if given.get("object_share") else {})
 
     @model_validator(mode="after")
     def _check_together(self) -> "KitchenOptions":
@@ -77,6 +90,8 @@ class Cohort:
     truth: pd.DataFrame
     links: Links
     people: pd.DataFrame | None = None
+    events: pd.DataFrame | None = None
+    objects: pd.DataFrame | None = None
 
     def to_json(self) -> dict[str, Any]:
         """Return the cohort's size and the options that reproduce it."""
@@ -97,7 +112,7 @@ def simulate_kitchen(options: KitchenOptions) -> Cohort:
     links = Links(options.labels, plans, options.sessions, options.seed)
     events, coded = _plant_events(rng, plans, options, links)
     pending = iter(events)
-    rows, traces = [], {}
+    rows, traces, log = [], {}, []
     with stage("Simulating sessions", len(plans)) as advance:
         for number, plan in enumerate(plans):
             participant, session = _names(number, options)
@@ -106,7 +121,8 @@ def simulate_kitchen(options: KitchenOptions) -> Cohort:
                     rng, options.sensor_noise_m, options.correction_m, options.correction_s
                 )
             script = [(step, next(pending)) for step in plan]
-            segments, trace = _perform(script, person, rng, options)
+            segments, trace, touched = _perform(script, person, rng, options)
+            log += [(session, *each) for each in touched]
             traces[session] = links.recorded(number, trace, [each[1:3] for each in segments])
             rows += [(participant, session, *segment) for segment in segments]
             advance()
@@ -118,7 +134,18 @@ def simulate_kitchen(options: KitchenOptions) -> Cohort:
     table.insert(5, "micro_error", labels.astype(int))
     table["error_type"] = np.where(coded & links.with_movement, events, "")
     subtasks = table.drop(columns=["event", "event_start", "event_end"]).assign(**links.columns)
-    return Cohort(options, subtasks, traces, _truth(table), links)
+    cohort = Cohort(options, subtasks, traces, _truth(table), links)
+    return _with_scene(cohort, plans, log) if options.scene else cohort
+
+
+def _with_scene(cohort: Cohort, plans: list[list[Chore]], log: list[tuple[Any, ...]]) -> Cohort:
+    """A cause that stretches the movements leaves the objects no fixed place."""
+    return replace(
+        cohort,
+        subtasks=cohort.subtasks.assign(objects=[needed_by(s) for plan in plans for s in plan]),
+        events=pd.DataFrame(log, columns=["session", "time", "event", "object"]).round(3),
+        objects=object_table(cohort.options.dimensions) if cohort.links.keeps_places else None,
+    )
 
 
 def write_cohort(cohort: Cohort, folder: Path) -> None:
@@ -131,6 +158,13 @@ def write_cohort(cohort: Cohort, folder: Path) -> None:
         write_csv(cohort.people, folder / "participants.csv")
     options = ", ".join(f"{name}={value!r}" for name, value in cohort.options)
     settings = f'# Simulated with {options}\nsimulated = true\nlength_unit = "m"\n'
+    for name, key, table in (
+        ("events", "files", cohort.events),
+        ("objects", "file", cohort.objects),
+    ):
+        if table is not None:
+            write_csv(table, folder / f"{name}.csv")
+            settings += f'\n[{name}]\n{key} = "{name}.csv"\n'
     (folder / "study.toml").write_bytes(settings.encode())
     (folder / "traces").mkdir()
     with stage("Writing traces", len(cohort.traces)) as advance:
@@ -167,9 +201,16 @@ def _plant_events(
     coded = choose(rng, proneness + SWITCH_LOG_ODDS * np.array(switch), options.error_rate)
     events = np.full(len(coded), "", dtype=object)
     events[rng.random(len(coded)) < UNCODED_CORRECTION_RATE] = "correction"
+    if options.object_share:
+        events[(events == "") & (rng.random(len(coded)) < WITHDRAWAL_RATE)] = WITHDRAWAL
     place = (rng.permutation(coded.sum()) + 0.5) / max(coded.sum(), 1)
-    kind = np.searchsorted(np.cumsum([options.correction_share, options.hesitation_share]), place)
-    events[coded] = np.array(["correction", "hesitation", "no_trace"], dtype=object)[kind]
+    each = [options.object_share / len(options.object_errors)] * len(options.object_errors)
+    rest = (1 - options.object_share) * np.array(
+        [options.correction_share, options.hesitation_share]
+    )
+    kinds = np.array([*options.object_errors, "correction", "hesitation", "no_trace"], dtype=object)
+    events[coded] = kinds[np.searchsorted(np.cumsum([*each, *rest]), place)]
+    events[:] = list(map(possible, events, (step for plan in plans for step in plan)))
     return events, coded
 
 
@@ -184,10 +225,10 @@ def _perform(
     person: Person,
     rng: np.random.Generator,
     options: KitchenOptions,
-) -> tuple[list[tuple[Any, ...]], pd.DataFrame]:
+) -> tuple[list[tuple[Any, ...]], pd.DataFrame, list[tuple[float, str, str]]]:
     """Act out one session. With two hands, the left does the toast and the right the coffee."""
     sides = {"": 0.0} if options.hands == 1 else {"left_": -0.15, "right_": 0.15}
-    hands = [Hand(person, rng, side_m) for side_m in sides.values()]
+    hands = [LoggingHand(person, rng, side_m) for side_m in sides.values()]
     segments, clock_s, previous = [], 1.0, None
     for step, event in script:
         hand = hands[0 if step.task == "toast" else -1]
@@ -202,7 +243,8 @@ def _perform(
     for prefix, hand in zip(sides, hands, strict=True):
         recorded = hand.record(n_rows, options.rate_hz, options.dimensions)
         columns |= {prefix + axis: values for axis, values in zip("xyz", recorded, strict=False)}
-    return segments, pd.DataFrame(columns)
+    log = sorted(each for hand in hands for each in hand.log)
+    return segments, pd.DataFrame(columns), log
 
 
 def _truth(table: pd.DataFrame) -> pd.DataFrame:

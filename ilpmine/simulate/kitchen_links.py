@@ -44,6 +44,7 @@ class Links:
         self._at = Circumstances(session // sessions, session, subtask, place)
         self._parts = [cause.arrange(self._at, self._rng) for cause in named_causes(labels)]
         self.columns = self._at.columns
+        self.keeps_places = bool((self._at.gain == 1).all())
 
     def log_odds(
         self, duration_s: Floats | None = None, rng: np.random.Generator | None = None

@@ -55,21 +55,34 @@ class Hand:
         spare_s = self.rng.uniform(*SPARE_TIME_S)
         if pad and event in (None, "no_trace"):
             self._hover(spare_s, drift_m=0.03)
-        event_leg = self.rng.integers(len(step.route))
+        event_leg = self.event_leg(step, event)
         for leg, place in enumerate(step.route):
             target, began_s = _PLACES[place], self.clock_s
-            if leg == event_leg and event == "correction":
-                self._veer_and_return(target, spare_s)
-            elif leg == event_leg and event == "hesitation":
-                self._stall(target, spare_s)
+            if leg == event_leg:
+                self.stray(step, event, target, spare_s)
             event_end_s = self.clock_s
             self.reach(target)
+            self.arrive(step, leg)
             if leg == event_leg:
                 planted = began_s, event_end_s if event_end_s > began_s else self.clock_s
             self._hover(self._vary(0.22, 0.6))
         if step.finish != "release":
             self._work(step.finish)
         return planted
+
+    def event_leg(self, step: Chore, event: str | None) -> int:
+        """Choose the leg of the route before which the event happens."""
+        return int(self.rng.integers(len(step.route)))
+
+    def stray(self, step: Chore, event: str | None, target: Vector, spare_s: float) -> None:
+        """Act out the event, if it shows."""
+        if event == "correction":
+            self._veer_and_return(target, spare_s)
+        elif event == "hesitation":
+            self._stall(target, spare_s)
+
+    def arrive(self, step: Chore, leg: int) -> None:
+        """Called at the end of each leg, for a hand that logs what it touches."""
 
     def reach(self, target: Vector) -> None:
         """Reach in a slight arc, homing in with a second stroke after a wide miss."""

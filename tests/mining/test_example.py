@@ -14,8 +14,13 @@ def result(mined):
     return json.loads((mined / "result.json").read_text(encoding="utf-8"))
 
 
-def test_the_expected_results(result, examples):
-    expected = json.loads((examples / "kitchen/expected.json").read_text(encoding="utf-8"))
+@pytest.mark.parametrize("name", ["kitchen", "kitchen_objects"])
+def test_the_expected_results(result, examples, name):
+    expected = json.loads((examples / name / "expected.json").read_text(encoding="utf-8"))
+    if name == "kitchen_objects":
+        result = ilpmine.demo().to_json()
+        supported = [rule["clause"] for rule in result["rules"] if rule["verdict"] == "supported"]
+        assert all(any(word in clause for clause in supported) for word in ("wrong", "diff_span"))
     assert (result["segments"], result["errors"], result["participants"]) == (213, 45, 13)
     assert result["study"]["simulated"]
     assert len(result["rules"]) == len(expected["rules"])

@@ -18,7 +18,11 @@ def reach(start, end, seconds=1.0):
 
 def measured(*pieces):
     path = np.vstack(pieces)
-    measures = [each for each in known_measures().values() if each.of == "hand"]
+    measures = [
+        each
+        for each in known_measures().values()
+        if each.of == "hand" and each.least_dimensions < 3
+    ]
     values = measure_segments(measures, path, speed(path, RATE), Windows.packed([len(path)]), RATE)
     return {each.name: value for each, value in zip(measures, values[0], strict=True)}
 
@@ -54,3 +58,10 @@ def test_standing_still_is_a_pause_and_lost_tracking_is_not(between, pauses):
     assert (found["pauses"], found["submovements"]) == (pauses, 2)
     assert (found["longest_pause"] >= 0.6) == bool(pauses)
     assert found["direction_changes"] == pauses
+
+
+def test_measures_of_place_on_a_path_that_goes_out_and_partly_back():
+    found = measured(reach((0, 0), (3, 4)), reach((3, 4), (3, 0)), reach((3, 0), (2, 0)))
+    expected = {"extent_x": 3, "extent_y": 4, "shift_x": 2, "shift_y": 0}
+    expected |= {"retreat": 17**0.5 - 1.6}
+    assert {name: found[name] for name in expected} == pytest.approx(expected, abs=0.01)

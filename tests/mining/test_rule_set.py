@@ -36,7 +36,7 @@ def test_it_holds_no_id_trace_date_or_path(quick_mine, tmp_path):
         assert name not in text
     assert not re.search(r"\d{4}-\d\d-\d\d", text)
     assert "speed is 100% too high" in text
-    assert len(text) < 60_000
+    assert len(text) < 100_000
     assert json.loads(text)["origin"]["participants"] == 5
 
 

@@ -20,7 +20,7 @@ from ilpmine.io.study.placing import place_segments
 from ilpmine.io.study.records import Exclusion, Study, Trace
 from ilpmine.io.study.segmenting import settle_segments
 from ilpmine.io.study.sessions import read_sessions
-from ilpmine.io.study.settings import StudySettings, parse_settings, read_settings
+from ilpmine.io.study.settings import Cut, StudySettings, parse_settings, read_settings
 from ilpmine.io.study.subtasks import (
     FIRST_COLUMNS,
     check_intervals,
@@ -64,6 +64,7 @@ def survey_study(
     settings: SettingsSource = None,
     background: str | None = None,
     cut_s: float | None = None,
+    usual_cut: Cut = None,
 ) -> tuple[Study, Problems]:
     """Return as much of a study as can be read, and every problem met on the way.
 
@@ -75,6 +76,7 @@ def survey_study(
         settings: With a DataFrame: what study.toml would hold, as a dictionary.
         background: With a DataFrame: what background.pl would hold.
         cut_s: With a folder: cut it into windows this long, whatever study.toml says.
+        usual_cut: With a folder: how to cut it, unless study.toml says.
     """
     problems = Problems()
     if isinstance(source, pd.DataFrame):
@@ -92,20 +94,27 @@ def survey_study(
         return source, problems
     folder = Path(source).expanduser()
     with problems.gather():
-        return _read_folder(folder, problems, require_labels, jobs, cut_s), problems
+        settings = _folder_settings(folder, cut_s, usual_cut)
+        return _read_folder(folder, settings, problems, require_labels, jobs), problems
     return Study(folder.name, _no_segments(), {}), problems
 
 
-def _read_folder(
-    folder: Path, problems: Problems, require_labels: bool, jobs: int | None, cut_s: float | None
-) -> Study:
+def _folder_settings(folder: Path, cut_s: float | None, usual_cut: Cut) -> StudySettings:
     if not folder.is_dir():
         found = "this is a file" if folder.exists() else "there is no such folder"
         raise InputError(f"{folder}: {found}. Give the folder that holds the study.")
     settings = read_settings(folder)
-    if cut_s:
-        cut = settings.subtasks.model_copy(update={"cut": cut_s})
-        settings = settings.model_copy(update={"subtasks": cut})
+    cut = settings.subtasks.model_copy(update={"cut": cut_s or settings.subtasks.cut or usual_cut})
+    return settings.model_copy(update={"subtasks": cut})
+
+
+def _read_folder(
+    folder: Path,
+    settings: StudySettings,
+    problems: Problems,
+    require_labels: bool,
+    jobs: int | None,
+) -> Study:
     seen: list[Decoding] = []
     with noting_decodings(seen):
         outline = read_outline(folder, settings, problems)

@@ -208,13 +208,14 @@ def _check_places(
 def _note_astray(
     places: list[str], touches: list[str], n_sessions: int, problems: Problems
 ) -> None:
+    note = problems.add if len({*places, *touches}) > n_sessions / 2 else problems.warn
     if places:
-        (problems.add if len(places) > n_sessions / 2 else problems.warn)(
+        note(
             f"The hand never comes near the objects in {listed(places)}. Give their places in the "
             "traces' own unit and axes; a header such as x_cm states a unit."
         )
     if touches := [session for session in touches if session not in places]:
-        (problems.add if len(touches) > n_sessions / 2 else problems.warn)(
+        note(
             f"The hand is far from the object at most logged touches of {listed(touches)}, so the "
             "log is on another clock or the places are another layout's. Correct the times or "
             "the places."

@@ -72,6 +72,7 @@ Encoding = Annotated[str, _checked_by(codec_name, 'name an encoding such as "utf
 TimeZone = Annotated[str, _checked_by(named_zone, 'name a zone like "Europe/Berlin" or "+09:00"')]
 Rate = Annotated[float, Field(ge=1e-3, le=1e5)]
 Seconds = Annotated[float, BeforeValidator(_seconds), Field(ge=0, le=1e7)]
+Cut = Literal["movements"] | float | None
 Words = Annotated[list[str], BeforeValidator(_words)]
 TimeUnit = Annotated[str, AfterValidator(_time_unit)]
 Axes = Annotated[list[str], Field(min_length=2, max_length=3)]
@@ -94,7 +95,7 @@ class SubtaskSettings(_Section):
     file: str | None = None
     from_trace: str | None = None
     from_events: EventPair | None = None
-    cut: Annotated[Literal["movements"] | float | None, BeforeValidator(_cut)] = None
+    cut: Annotated[Cut, BeforeValidator(_cut)] = None
     time_unit: TimeUnit | None = None
     participant: str | None = None
     session: str | None = None

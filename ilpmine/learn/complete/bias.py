@@ -1,6 +1,7 @@
 """The complete search's bias: its limits from `background/bias.pl`, and each mode's part."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from ilpmine.core.errors import InputError
 from ilpmine.core.resources import resource_dir
@@ -9,7 +10,7 @@ from ilpmine.logic.problem import Problem, Source
 from ilpmine.logic.terms import Term, term_text
 
 _FILE = "bias.pl"
-_LIMITS = ("max_steps", "max_conditions_with_chain", "max_conditions_alone")
+_LIMITS = ("max_steps", "max_conditions_with_chain", "max_conditions_alone", "without_chain")
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,7 @@ class Bias:
     max_steps: int
     max_conditions_with_chain: int
     max_conditions_alone: int
+    without_chain: tuple[str, ...]
     conditions: list[Move]
     starts: list[Move]
     properties: list[Move]
@@ -52,7 +54,7 @@ def read_bias(problem: Problem) -> Bias:
     """Read the limits of a problem whose sources include the bias, and sort its modes."""
     _refuse_covering_features(problem)
     example_type = _example_type(problem.head)
-    steps, with_chain, alone = _read_limits(problem)
+    limits = _read_limits(problem)
     moves: dict[object, Move] = {}
     for mode in sorted(problem.body_modes, key=lambda mode: mode.name):
         for move in _moves(mode, example_type):
@@ -63,7 +65,7 @@ def read_bias(problem: Problem) -> Bias:
         return [m for m in moves.values() if (m.source is not None, bool(m.targets)) == wanted]
 
     parts = select(False, False), select(False, True), select(True, False), select(True, True)
-    return Bias(steps, with_chain, alone, *parts)
+    return Bias(*limits, *parts)  # type: ignore[call-arg]
 
 
 def aleph_settings(problem: Problem) -> dict[str, Term]:
@@ -87,7 +89,7 @@ def _refuse_covering_features(problem: Problem) -> None:
         raise InputError("Constraints (`false :- ...`) are only for `ilpmine learn`. Remove them.")
 
 
-def _read_limits(problem: Problem) -> list[int]:
+def _read_limits(problem: Problem) -> list[Any]:
     names = (*_LIMITS, "prune")
     found = problem.value("clause_arguments", term_text(names))
     for name, values in zip(names, found, strict=True):

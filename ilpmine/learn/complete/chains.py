@@ -86,10 +86,16 @@ class Refiner:
                 chains.coverage(), self._bias.max_conditions_with_chain
             )
 
+    def condition_nodes(self, rules: Rules) -> np.ndarray:
+        """Where each row finds its conditions: a chain's come after those of every example."""
+        return rules.example + np.int32(len(self._support.groups) * bool(rules.types))
+
     def _with_conditions(self, rules: Rules, allowed: int) -> Iterator[tuple[Rules, bool]]:
         yield rules, allowed > 0
         for _ in range(allowed - 1):
-            rules = self._join(rules, rules.example, self.conditions, self.condition_literals)[0]
+            nodes = self.condition_nodes(rules)
+            longer = self._join(rules, nodes, self.conditions, self.condition_literals)[0]
+            rules = replace(longer, types=rules.types)
             yield rules, True
 
     def _chains(self, empty: Rules) -> Iterator[Rules]:
@@ -163,21 +169,24 @@ class Refiner:
         )
 
     def _merge_conditions(self, graph: ExampleGraph) -> tuple[Edges, np.ndarray]:
-        """Put all conditions in one table, whose choice 0 is to add none."""
+        """Put all conditions in one table, whose choice 0 is to add none. See `condition_nodes`."""
         examples = np.arange(len(self._support.groups), dtype=np.int64)
         pairs, literals = [examples << 32], [NO_LITERAL]
+        joins_chain = [True]
         for move in self._bias.conditions:
             edges = graph.edges(move)
             first = self.catalogue.first(move, (), edges.constants)
             owners = np.repeat(examples, np.diff(edges.indptr))
             pairs.append(owners << 32 | edges.choice + len(literals))
             literals += range(first, first + len(edges.constants))
+            joins_chain += [move.mode.name not in self._bias.without_chain] * len(edges.constants)
         merged = distinct(np.concatenate(pairs))
         choice = merged.astype(np.int32)
         common = np.bincount(choice, minlength=len(literals)) >= self._support.min_examples
-        keep = common[choice]
-        indptr = offsets(np.bincount(merged[keep] >> 32, minlength=len(examples)))
-        renumbered = (np.cumsum(common) - 1).astype(np.int32)[choice[keep]]
+        alone, with_chain = (merged[kept[choice]] for kept in (common, common & joins_chain))
+        merged = np.r_[alone, with_chain + (len(examples) << 32)]
+        indptr = offsets(np.bincount(merged >> 32, minlength=2 * len(examples)))
+        renumbered = (np.cumsum(common) - 1).astype(np.int32)[merged.astype(np.int32)]
         edges = Edges(indptr, renumbered, [], [()] * int(common.sum()))
         return edges, np.array(literals, dtype=np.int32)[common]
 

@@ -27,6 +27,7 @@ class _Stems:
     starts: np.ndarray
     stops: np.ndarray
     example: np.ndarray
+    node: np.ndarray
 
 
 def complete_search(
@@ -57,7 +58,7 @@ def complete_search(
     stems = _collect_stems(refiner)
 
     # Rules with a last condition far outnumber the rest, so only the survivors are ever built.
-    join = Join(stems.starts, stems.stops, stems.example, stems.example, refiner.conditions)
+    join = Join(stems.starts, stems.stops, stems.example, stems.node, refiner.conditions)
     budget.check(pairs=join.size // _JOINED_PER_PAIR)
     chosen, lengths = _shortest_of_each(join.tally(support, budget.check), stems, refiner)
     budget.check(pairs=int(chosen.n_rows.sum(dtype=np.int64)))
@@ -90,10 +91,13 @@ def _collect_stems(refiner: Refiner) -> _Stems:
     ranks = refiner.catalogue.text_ranks()[literals]
     order = np.lexsort((*ranks.T[::-1], (literals != NO_LITERAL).sum(axis=1)))
     fingerprint = np.concatenate([rules.fingerprint for rules in shapes]) + is_open
+    # Conditions alone may take more than a chain can, so no chain may stand in for them.
+    fingerprint += 2 * np.repeat([bool(rules.types) for rules in shapes], sizes)
     order = order[first_of_each(fingerprint[order])]
     indptr = offsets(np.concatenate([np.diff(rules.indptr) for rules in shapes]))
     example = np.concatenate([rules.example for rules in shapes])
-    return _Stems(literals[order], is_open[order], indptr[order], indptr[order + 1], example)
+    node = np.concatenate([refiner.condition_nodes(rules) for rules in shapes])
+    return _Stems(literals[order], is_open[order], indptr[order], indptr[order + 1], example, node)
 
 
 def _shortest_of_each(tally: Tally, stems: _Stems, refiner: Refiner) -> tuple[Tally, np.ndarray]:

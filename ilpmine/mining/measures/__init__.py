@@ -22,7 +22,12 @@ def known_measures() -> dict[str, Measure]:
 
 
 def measure_segments(
-    measures: Sequence[Measure], smoothed: Floats, values: Floats, segments: Windows, rate_hz: float
+    measures: Sequence[Measure],
+    smoothed: Floats,
+    values: Floats,
+    segments: Windows,
+    rate_hz: float,
+    other: Floats | None = None,
 ) -> Floats:
     """One signal's measures as (segments, measures). Lost time is neither movement nor a pause."""
     table = np.full((len(segments), len(measures)), np.nan)
@@ -36,6 +41,7 @@ def measure_segments(
     for index, rows in enumerate(segments.slices()):
         if parts := list(Windows.runs(~np.isnan(values[rows])).slices()):
             speeds, paths, velocities = ([each[rows][part] for part in parts] for each in series)
-            stretches = Stretches(speeds, paths, velocities, brisk, rate_hz)
+            others = [] if other is None else [other[rows][part] for part in parts]
+            stretches = Stretches(speeds, paths, velocities, brisk, rate_hz, others)
             table[index] = [measure.compute(stretches) for measure in measures]
     return table

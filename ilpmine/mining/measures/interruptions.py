@@ -6,6 +6,7 @@ from ilpmine.core.compiling import njit
 from ilpmine.core.types import Floats
 from ilpmine.core.windows import Windows
 from ilpmine.mining.measures.measure import Measure, Stretches
+from ilpmine.mining.measures.moments import most_wasteful, stillest
 
 SUBMOVEMENT_SHARE = 0.1
 MIN_PEAK_DISTANCE_S = 0.15
@@ -68,6 +69,7 @@ SUBMOVEMENTS = Measure(
     "count",
     "number of submovements",
     "separate bursts of speed; one smooth reach is one",
+    moments={"at_least": most_wasteful},
     place=5,
 )
 PAUSES = Measure(
@@ -76,6 +78,7 @@ PAUSES = Measure(
     "count",
     "number of pauses",
     f"spells of {MIN_PAUSE_S:g} s or more with the hand nearly still",
+    moments={"at_least": stillest},
     place=8,
 )
 LONGEST_PAUSE = Measure(
@@ -84,6 +87,7 @@ LONGEST_PAUSE = Measure(
     "s",
     "longest pause",
     "the longest spell with the hand nearly still",
+    moments={"at_least": stillest},
     place=9,
 )
 DIRECTION_CHANGES = Measure(
@@ -92,5 +96,6 @@ DIRECTION_CHANGES = Measure(
     "count",
     "number of changes of direction",
     "turns of more than a right angle while moving",
+    moments={"at_least": most_wasteful},
     place=10,
 )

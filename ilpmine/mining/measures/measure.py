@@ -1,9 +1,11 @@
 """What a measure is, and what it is computed from."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
+
+import numpy as np
 
 from ilpmine.core.types import Floats
 
@@ -17,7 +19,8 @@ class Stretches:
     """The tracked stretches of one signal in one segment. Lost time lies between them.
 
     `values` are a hand's speeds or a sensor's readings, and `paths` the smoothed positions.
-    `brisk` is the 95th percentile of the session's values.
+    `brisk` is the 95th percentile of the session's values. `other_paths` are a second hand's
+    positions at the same times.
     """
 
     values: list[Floats]
@@ -25,6 +28,12 @@ class Stretches:
     velocities: list[Floats]
     brisk: float
     rate_hz: float
+    other_paths: list[Floats] = field(default_factory=list)
+
+    @cached_property
+    def path(self) -> Floats:
+        """Every tracked position, in order."""
+        return np.vstack(self.paths)
 
     @property
     def still(self) -> float:
@@ -42,7 +51,7 @@ class Stretches:
         return bool(self.longest.max() > 1e-9 * self.brisk)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Measure:
     """One number for each segment, with all that rules and reports say of it.
 
@@ -53,8 +62,12 @@ class Measure:
         words: What a sentence calls it.
         definition: For the key under a rule, and the methods text.
         higher: What a high value means, where the name does not say; likewise `lower`.
-        of: The kind of signal that has it.
+        of: The kind of signal that has it. That of a pair of hands is kept with the first.
+        least_dimensions: How many axes the positions must have.
+        is_relative: Whether rules only compare it with its subtask's, and set no threshold on it.
         least_rate_hz: The slowest clock on which a threshold from a faster one still holds.
+        moments: For `at_least` and `at_most`, what scores each sample of a stretch, from its
+            values, path and rate. A rule of measures alone is placed where the score is highest.
         place: Its order among the columns.
     """
 
@@ -65,6 +78,9 @@ class Measure:
     definition: str = ""
     higher: str = ""
     lower: str = ""
-    of: Literal["hand", "sensor"] = "hand"
+    of: Literal["hand", "pair", "sensor"] = "hand"
+    least_dimensions: int = 0
+    is_relative: bool = False
     least_rate_hz: float = LEAST_RATE_HZ
+    moments: Mapping[str, Callable[[Floats, Floats, float], Floats]] = field(default_factory=dict)
     place: int = 100

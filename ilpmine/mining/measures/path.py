@@ -3,6 +3,7 @@
 import numpy as np
 
 from ilpmine.mining.measures.measure import Measure, Stretches
+from ilpmine.mining.measures.moments import highest, most_wasteful, stillest
 
 
 def _length(hand: Stretches) -> float:
@@ -31,6 +32,7 @@ PATH_LENGTH = Measure(
     "{}",
     "path length",
     "the distance that the hand travelled in the segment",
+    moments={"at_least": most_wasteful},
     place=1,
 )
 PATH_RATIO = Measure(
@@ -41,6 +43,7 @@ PATH_RATIO = Measure(
     "distance travelled over the straight distance; 1 is direct",
     higher="a more roundabout path",
     lower="a more direct path",
+    moments={"at_least": most_wasteful},
     place=2,
 )
 PEAK_SPEED = Measure(
@@ -50,6 +53,15 @@ PEAK_SPEED = Measure(
     "peak speed",
     "the highest smoothed speed",
     least_rate_hz=20,
+    moments={"at_least": highest},
     place=3,
 )
-MEAN_SPEED = Measure("mean_speed", mean, "{}/s", "mean speed", "over the tracked time", place=4)
+MEAN_SPEED = Measure(
+    "mean_speed",
+    mean,
+    "{}/s",
+    "mean speed",
+    "over the tracked time",
+    moments={"at_least": highest, "at_most": stillest},
+    place=4,
+)

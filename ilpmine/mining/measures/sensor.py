@@ -3,6 +3,7 @@
 import numpy as np
 
 from ilpmine.mining.measures.measure import Measure, Stretches
+from ilpmine.mining.measures.moments import highest
 from ilpmine.mining.measures.path import mean, peak
 
 
@@ -11,5 +12,7 @@ def _spread(sensor: Stretches) -> float:
 
 
 MEAN_VALUE = Measure("mean_value", mean, "", "mean", of="sensor", place=1)
-PEAK_VALUE = Measure("peak_value", peak, "", "peak", of="sensor", place=2)
+PEAK_VALUE = Measure(
+    "peak_value", peak, "", "peak", of="sensor", moments={"at_least": highest}, place=2
+)
 SPREAD = Measure("spread", _spread, "", "standard deviation", of="sensor", place=3)

@@ -4,6 +4,7 @@ import numpy as np
 
 from ilpmine.core.types import Floats
 from ilpmine.mining.measures.measure import Measure
+from ilpmine.mining.measures.moments import most_abrupt
 
 SPARC_CEILING_HZ = 10.0
 SPARC_THRESHOLD = 0.05
@@ -42,6 +43,7 @@ SPARC = Measure(
     higher="smoother movement",
     lower="less smooth movement",
     least_rate_hz=20,
+    moments={"at_most": most_abrupt},
     place=6,
 )
 LOG_JERK = Measure(
@@ -53,5 +55,6 @@ LOG_JERK = Measure(
     higher="smoother movement",
     lower="jerkier movement",
     least_rate_hz=np.inf,  # It mostly follows the noise between one sample and the next.
+    moments={"at_most": most_abrupt},
     place=7,
 )

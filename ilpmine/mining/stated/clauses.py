@@ -96,6 +96,7 @@ class _Names:
             "task": [task for task in dict.fromkeys(tasks) if isinstance(task, str) and task],
             "number": [],
         }
+        self._relative = [n for n, c in recipe.measure_columns.items() if c.measure.is_relative]
         self._subtasks = miner.measured.segments["subtask"].unique().tolist()
 
     def slips(self, goal: Compound) -> Iterator[str]:
@@ -104,6 +105,9 @@ class _Names:
         blank = Compound(goal.name, (Var("_"),) * len(goal.args))
         if mode is None and self._problem.ask("literal_kind", term_text(blank)) == "undefined":
             yield self._unknown(goal)
+        match goal.name, goal.args:
+            case "at_least" | "at_most", (_, str(measure), str()) if measure in self._relative:
+                yield f"{measure} has no grades. Give a number, or use for_subtask."
         for position in mode.positions(CONSTANT) if mode else ():
             kind, value = mode.slots[position].type, goal.args[position]  # type: ignore[union-attr]
             takes_number = kind in ("grade", "number") and isinstance(value, int | float)

@@ -61,7 +61,8 @@ def _wording_facts(recipe: Recipe, bins: FittedBins) -> Facts:
 
 
 def _topic(recipe: Recipe) -> str:
-    names = dict.fromkeys(column.measure.words for column in recipe.measure_columns.values())
+    measures = (column.measure for column in recipe.measure_columns.values())
+    names = dict.fromkeys(measure.words for measure in measures if not measure.is_relative)
     return f"thresholds on measures of the segment ({', '.join(names)})"
 
 

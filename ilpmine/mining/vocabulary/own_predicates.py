@@ -20,7 +20,7 @@ def check_own_predicates(problem: Problem, texts: Mapping[str, str]) -> list[str
         return []
     problems = collisions(problem, texts, USERS_FILE) + [
         f"{mode.place}: {mode.text} does not fit a rule. It needs one +segment, and its other "
-        "arguments may be +point, -point or a #constant."
+        "arguments may be +point, -point, +moment, -moment or a #constant."
         for mode in _own_modes(problem)
         if not _has_known_types(mode)
     ]
@@ -38,13 +38,15 @@ def check_own_predicates(problem: Problem, texts: Mapping[str, str]) -> list[str
 
 def idle_predicates(problem: Problem, examples: Sequence[str], n_signals: int) -> list[str]:
     """Warn of each predicate that holds for none of the examples, as after a misspelt constant."""
-    segment, point, blank = Var("Segment"), Var("Point"), Var("_")
+    segment, point, moment, blank = Var("Segment"), Var("Point"), Var("Moment"), Var("_")
+    any_moment = Compound("moment", (segment, moment, blank, blank, blank))
     any_point = Compound("speed", (segment, *[blank] * (n_signals > 1), point, blank))
     warnings = []
     for mode in _own_modes(problem):
-        given = {(INPUT, "segment"): segment, (INPUT, "point"): point}
+        given = {(INPUT, "segment"): segment, (INPUT, "point"): point, (INPUT, "moment"): moment}
         values = [given.get((s.kind, s.type), Var(f"V{k}")) for k, s in enumerate(mode.slots)]
-        body = ", ".join(map(term_text, [any_point] * (point in values) + [mode.fill(values)]))
+        inputs = [any_point] * (point in values) + [any_moment] * (moment in values)
+        body = ", ".join(map(term_text, [*inputs, mode.fill(values)]))
         if not problem.covers(Clause.parse(f"micro_error(Segment) :- {body}."), examples).any():
             warnings.append(
                 f"{mode.place}: {mode.name}/{mode.arity} holds for no segment, so it is in no "
@@ -59,7 +61,13 @@ def _own_modes(problem: Problem) -> list[Mode]:
 
 def _has_known_types(mode: Mode) -> bool:
     slots = [slot.kind + slot.type for slot in mode.slots if slot.kind != CONSTANT]
-    return slots.count("+segment") == 1 and set(slots) <= {"+segment", "+point", "-point"}
+    return slots.count("+segment") == 1 and set(slots) <= {
+        "+segment",
+        "+point",
+        "-point",
+        "+moment",
+        "-moment",
+    }
 
 
 def collisions(problem: Problem, texts: Mapping[str, str], own_file: str) -> list[str]:

@@ -50,11 +50,14 @@ class AppliedPresentation(Presentation):
             *[wording.FIRST_TEST] * (self.result.assessment.test_version == 1),
         ]
 
-    def rule_facts(self, rule: Rule) -> list[str]:
-        counts, *evidence = super().rule_facts(rule)
+    def coverage(self, rule: Rule) -> str:
+        counts = super().coverage(rule)
         if rule.expected is not None:
             counts += f" That is {wording.errors_against(rule.true_positives, rule.expected)}."
-        return [counts, *(f"In training: {text[0].lower()}{text[1:]}" for text in evidence)]
+        return counts
+
+    def evidence(self, rule: Rule) -> list[str]:
+        return [f"In training: {text[0].lower()}{text[1:]}" for text in super().evidence(rule)]
 
     def exclusions(self) -> list[Exclusion]:
         # Uncoded segments are scored like any other.

@@ -113,7 +113,8 @@ def _search(result: Result) -> str:
 
 def _definitions(result: Result) -> str:
     columns = result.settings.recipe.measure_columns
-    measures = dict.fromkeys(columns[name].measure for name in result.bins.measures)
+    searched = columns.values() if result.bins.measures else ()
+    measures = dict.fromkeys(column.measure for column in searched)
     cited = {"sparc", "log_jerk"} & {measure.name for measure in measures}
     parts = [f"{m.words} ({m.definition})" if m.definition else m.words for m in measures]
     source = " Smoothness follows Balasubramanian et al. (2015)." if cited else ""

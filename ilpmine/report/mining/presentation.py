@@ -17,6 +17,7 @@ from ilpmine.report.kit.chart import Chart
 from ilpmine.report.kit.numbers import clock_text
 from ilpmine.report.kit.table import TextTable
 from ilpmine.report.mining import wording
+from ilpmine.report.mining.scene_charts import timing_facts
 
 ERROR, NO_ERROR, NOT_CODED, LEFT_OUT = "error", "no error", "not coded", "left out"
 
@@ -151,8 +152,17 @@ class Presentation(ABC):
         return found
 
     def rule_facts(self, rule: Rule) -> list[str]:
-        """A rule's counts, and then its evidence, a sentence each."""
-        return [wording.coverage(rule), *wording.rule_evidence(self.result, rule)]
+        """A rule's counts, how well it is timed, and then its evidence, a sentence each."""
+        counts = [self.coverage(rule), *timing_facts(self.result, rule)]
+        return [*counts, *self.evidence(rule)]
+
+    def coverage(self, rule: Rule) -> str:
+        """What a rule matches in this result's own segments."""
+        return wording.coverage(rule)
+
+    def evidence(self, rule: Rule) -> list[str]:
+        """The tests that a rule has had."""
+        return wording.rule_evidence(self.result, rule)
 
     def exclusions(self) -> list[Exclusion]:
         """What played no part in the result."""

@@ -19,6 +19,7 @@ from ilpmine.report.mining.presentation import (
     Presentation,
     evenly,
 )
+from ilpmine.report.mining.scene_charts import path_chart
 from ilpmine.report.mining.tables import bin_range
 from ilpmine.rules.patterns import Step, Threshold
 from ilpmine.rules.shapes import RISES, STEADY
@@ -40,6 +41,11 @@ class ExampleGroup:
     meaning: str
     total: int
     charts: list[Chart]
+
+    @property
+    def n_shown(self) -> int:
+        """How many segments the charts show."""
+        return min(self.total, MOST_EXAMPLES)
 
 
 def overview_charts(shown: Presentation, rule: Rule) -> list[Chart]:
@@ -142,12 +148,13 @@ def _overlay_chart(shown: Presentation, rule: Rule, every: pd.DataFrame) -> Char
     """The signal around some of a rule's matches, lined up where each begins."""
     sample, signal = evenly(every, MOST_OVERLAID), rule.signal
     length = float((sample["end"] - sample["start"]).quantile(0.8))
-    before = max(_CONTEXT_S, length / 2) if rule.pattern.levels else 0.0
+    before = max(_CONTEXT_S, length / 2) if every["signal"].notna().all() else 0.0
     marks: list[Mark] = []
     for outcome, paint in OUTCOME_COLOURS.items():
         for index, match in enumerate(sample[sample["outcome"] == outcome].itertuples()):
+            own = match.signal if match.signal in shown.recipe.hands else signal
             end = match.start + length + before if before else min(match.end, match.start + length)
-            first, values = shown.excerpt(match.session, signal, match.start - before, end)
+            first, values = shown.excerpt(match.session, own, match.start - before, end)
             line = first - match.start, 1 / shown.recipe.rate_hz, values, 1.1
             marks.append(Samples(*line, colour=paint, opacity=0.5, label="" if index else outcome))
     share = "" if len(sample) == len(every) else f"A sample of {len(sample)} of "
@@ -176,7 +183,7 @@ def example_groups(shown: Presentation, rule: Rule) -> list[ExampleGroup]:
     groups, signal = [], rule.signal
     for kind, meaning, chosen in kinds:
         sample = evenly(shown.segments[chosen], MOST_EXAMPLES).itertuples()
-        charts = [_example(shown, signal, segment, matches) for segment in sample]
+        charts = [chart for each in sample for chart in _example(shown, signal, each, matches)]
         groups.append(ExampleGroup(kind, meaning, int(chosen.sum()), charts))
     return _on_one_scale(groups)
 
@@ -190,26 +197,30 @@ def _on_one_scale(groups: list[ExampleGroup]) -> list[ExampleGroup]:
         return groups
     room = 0.05 * (high - low)
     scale = (max(0.0, low - room) if low >= 0 else low - room, high + room)
-    return [replace(g, charts=[replace(c, y_range=scale) for c in g.charts]) for g in groups]
+    return [
+        replace(g, charts=[replace(c, y_range=scale) if c.x_is_clock else c for c in g.charts])
+        for g in groups
+    ]
 
 
-def _example(shown: Presentation, signal: str, segment: Any, matches: pd.DataFrame) -> Chart:
-    """A whole segment with its matches picked out, under the time of the first."""
+def _example(shown: Presentation, signal: str, segment: Any, matches: pd.DataFrame) -> list[Chart]:
+    """A segment with its matches picked out, under the time of the first; and then its path."""
     session, step, shift = segment.session, 1 / shown.recipe.rate_hz, shown.shift(segment.session)
     own = matches["segment"].to_numpy() == segment.Index
     starts, ends = matches["start"].to_numpy()[own], matches["end"].to_numpy()[own]
+    signal = next(iter(matches["signal"][own].dropna()), signal)
     first, values = shown.excerpt(session, signal, segment.start, segment.end)
     marks: list[Mark] = [Samples(first + shift, step, values, 1.2, colour=MUTED)]
-    place = segment.start, segment.end
+    place, paint = (segment.start, segment.end), OUTCOME_COLOURS[segment.outcome]
     if own.any():
-        place, paint = (starts[0], ends[0]), OUTCOME_COLOURS[segment.outcome]
+        place = starts[0], ends[0]
         time = first + step * np.arange(len(values))[:, None]
         inside = ((time > starts - step / 2) & (time < ends + step / 2)).any(axis=1)
         marks.append(Spans(starts + shift, ends + shift, colour=paint, opacity=0.12))
         marks.append(
             Samples(first + shift, step, np.where(inside, values, np.nan), 2, colour=paint)
         )
-    return Chart(
+    speed = Chart(
         f"{session} · {segment.subtask} · {shown.interval_text(session, *place)}",
         marks,
         y_label=shown.recipe.signal_unit(signal) or signal,
@@ -217,3 +228,4 @@ def _example(shown: Presentation, signal: str, segment: Any, matches: pd.DataFra
         height_px=84,
         x_is_clock=True,
     )
+    return [speed, *path_chart(shown.result, segment, np.c_[starts, ends], paint)]

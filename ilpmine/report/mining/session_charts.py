@@ -9,6 +9,7 @@ from ilpmine.report.kit.chart import Chart, Guide, Line, Mark, Row, Samples, Spa
 from ilpmine.report.kit.style import BLUE, GREEN, GREY, INK, ORANGE, PURPLE, SKY, VERMILION
 from ilpmine.report.mining import wording
 from ilpmine.report.mining.presentation import ERROR, NO_ERROR, Presentation
+from ilpmine.report.mining.scene_charts import event_rows
 from ilpmine.rules.sentences import amount
 
 VERDICT_COLOURS = {"supported": GREEN, "associated": ORANGE, "exploratory": GREY, "untested": GREY}
@@ -51,7 +52,7 @@ class SessionCharts:
         return charts
 
     def timeline(self) -> list[Chart]:
-        """Speed, cut by subtask, with the coded errors shaded."""
+        """Speed, cut by subtask, with the coded errors shaded; then any events."""
         errors, unjudged = self._outcomes == ERROR, ~np.isin(self._outcomes, [ERROR, NO_ERROR])
         shading = [
             Spans(self._starts[rows], self._ends[rows], colour=paint, opacity=0.15, label=label)
@@ -62,7 +63,7 @@ class SessionCharts:
             if rows.any() and not unjudged.all()
         ]
         cuts = Spans(self._starts, self._ends, self._subtasks.tolist(), colour=GREY)
-        return [
+        speeds = [
             self._chart(
                 f"{self._subject(signal)} by subtask",
                 [*shading, self._samples(channel.values, width=1.2), cuts],
@@ -70,6 +71,8 @@ class SessionCharts:
             )
             for signal, channel in self._channels.items()
         ]
+        rows = event_rows(self._shown.result.recordings[self._session], self._shift)
+        return speeds + [self._chart("Events", [*shading, *rows])] * bool(rows)
 
     def fit(self) -> list[Chart]:
         """The straight lines that rules are about, and the edges between levels."""

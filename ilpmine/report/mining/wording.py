@@ -1,6 +1,7 @@
 """The sentences that the terminal and the page share."""
 
 import math
+import re
 
 from ilpmine.evidence.effects import Effect
 from ilpmine.evidence.explanation import but_explained, in_words
@@ -159,7 +160,7 @@ def tracking(result: Mined) -> str:
 
 def measure_meanings(result: Result) -> dict[str, str]:
     """What the measures that the rules name mean."""
-    named = {each.measure for rule in result.rules for each in rule.pattern.thresholds}
+    named = {word for rule in result.rules for word in re.split(r"'?[(),]'?", rule.clause)}
     columns = result.settings.recipe.measure_columns
     measures = [column.measure for name, column in columns.items() if name in named]
     return {measure.words: measure.definition for measure in measures if measure.definition}

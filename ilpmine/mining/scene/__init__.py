@@ -1,0 +1,1 @@
+"""From hands' paths, objects and logged events to moments that Prolog can relate."""
