@@ -6,11 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from ilpmine.learn.arrays import first_of_each, offsets
-from ilpmine.learn.complete.bias import read_bias
+from ilpmine.learn.complete.bias import Bias, read_bias
 from ilpmine.learn.complete.chains import DEFAULT_MAX_CANDIDATES, Budget, Refiner
 from ilpmine.learn.complete.graph import ExampleGraph
 from ilpmine.learn.complete.joins import Join, Support, Tally
 from ilpmine.learn.complete.rule_space import NO_LITERAL, RuleSpace
+from ilpmine.learn.complete.trial import trial_of
 from ilpmine.learn.tables import LiteralTables
 from ilpmine.logic.problem import Problem
 from ilpmine.logic.terms import Term
@@ -53,8 +54,16 @@ def complete_search(
     names, codes = np.unique(np.asarray(groups), return_inverse=True)
     support = Support(codes.astype(np.int64), max(min_examples, 1), min(min_groups, len(names)))
     budget = Budget(max_candidates or DEFAULT_MAX_CANDIDATES)
-    bias = read_bias(problem)
-    refiner = Refiner(ExampleGraph(LiteralTables(problem), bias, examples), bias, support, budget)
+    bias, tables = read_bias(problem), LiteralTables(problem)
+    if trial := trial_of(problem, examples, support, budget):
+        _search(tables, bias, *trial)
+    return _search(tables, bias, examples, support, budget)
+
+
+def _search(
+    tables: LiteralTables, bias: Bias, examples: Sequence[Term], support: Support, budget: Budget
+) -> RuleSpace:
+    refiner = Refiner(ExampleGraph(tables, bias, examples), bias, support, budget)
     stems = _collect_stems(refiner)
 
     # Rules with a last condition far outnumber the rest, so only the survivors are ever built.
@@ -72,7 +81,7 @@ def complete_search(
         indices,
         n_examples=len(examples),
         lengths=lengths[order].astype(np.int32),
-        _head=problem.head.name,
+        _head=tables.problem.head.name,
         _catalogue=refiner.catalogue,
         _stems=stems.literals,
         _stem=chosen.parent[order],
