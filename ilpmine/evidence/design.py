@@ -63,6 +63,7 @@ class Design:
         start_s: When it began. Without it, a session's segments are taken to be in order.
         tracking: Columns that say how badly it was tracked; all are 0 where nothing went wrong.
         measures: Its kinematic measures, of which only the slow drift is used.
+        recording: Columns that describe its session, where a session may be a single trial.
         columns: The study's further columns, as numbers or as text.
         columns_left_out: Why each of its other columns is not allowed for.
     """
@@ -74,6 +75,7 @@ class Design:
     start_s: Floats | None = None
     tracking: Floats | None = None
     measures: Floats | None = None
+    recording: Floats | None = None
     columns: Mapping[str, Column] = field(default_factory=dict)
     columns_left_out: Mapping[str, str] = field(default_factory=dict)
 
@@ -180,9 +182,9 @@ def commonest(values: NDArray[Any], most: int, fewest_rows: int = 1) -> NDArray[
 
 def group_means(values: Floats, group: Ints) -> Floats:
     """Give each row the mean of its group, for one column or several."""
-    sums = np.zeros((group.max(initial=0) + 1, *values.shape[1:]))
-    np.add.at(sums, group, values)
-    return (sums[group].T / np.bincount(group)[group]).T
+    size = np.maximum(np.bincount(group), 1)
+    means = [np.bincount(group, column) / size for column in np.atleast_2d(values.T)]
+    return np.reshape(means, (-1, len(size))).T[group].reshape(values.shape)
 
 
 def curve(standardised: Floats) -> Floats:

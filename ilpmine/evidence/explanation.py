@@ -5,9 +5,9 @@ from functools import cached_property
 
 from ilpmine.core.types import Bools
 from ilpmine.evidence.design import ListedCoverage
-from ilpmine.evidence.null import CONTEXT, HABITS, SESSION, Null
+from ilpmine.evidence.null import HABITS, Null
 from ilpmine.evidence.people.variables import MIX, NOISE, RATE
-from ilpmine.evidence.terms import DRIFT, LENGTH, PLACE, RUNS, SUBTASK, TRACKING
+from ilpmine.evidence.terms import CONTEXT, DRIFT, LENGTH, PLACE, RUNS, SESSION, SUBTASK, TRACKING
 
 # A term is named if it matters this much, as a share of the one that matters most.
 MAIN_SHARE = 0.6

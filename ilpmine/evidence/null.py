@@ -11,11 +11,9 @@ from ilpmine.evidence.logistic import fit_within_groups
 from ilpmine.evidence.permutation import SwapTest
 from ilpmine.evidence.runs import extra_variance, lag_bias
 from ilpmine.evidence.swaps import Groups, Swaps
-from ilpmine.evidence.terms import WIDE_SD, Term, baseline_terms
+from ilpmine.evidence.terms import CONTEXT, SESSION, WIDE_SD, Term, baseline_terms
 
-SESSION = "session"
 HABITS = "personal habits"
-CONTEXT = "context"
 
 # With this many errors, those who repeat the task can decide alone whether a rule is a habit.
 ERRORS_FOR_HABITS = 50

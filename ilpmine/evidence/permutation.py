@@ -16,8 +16,8 @@ from ilpmine.evidence.swaps import Swaps
 ALPHA = 0.05
 MOST_PERMUTATIONS = 100_000
 
-# The most of a rule's variance that is credited to the fitted baseline. A rule that is mostly the
-# baseline in other words must not have what the fit left over blown up.
+# The most of a rule's variance that is credited to the fitted baseline; it is also at most twice
+# a random rule's. One that is the baseline in other words must not have any misfit blown up.
 MOST_SPENT = 0.25
 # The draws of fewer rules take few values. Half an error then comes off each credit, or the least
 # of them would lift a rule above all the draws that merely equal it.
@@ -121,10 +121,10 @@ class SwapTest(SearchTest):
         self._coverage, self._seed, self._doubt = coverage, seed, doubt
         self._indices = coverage.indices.view(np.uint32)
         self._narrow = self._wide = self._moments(swaps)
-        self._stretch, self._most_spent = 1.0, MOST_SPENT
+        self._stretch, self._most_spent = 1.0, min(MOST_SPENT, 2 * swaps.share_spent)
         if wider is not None:
             # Narrow groups leave so few labels that the fit narrows the draws as well.
-            self._wide, self._most_spent = self._moments(wider), MOST_SPENT / 2
+            self._wide, self._most_spent = self._moments(wider), self._most_spent / 2
             self._stretch = np.sqrt((wider.spread + 1) / (swaps.spread + 1))
             self._narrow[[0, 2, 3]] *= self._stretch
             np.minimum(self._narrow[3], self._wide[3], out=self._narrow[3])

@@ -78,6 +78,11 @@ class Swaps:
         """The labels' total variance."""
         return float(self.chance @ (1 - self.chance))
 
+    @property
+    def share_spent(self) -> float:
+        """The share of a random rule's variance that the fit has taken up."""
+        return float((self.spent**2).sum() / max(self.spread, 1e-9))
+
     def variances(self) -> tuple[Floats, Floats]:
         """Return each row's share of its group's variance, and that variance.
 

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ilpmine.core.types import Bools, Floats, Ints
+from ilpmine.evidence import own_movement
 from ilpmine.evidence.design import (
     MOST_LEVELS,
     Column,
@@ -19,6 +20,8 @@ from ilpmine.evidence.design import (
 )
 from ilpmine.evidence.runs import LAGS, earlier_labels
 
+SESSION = "session"
+CONTEXT = "context"
 LENGTH = "segment length"
 SUBTASK = "subtask"
 PLACE = "place in the session"
@@ -31,7 +34,6 @@ ERRORS_FOR_DETAIL = 100
 FEW_VALUES = 8
 MOST_CROSSED_LEVELS = 4
 MOST_CROSSED_COLUMNS = 120
-DRIFT_DIRECTIONS = 3
 
 # Prior standard deviations, in log odds. They steady the fit of a few errors to many columns.
 WIDE_SD = 2.5
@@ -64,14 +66,23 @@ class Term:
 def baseline_terms(design: Design, labels: Bools) -> list[Term]:
     """Describe every explanation that varies in this study."""
     detailed = labels.sum() >= ERRORS_FOR_DETAIL
+    ranks = (
+        None if design.measures is None else own_movement.relative_ranks(design, design.measures)
+    )
     terms = [
         _length(design, detailed),
         Term.of(SUBTASK, (design.subtask[:, None] == design.common_subtasks, LEVEL_SD)),
+        _previous_subtask(design),
         _place(design, detailed),
+        *([] if design.recording is None else [_recording(design.recording, detailed)]),
         Term(RUNS, earlier_labels(design, labels), np.full(len(LAGS), SLOPE_SD), lagged=True),
         *([] if design.tracking is None else [_tracking(design.tracking, detailed)]),
-        *([] if design.measures is None else [_drift(design, design.measures)]),
-        *_columns(design, int(labels.sum())),
+        *(
+            []
+            if ranks is None
+            else [Term.of(DRIFT, (own_movement.drift(design, ranks), DETAIL_SD))]
+        ),
+        *_columns(design, ranks, int(labels.sum())),
     ]
     return [term for term in terms if term.features.size]
 
@@ -84,6 +95,16 @@ def _length(design: Design, detailed: bool) -> Term:
     return Term.of(
         LENGTH, (curve(duration), [SLOPE_SD, DETAIL_SD]), (curve(relative), MINOR_SD), *steps
     )
+
+
+def _previous_subtask(design: Design) -> Term:
+    """Several may each make the next subtask harder, by too little for any one to be noticed."""
+    before = design.earlier(codes(design.subtask) + 1.0, range(1, 2)).astype(np.int64)
+    return Term.of(CONTEXT, (_indicators(before), DETAIL_SD))
+
+
+def _recording(recording: Floats, detailed: bool) -> Term:
+    return Term.of(SESSION, *(block for each in recording.T for block in _column(each, detailed)))
 
 
 def _place(design: Design, detailed: bool) -> Term:
@@ -110,28 +131,15 @@ def _tracking(tracking: Floats, detailed: bool) -> Term:
     return Term.of(TRACKING, *blocks)
 
 
-def _drift(design: Design, measures: Floats) -> Term:
-    """How each stretch's own movement trends, since people tire and learn at their own pace."""
-    ranks = pd.DataFrame(measures).rank(pct=True).fillna(0.5).to_numpy()
-    ranks = ranks - group_means(ranks, codes(design.subtask))
-    place = design.place - group_means(design.place.astype(float), design.stretch)
-    trend = np.zeros_like(ranks)
-    for shape in (place, place**2 - group_means(place**2, design.stretch)):
-        unit = (shape / np.sqrt(group_means(shape**2, design.stretch) + 1e-10))[:, None]
-        trend += unit * group_means(unit * ranks, design.stretch)
-    # In a very short stretch the trend is the segment's own movement.
-    trend *= (np.bincount(design.stretch)[design.stretch] > FEW_VALUES)[:, None]
-    main = np.linalg.eigh(trend.T @ trend)[1][:, -DRIFT_DIRECTIONS:]
-    return Term.of(DRIFT, (trend @ main / ((trend @ main).std(axis=0).max(initial=0) + 1e-10), 1))
-
-
-def _columns(design: Design, n_errors: int) -> Iterator[Term]:
+def _columns(design: Design, ranks: Floats | None, n_errors: int) -> Iterator[Term]:
     """Each further column; and how those of few levels combine with others and subtasks."""
     detailed, blocks = n_errors >= ERRORS_FOR_DETAIL, {}
     levels = {name: codes(values.astype(str)) for name, values in design.columns.items()}
     for name, values in design.columns.items():
         varies = codes(design.person, levels[name]).max() > design.person.max()
         blocks[name] = _column(values, detailed) if varies else []
+        if varies and ranks is not None and (shapes := _shapes(values, levels[name])).size:
+            blocks[name].append((own_movement.response(design, ranks, shapes), DETAIL_SD))
     few = {name: level for name, level in levels.items() if level.max() < MOST_CROSSED_LEVELS}
     crossed = [
         (b, codes(few[a], few[b])) for a, b in combinations(few, 2) if blocks[b] or blocks[a]
@@ -151,12 +159,22 @@ def _column(values: Column, detailed: bool) -> list[Block]:
     missing = np.isnan(values)
     if len(np.unique(values)) <= 2:
         return [(_indicators(values.astype(str)), SLOPE_SD)]
-    # Ranks, so that no outlier or skew can flatten the curve.
+    # Ranks, which no outlier can flatten; and the values too, since ranks hide a gap between them.
     score = _standardised(pd.Series(values).rank(pct=True).fillna(0.5).to_numpy())
     blocks: list[Block] = [(curve(score), [SLOPE_SD, DETAIL_SD]), (missing, WIDE_SD)]
+    blocks.append((_standardised(np.where(missing, np.nanmedian(values), values)), DETAIL_SD))
     if len(np.unique(values)) <= FEW_VALUES:
         return [*blocks, (_indicators(values.astype(str)), LEVEL_SD)]
     return [*blocks, _steps(score) if detailed else (_steps(score)[0], MINOR_SD)]
+
+
+def _shapes(values: Column, level: Ints) -> Floats:
+    """The few ways in which one person's movement could follow a column."""
+    if level.max() < MOST_CROSSED_LEVELS:
+        return (level[:, None] == np.arange(level.max())).astype(float)
+    if values.dtype.kind == "f":
+        return pd.DataFrame(values).rank(pct=True).fillna(0.5).to_numpy()
+    return np.zeros((len(level), 0))
 
 
 def _indicators(values: Column | Ints) -> Bools:

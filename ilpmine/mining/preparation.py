@@ -11,7 +11,7 @@ from ilpmine.core.parallel import run_parallel
 from ilpmine.core.types import Bools, Floats, Ints
 from ilpmine.core.windows import Windows
 from ilpmine.evidence.columns import further_columns
-from ilpmine.evidence.design import Design
+from ilpmine.evidence.design import FEWEST_IN_A_SESSION, Design
 from ilpmine.evidence.null import Null
 from ilpmine.io.study.records import Study, Trace
 from ilpmine.mining.measured import FittedBins, MeasuredSegments
@@ -19,7 +19,7 @@ from ilpmine.mining.measures import measure_segments
 from ilpmine.mining.recipe import Recipe
 from ilpmine.mining.recordings import Recording, with_lines
 from ilpmine.mining.scene.surroundings import surroundings
-from ilpmine.mining.tracking_quality import tracking_trouble
+from ilpmine.mining.tracking_quality import rate_and_noise, tracking_trouble
 from ilpmine.mining.vocabulary import Vocabulary
 from ilpmine.rules.facts import example_names
 from ilpmine.rules.signals import WindowedSignal
@@ -52,6 +52,7 @@ class PreparedStudy:
         return Design.from_segments(
             segments,
             tracking=self.tracking,
+            recording=self._recording(),
             measures=self.measured.measures.to_numpy(),
             columns=columns,
             columns_left_out=left_out,
@@ -67,6 +68,14 @@ class PreparedStudy:
         return np.vstack(
             [tracking_trouble(traces[s], bounds[rows], reading) for s, rows in sessions]
         )
+
+    def _recording(self) -> Floats | None:
+        """Each segment's sample rate and noise, where a session is too short to stand for them."""
+        sessions = self.study.segments["session"]
+        if not len(sessions) or sessions.value_counts().min() >= FEWEST_IN_A_SESSION:
+            return None
+        found = {name: rate_and_noise(self.study.traces[name]) for name in sessions.unique()}
+        return np.array([found[name] for name in sessions])
 
     def null(self, rows: Ints, labels: Bools) -> Null:
         """The null under which rules are tested on the segments `rows`, which have these labels."""

@@ -13,15 +13,27 @@ from ilpmine.io.study.records import Trace
 # In ordinary steps of time, and of position.
 LATE_STEPS = 1.75
 JUMP_STEPS = 4.0
+EDGE_STEPS = 2.0
+SLOWEST_STEP_FOR_SPIKES_S = 0.04
 # A segment is jittery when its sensor noise is this many times the session's usual.
 JITTER_RATIO = 2.0
 FEWEST_ROWS_FOR_JITTER = 20
+# Each further difference makes noise 1.8 times as large, and movement smaller.
+NOISE_GROWTH = 1.4
+MOST_EXACT_REPEATS = 0.25
 
 
 def tracking_trouble(trace: Trace, bounds: Floats, missing_rows: MissingRows) -> Floats:
     """Return a row a segment: each hand's share of time lost, number of faults, and jitter."""
     hands = trace.positions.values()
     return np.hstack([_trouble(trace.time, each, bounds, missing_rows) for each in hands])
+
+
+def rate_and_noise(trace: Trace) -> tuple[float, float]:
+    """Return a session's sample rate, and its noise from row to row where that is least."""
+    rough = np.linalg.norm(np.diff(next(iter(trace.positions.values())), 3, axis=0), axis=1)
+    rough = rough[np.isfinite(rough)]
+    return typical_rate(trace.time), float(np.quantile(rough, 0.1)) if len(rough) else np.nan
 
 
 def _trouble(time: Floats, position: Floats, bounds: Floats, missing_rows: MissingRows) -> Floats:
@@ -34,10 +46,19 @@ def _trouble(time: Floats, position: Floats, bounds: Floats, missing_rows: Missi
     late = np.diff(known_s) > LATE_STEPS * usual_s
     # Some loggers write only on movement, and then a late row means rest unless the hand jumped.
     rests = missing_rows == "still" or (missing_rows == "auto" and _logs_movement_only(moved, late))
-    silent = late & (jump & (missing_rows == "auto") if rests else True)
-    faulty = (np.diff(found) > 1) & late | silent | _frozen(moved, jump) | _spikes(known, moved)
+    leapt = jump & (moved > JUMP_STEPS * np.quantile(moved, 0.75)) & (missing_rows == "auto")
+    silent = late & leapt if rests else late
+    faulty = (
+        (np.diff(found) > 1) & late
+        | silent
+        | _frozen(moved, jump & ~late)
+        | _spikes(moved, usual_s)
+    )
     clock = np.r_[time[0] - usual_s, known_s, time[-1] + usual_s]
     faulty = np.r_[found[0] > 0, faulty, found[-1] < len(time) - 1]
+    # A gap between trials, or a pointer put back for the next, touches the ends of a segment.
+    margin_s = np.minimum(EDGE_STEPS * usual_s, np.diff(bounds) / 4)
+    bounds = bounds + margin_s * [1, -1]
     lost_s = np.diff(np.interp(bounds, clock, np.r_[0, np.cumsum(faulty * np.diff(clock))]))[:, 0]
     faults = Windows.runs(faulty)
     count = np.searchsorted(clock[faults.start], bounds[:, 1])
@@ -47,9 +68,11 @@ def _trouble(time: Floats, position: Floats, bounds: Floats, missing_rows: Missi
 
 
 def _jumps(moved: Floats) -> Bools:
-    """Steps much longer than the two that follow, and than the sensor's usual step."""
-    ordinary = np.median(moved[moved > 0]) if moved.any() else 0.0
+    """Steps much longer than the two that follow, and for a pointer than its usual step."""
     following = np.maximum(np.r_[moved[1:], 0], np.r_[moved[2:], 0, 0])
+    if (moved == 0).mean() < MOST_EXACT_REPEATS:
+        return moved > JUMP_STEPS / 2 * following
+    ordinary = np.median(moved[moved > 0]) if moved.any() else 0.0
     return moved > JUMP_STEPS * np.maximum(following, ordinary)
 
 
@@ -66,20 +89,27 @@ def _frozen(moved: Floats, jump: Bools) -> Bools:
     return frozen
 
 
-def _spikes(known: Floats, moved: Floats) -> Bools:
-    """Steps to a single row far from both of its neighbours."""
-    across = np.linalg.norm(known[2:] - known[:-2], axis=1)
-    ordinary = np.quantile(moved, 0.9)
-    return np.r_[
-        np.minimum(moved[:-1], moved[1:]) > JUMP_STEPS * np.maximum(across, ordinary), False
-    ]
+def _spikes(moved: Floats, usual_s: float) -> Bools:
+    """Steps far longer than those around them, on a clock too quick for a hand to do that."""
+    spikes = np.zeros(len(moved), dtype=bool)
+    if usual_s < SLOWEST_STEP_FOR_SPIKES_S:
+        long = np.flatnonzero(moved > JUMP_STEPS * np.median(moved))
+        around = moved[np.clip(long[:, None] + np.arange(-3, 4), 0, len(moved) - 1)]
+        # A pointer that often stands quite still moves in bursts, which are no faults.
+        typical = np.median(around, axis=1)
+        spikes[long] = (moved[long] > JUMP_STEPS * typical) & (around.min(axis=1) > 0)
+    return spikes
 
 
 def _jitter(time: Floats, known: Floats, bounds: Floats) -> Floats:
     """The log of how far the noise from row to row exceeds the session's usual, or 0."""
-    rough = np.linalg.norm(np.diff(known, 3, axis=0), axis=1)
+    bends = np.diff(known, 2, axis=0)
+    bent, rough = (np.linalg.norm(each, axis=1) for each in (bends[1:], np.diff(bends, axis=0)))
+    if (rough == 0).mean() > MOST_EXACT_REPEATS:
+        return np.zeros(len(bounds))  # a pointer, which is rough only while it moves
     windows = Windows.from_intervals(time[2:-1], bounds[:, 0], bounds[:, 1])
-    noise = windows.statistics(rough, ["median"])["median"]
+    bend, noise = windows.statistics(np.c_[bent, rough], ["median"])["median"].T
     noise[windows.lengths < FEWEST_ROWS_FOR_JITTER] = 0
     usual = np.quantile(noise[noise > 0], 0.25) if (noise > 0).any() else np.inf
-    return np.log(np.maximum(noise / (JITTER_RATIO * usual), 1))
+    is_noise = noise > NOISE_GROWTH * bend
+    return np.log(np.maximum(np.where(is_noise, noise, 0) / (JITTER_RATIO * usual), 1))

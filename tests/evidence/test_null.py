@@ -1,5 +1,7 @@
 """The null and the tests of stated rules, on labels and coverages made without any traces."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -59,6 +61,17 @@ def test_a_movement_that_belongs_to_hard_subtasks_is_explained_by_them():
     [found] = assess_stated(covered[None], Null.of(design, labels))
     assert found.explained_by == ["subtask"]
     assert found.effect.odds_ratio.low < 1 < found.effect.odds_ratio.high
+
+
+def test_a_condition_that_is_harder_for_some_people_explains_their_movement():
+    design, rng = design_of(60), np.random.default_rng(7)
+    far = rng.random(len(design)) < 0.5
+    strain = rng.normal(0, 2, 60)[design.person] * (far - 0.5)
+    measures = strain[:, None] + rng.normal(0, 0.5, (len(design), 4))
+    design = replace(design, measures=measures, columns={"reach": np.where(far, "far", "near")})
+    null = Null.of(design, rng.random(len(design)) < logistic(strain - 1.3))
+    [found] = assess_stated(measures.T[:1] > 0.5, null)
+    assert (found.p_plain, found.explained_by) == (0.001, ["reach"])
 
 
 def test_habits_and_sessions_both_keep_their_errors():
