@@ -184,7 +184,7 @@ def group_means(values: Floats, group: Ints) -> Floats:
     """Give each row the mean of its group, for one column or several."""
     size = np.maximum(np.bincount(group), 1)
     means = [np.bincount(group, column) / size for column in np.atleast_2d(values.T)]
-    return np.reshape(means, (-1, len(size))).T[group].reshape(values.shape)
+    return np.reshape(means, (len(means), len(size))).T[group].reshape(values.shape)
 
 
 def curve(standardised: Floats) -> Floats:

@@ -14,7 +14,7 @@ MOST_FALSE = 3
 # Each adjustment, with a cause and a cohort's size at which nothing else can stand in for it.
 NEEDED = [
     ("session", "noise", 13),
-    ("session", "absent_hand", 8),
+    ("session+lost tracking", "absent_hand", 8),
     ("personal habits", "habits+rate", 20),
     ("segment length", "duration", 30),
     ("place in the session", "warm_up", 20),
@@ -35,7 +35,7 @@ def candidates():
 def test_a_cause_supports_no_rule_unless_its_term_is_removed(term, cause, participants):
     candidates = Candidates.of(labels=cause, participants=participants, seed=21)
     assert candidates.false_findings(DRAWS) <= MOST_FALSE
-    assert candidates.false_findings(DRAWS[:12], without=[term]) > MOST_FALSE
+    assert candidates.false_findings(DRAWS[:12], without=term.split("+")) > MOST_FALSE
 
 
 def test_one_true_rule_is_found_and_rarely_brings_a_second(candidates):
