@@ -13,6 +13,7 @@ AREAS = (
     "evidence",
     "scene",
     "report",
+    "review",
     "reading",
     "learning",
     "aleph_examples",

@@ -54,14 +54,17 @@ def browser():
         filter(None, map(shutil.which, BROWSERS)), None
     )
     with sync_playwright() as playwright:
-        chromium = playwright.chromium.launch(executable_path=found, args=QUIET_BROWSER)
-        yield chromium
-        chromium.close()
+        if firefox := os.environ.get("ILPMINE_FIREFOX"):
+            started = playwright.firefox.launch(channel="moz-firefox", executable_path=firefox)
+        else:
+            started = playwright.chromium.launch(executable_path=found, args=QUIET_BROWSER)
+        yield started
+        started.close()
 
 
 @pytest.fixture
 def page(browser):
-    """A page in real Chromium. A console error or a request off this machine fails the test."""
+    """A page in a real browser. A console error or a request off this machine fails the test."""
     faults = []
 
     def watch(request):

@@ -13,7 +13,14 @@ from ilpmine.io.problems import listed, quoted
 from ilpmine.io.store.editing import locked_for_editing
 from ilpmine.io.store.output import edited_file, write_csv
 from ilpmine.io.store.workspace import writing
-from ilpmine.io.study.review_table import ADDED, ERROR, REVIEW_COLUMNS, is_review, read_review
+from ilpmine.io.study.review_table import (
+    ADDED,
+    ERROR,
+    FLAGGED,
+    REVIEW_COLUMNS,
+    is_review,
+    read_review,
+)
 from ilpmine.io.tables.table import read_table
 from ilpmine.mining.result import Result
 from ilpmine.review.estimates import ReviewEstimates, estimate_review
@@ -43,6 +50,8 @@ class AnswerFile:
             rows = new_rows(self.result, rater, share, seed)
             if rows.empty:
                 raise InputError("Nothing is flagged. To review other segments, raise --unflagged.")
+            if FLAGGED not in set(rows["drawn_as"]):
+                warn("This result flags no segment, so the review cannot estimate precision.")
             with writing(self.path):
                 self.path.parent.mkdir(parents=True, exist_ok=True)
             with locked_for_editing(self.path):

@@ -94,9 +94,12 @@ def test_frames_drawn_while_the_server_is_down_are_saved_once_it_is_back(folder,
 def test_a_change_whose_answer_is_lost_is_not_made_twice(folder, tabs):
     with attention.mark(folder, viewer="ann") as server:
         tab = tabs(server.url)
-        tab.route("**/change", lambda route: (route.fetch(), route.abort()), times=1)
+        tab.evaluate("""() => {
+            const real = fetch;
+            fetch = (...asked) => (fetch = real)(...asked).then(() => Promise.reject());
+        }""")
         tab.click("#add")
-        settled(tab, "Not saved").click("#retry")
+        settled(tab, "Not saved")
         settled(tab)
     assert saved(folder) == [("a", 45, 55)]
 

@@ -1,5 +1,6 @@
 import json
 import re
+from itertools import pairwise
 from xml.etree import ElementTree
 
 import matplotlib
@@ -84,6 +85,14 @@ def test_a_readout_never_gives_a_value_from_another_time(page):
     time = np.arange(10_000.0)
     plotted(page, line_chart(time, time), most_samples=20)
     assert read_out(page, 0.55).endswith("x: not kept in this page")
+
+
+def test_labels_of_epoch_times_stay_apart_on_a_phone(page):
+    page.set_viewport_size({"width": 390, "height": 700})
+    plotted(page, line_chart(1_700_000_000 + np.arange(500) / 100, np.ones(500)))
+    boxes = [tick.bounding_box() for tick in page.locator(".tick").all()]
+    assert len(boxes) > 1
+    assert all(a["x"] + a["width"] < b["x"] for a, b in pairwise(boxes))
 
 
 def test_a_column_filled_in_every_tenth_row_is_one_line():

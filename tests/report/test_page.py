@@ -47,6 +47,7 @@ def test_numbers_equal_result_json(report, folder):
             rule["sentence"],
             rule["verdict"],
             f"{rule['true_positives']} of {stored['errors']}",
+            f"{rule['expected']:.1f}",
             str(rule["false_positives"]),
             str(rule["participants"]),
             f"{rule['p_adjusted']:.3f}",
@@ -54,9 +55,9 @@ def test_numbers_equal_result_json(report, folder):
         for rule in stored["rules"]
     ]
     aucs = [row[1][:4] for row in cells(report.locator("table[aria-label^=Validation]"))]
-    assert aucs == [
-        f"{stored['validation'][key]:.2f}" for key in ("auc", "baseline_auc", "forest_auc")
-    ]
+    validation = stored["validation"]
+    rivals = [validation[key] for key in ("auc", "baseline_auc", "forest_auc")]
+    assert aucs == [f"{auc:.2f}" for auc in (validation["findings"]["auc"]["value"], *rivals)]
     kappa = stored["study"]["agreement"]["kappa"]["value"]
     assert cells(report.get_by_label("Rater agreement"))[0][1].startswith(f"{kappa:.2f}")
 
@@ -76,7 +77,9 @@ def test_choosing_a_rule_and_a_session_filters_the_view(show, mined, offset_s):
     rule = replace(mined.rules[0], id=2, matched=matches["segment"].nunique())
     session = matches["session"].iloc[-1]
     both = pd.concat([best, matches], ignore_index=True)
-    report = show(replace(mined, rules=[mined.rules[0], rule], matches=both).html())
+    twice = replace(mined.assessment, findings=mined.assessment.findings[:1] * 2)
+    result = replace(mined, rules=[mined.rules[0], rule], matches=both, assessment=twice)
+    report = show(result.html())
     report.select_option("#rule-filter", str(rule.id))
     expect(report.locator("#rule-1")).to_be_hidden()
     expect(report.locator(f"#rule-{rule.id} .panel > svg").first).to_be_visible()
@@ -88,10 +91,10 @@ def test_choosing_a_rule_and_a_session_filters_the_view(show, mined, offset_s):
     blocks = report.locator(f"#session-charts g[data-key='{rule.id}'] path")
     expect(blocks).to_have_attribute("d", re.compile(f"^(M[^M]+){{{len(own)}}}$"))
     expect(report.locator("#session-charts g[data-key='1']")).to_have_count(0)
-    first = own.drop_duplicates("segment").head(10)
-    assert [row[2] for row in cells(report.locator("#moments"))] == [
+    times = report.locator("#moments button").all_inner_texts()
+    assert times == [
         f"{clock_text(start + offset_s)}–{clock_text(end + offset_s)}"
-        for start, end in zip(first["start"], first["end"], strict=True)
+        for start, end in sorted(zip(own["start"], own["end"], strict=True))
     ]
 
 
@@ -99,7 +102,7 @@ def test_a_moment_zooms_to_its_segment_and_dragging_zooms_further(report):
     speed = report.locator("#session-charts .panel > svg").first
     names = speed.locator("text.halo > title")
     session, subtask, *_ = cells(report.locator("#moments"))[3]
-    report.locator("#moments button").nth(3).click()
+    report.locator("#moments tbody tr").nth(3).locator("button").first.click()
     expect(report.locator("#session-name")).to_have_text(session)
     expect(speed).to_be_in_viewport()
     assert subtask in names.all_text_contents()
@@ -112,6 +115,56 @@ def test_a_moment_zooms_to_its_segment_and_dragging_zooms_further(report):
     expect(names).to_have_text([subtask])
     report.click("#zoom-all")
     expect(names.nth(10)).to_be_attached()
+
+
+def test_a_chance_rule_gives_no_moment_its_time_and_other_clocks_are_marked(show, mined):
+    rules = [replace(rule, verdict="exploratory") for rule in mined.rules]
+    offsets = {name: 2.0 for name in mined.recordings if name != "Zed-P01"}
+    result = replace(mined, rules=rules, study=replace(mined.study, video_offsets=offsets))
+    page = show(result.html())
+    expect(page.locator("#moment-count")).to_contain_text(f"of {mined.n_errors} segments")
+    errors = mined.used[mined.used["micro_error"] == 1]
+    for session, shift, mark in (("Zed-P01", 0, " (trace)"), ("Zed-P02", 2, "")):
+        page.select_option("#session-filter", session)
+        assert [row[2] for row in cells(page.locator("#moments"))] == [
+            f"{clock_text(row.start + shift)}–{clock_text(row.end + shift)}{mark}"
+            for row in errors[errors["session"] == session].head(10).itertuples()
+        ]
+
+
+def test_the_address_keeps_the_view_and_examples_lead_to_their_trace(report):
+    report.select_option("#rule-filter", "1")
+    title = report.locator("#rule-1 .examples .title").first.inner_text()
+    report.locator("#rule-1 [data-segment]").first.click()
+    speed = report.locator("#session-charts .panel").first
+    expect(speed.locator(".legend")).to_contain_text("match of rule 1")
+    expect(speed).to_be_in_viewport()
+    report.keyboard.press("-")
+    report.wait_for_function("() => new Promise((done) => setTimeout(() => done(true), 300))")
+    ticks = speed.locator(".tick").all_text_contents()
+    report.reload()
+    expect(speed.locator(".tick")).to_have_text(ticks)
+    expect(speed.locator(".legend")).to_contain_text("match of rule 1")
+    expect(report.locator("#session-name")).to_have_text(title.split(" · ")[0])
+    expect(report.locator("#rule-filter")).to_have_value("1")
+    expect(speed).to_be_in_viewport()
+    for _ in range(2):
+        report.go_back()
+    expect(report.locator("#rule-1 [data-segment]").first).to_be_in_viewport()
+    expect(speed.locator(".legend")).not_to_contain_text("match of rule")
+    report.go_back()
+    expect(report.locator("#rule-filter")).to_have_value("")
+
+
+def test_the_top_menus_leave_the_page_where_it_is_and_links_take_the_focus(report):
+    report.get_by_role("link", name="Evidence").press("Enter")
+    expect(report.locator("#evidence")).to_be_focused()
+    top = report.locator("#evidence").bounding_box()["y"]
+    report.get_by_role("link", name="Methods").focus()
+    for _ in range(2):
+        report.keyboard.press("Tab")
+    report.select_option("#rule-filter", "1")
+    assert report.locator("#evidence").bounding_box()["y"] == pytest.approx(top, abs=2)
 
 
 def test_markup_in_a_name_stays_text_and_a_phone_needs_no_sideways_scroll(report, markup):
@@ -163,7 +216,7 @@ def test_apply_lists_the_flagged_moments_first(show, applied):
     assert [(row[0], row[1], row[5]) for row in rows[:3]] == [
         (row.session, row.subtask, f"{row.score:.2f}") for row in flagged.head(3).itertuples()
     ]
-    assert all(re.fullmatch(r"[01]:\d\d\.\d\d–[01]:\d\d\.\d\d", row[2]) for row in rows)
+    assert all(re.fullmatch(r"([01]:\d\d\.\d\d–[01]:\d\d\.\d\d)+", row[2]) for row in rows)
 
 
 def test_a_result_without_tests_or_rules_says_so(show, bare):

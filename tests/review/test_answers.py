@@ -97,6 +97,14 @@ def test_a_review_has_no_vote_beside_a_full_coding(applied, study):
     assert set(segments.index[segments["micro_error"] == 1]) == set(expected)
 
 
+def test_a_review_with_no_answer_yet_is_no_rater(applied, study):
+    answered(applied, study / "reviews/a.csv", "ann", [])
+    (study / "reviews/full.csv").write_text("session,rater,time\nP01,bo,\n")
+    read = read_study(study, require_labels=False)
+    assert read.ratings is None
+    assert "review" not in read.segments
+
+
 def test_a_review_saved_by_a_spreadsheet_carries_on_with_its_own_columns(applied, tmp_path):
     path = tmp_path / "a.csv"
     file = answered(applied, path, "ann", ["error", "no error"])

@@ -60,9 +60,7 @@ def test_rows_are_each_wearers_own_and_empty_days_and_rows_show_as_such(show):
 
     page.set_viewport_size({"width": 390, "height": 800})
     expect(page.locator("#hours .tick")).to_have_text(["00:00", "06:00", "12:00", "18:00", "24:00"])
-    page.locator("#rows .panels").last.dispatch_event(
-        "pointerdown", {"clientX": 30, "pointerId": 1}
-    )
+    page.locator("#rows .panels").last.click(position={"x": 20, "y": 5})
     expect(page.locator("#pointed")).to_contain_text("2024-03-08 01:")
 
 

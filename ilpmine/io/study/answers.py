@@ -42,6 +42,8 @@ def with_answers(
     problems: Problems,
 ) -> tuple[pd.DataFrame, list[str]]:
     """Return the segments with a column of labels for each reviewer, and the reviewers' names."""
+    begun = {answer.rater for answer in answers if answer.verdict}
+    answers = [answer for answer in answers if answer.rater in begun]
     if not answers:
         return segments, []
     segments = segments.reset_index(drop=True).rename(columns={REVIEW: f"input_{REVIEW}"})

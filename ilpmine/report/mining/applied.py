@@ -7,30 +7,31 @@ from rich.console import RenderableType
 
 from ilpmine.evidence.performance import Performance
 from ilpmine.io.study.records import Exclusion
+from ilpmine.io.study.review_table import MATCHED
 from ilpmine.mining.result import Applied, Rule
 from ilpmine.report.kit.chart import Chart
 from ilpmine.report.kit.table import TextTable
 from ilpmine.report.mining import evidence_charts, methods, tables, terminal, wording
 from ilpmine.report.mining.presentation import Presentation, Span
+from ilpmine.review.sample import kinds_of
 
 
 class AppliedPresentation(Presentation):
-    """The moments come first: the flagged segments, and those of supported rules."""
+    """The moments come first: the flagged segments."""
 
     result: Applied
     template = "mining/applied.html"
-    moments_are = "Segments that the model flags or a supported rule matches"
     sample_is = "the highest-scoring"
 
     @cached_property
     def moments(self) -> pd.DataFrame:
-        # Where a chance rule happens to match says nothing about where to look.
-        rules, matches = self.result.rules, self.matches
-        passed = [r for r in rules if r.verdict in ("supported", "associated")]
-        telling = [rule.id for rule in passed + self.result.model_rules]
-        table = self.with_first_match(matches[matches["rule"].isin(telling)])
-        supported = table["first_rule"].isin([r.id for r in rules if r.verdict == "supported"])
-        return table[supported | self.result.segments["flagged"][table.index]]
+        return self.by_score(self.result.segments["flagged"])
+
+    def moments_are(self) -> str:
+        flagged = f"The {wording.count(len(self.moments), 'segment')} that the model flags."
+        if more := int((kinds_of(self.result) == MATCHED).sum()):
+            return f"{flagged} Supported rules match {more:,} more, which each rule's list has."
+        return flagged
 
     def sessions_to_keep(self, most: int) -> list[str]:
         return [*self.moments["session"].unique(), *self.sessions]

@@ -3,9 +3,10 @@
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from ilpmine.report.kit.chart import ZOOMABLE_SAMPLES, chart_json
-from ilpmine.report.mining.presentation import Presentation
+from ilpmine.report.mining.presentation import Presentation, evenly
 from ilpmine.report.mining.session_charts import SessionCharts
 from ilpmine.report.mining.wording import count
 
@@ -23,12 +24,15 @@ def session_data(shown: Presentation) -> dict[str, dict[str, Any]]:
     size = 0
     for session in _candidates(shown):
         panels = SessionCharts(shown, session)
-        stack = panels.timeline() + panels.matches() + panels.fit() + panels.smoothing()
-        charts = [chart_json(chart, ZOOMABLE_SAMPLES) for chart in panels.labelled(stack)]
+        above = panels.timeline() + panels.matches()
+        stack = panels.labelled(above + panels.fit() + panels.smoothing())
+        charts = [chart_json(chart, ZOOMABLE_SAMPLES) for chart in stack]
+        for row, signal in enumerate(shown.recipe.signals):  # where a moment is marked
+            charts[row]["signal"] = charts[len(above) + row]["signal"] = signal
         size += sum(_size(mark) for chart in charts for mark in chart["marks"])
         if data and size > MOST_BYTES:
             break
-        data[session] = {"span": panels.span, "charts": charts}
+        data[session] = {"charts": charts}
     return data
 
 
@@ -50,20 +54,38 @@ def _size(mark: dict[str, Any]) -> int:
     )
 
 
-def moment_data(shown: Presentation, sessions: list[str]) -> list[dict[str, Any]]:
-    """The segments to check, each rule's first match being [rule, start, end]; times as shown."""
-    table = shown.moments_to_keep(sessions, MOST_MOMENTS)
+def moment_data(shown: Presentation, sessions: list[str], examples: list[int]) -> dict[str, Any]:
+    """The moments, and the other segments that choosing a rule or an example leads to."""
+    listed, segments = shown.moments_to_keep(sessions, MOST_MOMENTS), shown.segments
+    is_other = segments["session"].isin(sessions) & ~segments.index.isin(shown.moments.index)
+    matched = evenly(
+        segments[is_other & segments.index.isin(shown.matches["segment"])], MOST_MOMENTS
+    )
+    table = segments.loc[sorted({*listed.index, *matched.index, *examples})]
+    moments = _moments(shown, table.sort_values("score", ascending=False, kind="stable"))
+    totals = shown.matches.groupby("rule")["segment"].nunique()
+    return {
+        "sessions": sessions,
+        "moments": [each | {"is_listed": each["segment"] in listed.index} for each in moments],
+        "passed": [rule.id for rule in shown.passed_rules],
+        "totals": {"": len(shown.moments)} | {str(rule): int(n) for rule, n in totals.items()},
+    }
+
+
+def _moments(shown: Presentation, table: pd.DataFrame) -> list[dict[str, Any]]:
+    """Each match is [rule, start, end, signal]. Times are as they are shown."""
     shift = {session: shown.shift(session) for session in table["session"].unique()}
 
-    def times(session: str, *on_trace: float) -> list[float]:
-        return [round(time + shift[session], 3) for time in on_trace]
+    def times(row: Any) -> list[float]:
+        return [round(time + shift[row.session], 3) for time in (row.start, row.end)]
 
     moments = {
         row.Index: {
+            "segment": row.Index,
             "session": row.session,
             "subtask": row.subtask,
-            "span": times(row.session, row.start, row.end),
-            "look": times(row.session, row.match_start, row.match_end),
+            "span": times(row),
+            "clock": shown.clock_mark(row.session),
             "coded": row.outcome,
             "score": None if np.isnan(row.score) else f"{row.score:.2f}",
             "matches": [],
@@ -71,14 +93,16 @@ def moment_data(shown: Presentation, sessions: list[str]) -> list[dict[str, Any]
         for row in table.itertuples()
     }
     own = shown.matches[shown.matches["segment"].isin(table.index)]
-    for row in own.drop_duplicates(["rule", "segment"]).itertuples():
-        moments[row.segment]["matches"].append([row.rule, *times(row.session, row.start, row.end)])
+    signals = {rule.id: rule.signal for rule in shown.result.rules}
+    for row in own.sort_values("start", kind="stable").itertuples():
+        signal = row.signal if row.signal in shown.recipe.signals else signals[row.rule]
+        moments[row.segment]["matches"].append([row.rule, *times(row), signal])
     return list(moments.values())
 
 
-def sample_notes(shown: Presentation, n_sessions: int, n_moments: int) -> dict[str, str]:
+def sample_notes(shown: Presentation, n_sessions: int, held: dict[str, Any]) -> dict[str, str]:
     """Say where the page holds a sample; a note is empty where it holds everything."""
-    how = shown.sample_is
+    how, n_moments = shown.sample_is, sum(moment["is_listed"] for moment in held["moments"])
     sessions = (
         f"To stay small, this file holds the traces of {how} {n_sessions:,} of "
         f"{count(len(shown.sessions), 'session')}. In Python, result.figure() draws any of them."

@@ -15,7 +15,9 @@ def render_report(shown: Presentation, anonymised: bool = False) -> str:
     """Return a result's page. `anonymised` says that its ids have been replaced."""
     result = shown.result
     sessions = explorer.session_data(shown)
-    moments = explorer.moment_data(shown, list(sessions))
+    cards = [_card(shown, rule) for rule in result.rules[:MOST_ILLUSTRATED_RULES]]
+    examples = [row for card in cards for group in card["examples"] for row in group.links.values()]
+    moments = explorer.moment_data(shown, list(sessions), examples)
     return render_page(
         shown.template,
         result.study.name,
@@ -24,11 +26,11 @@ def render_report(shown: Presentation, anonymised: bool = False) -> str:
         anonymised=anonymised,
         words=wording,
         tables=tables,
-        cards=[_card(shown, rule) for rule in result.rules[:MOST_ILLUSTRATED_RULES]],
+        cards=cards,
         sessions=sessions,
         session_order=[name for name in shown.sessions if name in sessions],
         moments=moments,
-        samples=explorer.sample_notes(shown, len(sessions), len(moments)),
+        samples=explorer.sample_notes(shown, len(sessions), moments),
         study_charts=shown.study_charts(),
         warnings=_warnings(result),
     )

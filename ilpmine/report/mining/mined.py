@@ -21,17 +21,24 @@ MOST_SUBTASKS_IN_TERMINAL = 16
 
 
 class MinedPresentation(Presentation):
-    """The evidence comes first. The moments are the errors and every matched segment."""
+    """The evidence comes first. The moments are the errors and what passed rules match."""
 
     result: Mined
     template = "mining/mined.html"
-    moments_are = "Every coded error, and every segment that a rule matches"
     sample_is = "an even sample of"
 
     @cached_property
     def moments(self) -> pd.DataFrame:
-        table = self.with_first_match(self.matches)
-        return table[table["first_rule"].notna() | (table["outcome"] == ERROR)]
+        is_matched = self.segments.index.isin(self.passed_matches["segment"])
+        return self.by_score(is_matched | (self.segments["outcome"] == ERROR))
+
+    def moments_are(self) -> str:
+        errors = int((self.moments["outcome"] == ERROR).sum())
+        others = wording.count(len(self.moments) - errors, "other segment")
+        more = f", and {others} that a supported or associated rule matches" * bool(
+            self.passed_rules
+        )
+        return f"The {wording.count(errors, 'coded error')}{more}."
 
     def sessions_to_keep(self, most: int) -> list[str]:
         spread = evenly(pd.DataFrame({"session": self.sessions}), most)["session"]

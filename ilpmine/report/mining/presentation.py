@@ -35,7 +35,6 @@ class Presentation(ABC):
     """
 
     template: ClassVar[str]
-    moments_are: ClassVar[str]
     sample_is: ClassVar[str]
 
     def __init__(self, result: Result) -> None:
@@ -116,26 +115,38 @@ class Presentation(ABC):
             return "Times are minutes:seconds on the video's clock."
         own = "on the trace's clock" if "Trace time" in names else "from the start of the trace"
         if "Video time" in names:
-            return f"Times are on the video's clock where its offset is known, else {own}."
+            return f"Times are on the video's clock; those marked (trace) are {own}."
         return f"Times are minutes:seconds {own}; the study gives no video offsets."
+
+    def clock_mark(self, session: str) -> str:
+        """What follows a time that stands among video times and is not one."""
+        offsets = self.result.study.video_offsets
+        return " (trace)" if offsets and session not in offsets else ""
 
     def interval_text(self, session: str, start: float, end: float) -> str:
         """An interval as it is found on video."""
         shift = self.shift(session)
-        return "–".join(clock_text(time + shift) for time in sorted({start, end}))
+        text = "–".join(clock_text(time + shift) for time in sorted({start, end}))
+        return text + self.clock_mark(session)
 
-    def with_first_match(self, matches: pd.DataFrame) -> pd.DataFrame:
-        """The segments, highest score first, each with the first of `matches` in it or its span."""
-        first = matches.drop_duplicates("segment").set_index("segment")
-        table = self.segments.assign(
-            first_rule=first["rule"], match_start=first["start"], match_end=first["end"]
-        ).fillna({"match_start": self.segments["start"], "match_end": self.segments["end"]})
-        return table.sort_values("score", ascending=False, kind="stable")
+    @cached_property
+    def passed_rules(self) -> list[Rule]:
+        """Those whose matches say where to look. Where a chance rule matches says nothing."""
+        return [rule for rule in self.result.rules if rule.verdict in ("supported", "associated")]
+
+    @cached_property
+    def passed_matches(self) -> pd.DataFrame:
+        """The matches of `passed_rules`."""
+        return self.matches[self.matches["rule"].isin([rule.id for rule in self.passed_rules])]
+
+    def by_score(self, chosen: Any) -> pd.DataFrame:
+        """The segments that a mask chooses, highest score first."""
+        return self.segments[chosen].sort_values("score", ascending=False, kind="stable")
 
     def moments_note(self) -> str:
         """What the list of moments holds."""
         meaning = "A score above 0.5 means more than the training study's average risk."
-        return f"{self.moments_are}. {meaning} {self.clock_note()}"
+        return f"{self.moments_are()} {meaning} {self.clock_note()}"
 
     def cohort(self) -> dict[str, int]:
         """The study's size, as numbers by what they count."""
@@ -183,7 +194,11 @@ class Presentation(ABC):
     @cached_property
     @abstractmethod
     def moments(self) -> pd.DataFrame:
-        """The rows of `with_first_match` that are worth a look on video."""
+        """The rows of `segments` that are worth a look on video, highest score first."""
+
+    @abstractmethod
+    def moments_are(self) -> str:
+        """Which those are and how many, in the headline's numbers."""
 
     @abstractmethod
     def sessions_to_keep(self, most: int) -> list[str]:

@@ -41,11 +41,7 @@ class ExampleGroup:
     meaning: str
     total: int
     charts: list[Chart]
-
-    @property
-    def n_shown(self) -> int:
-        """How many segments the charts show."""
-        return min(self.total, MOST_EXAMPLES)
+    links: dict[int, int]  # each example's segment, by the number of charts up to its last
 
 
 def overview_charts(shown: Presentation, rule: Rule) -> list[Chart]:
@@ -182,9 +178,12 @@ def example_groups(shown: Presentation, rule: Rule) -> list[ExampleGroup]:
         kinds.append(("Not coded", "It matches; check these on video.", uncoded))
     groups, signal = [], rule.signal
     for kind, meaning, chosen in kinds:
-        sample = evenly(shown.segments[chosen], MOST_EXAMPLES).itertuples()
-        charts = [chart for each in sample for chart in _example(shown, signal, each, matches)]
-        groups.append(ExampleGroup(kind, meaning, int(chosen.sum()), charts))
+        charts: list[Chart] = []
+        links = {}
+        for segment in evenly(shown.segments[chosen], MOST_EXAMPLES).itertuples():
+            charts += _example(shown, signal, segment, matches)
+            links[len(charts)] = int(segment.Index)
+        groups.append(ExampleGroup(kind, meaning, int(chosen.sum()), charts, links))
     return _on_one_scale(groups)
 
 

@@ -132,10 +132,14 @@ def moment_table(shown: Presentation) -> RenderableType | None:
     table = new_table("Session", "Subtask", "Time", ">Score", ">Rule", "Coded")
     table.columns[2].no_wrap = True
     for row in every.head(MOST_MOMENTS).itertuples():
-        time = shown.interval_text(row.session, row.match_start, row.match_end)
-        rule = MISSING if np.isnan(row.first_rule) else int(row.first_rule)
+        own = shown.passed_matches[shown.passed_matches["segment"] == row.Index].sort_values(
+            "start"
+        )
+        spans = list(zip(own["start"], own["end"], strict=True)) or [(row.start, row.end)]
+        times = "\n".join(shown.interval_text(row.session, *span) for span in spans)
+        rules = "\n".join(map(str, own["rule"])) or MISSING
         add_row(
-            table, row.session, row.subtask, time, f"{row.score:.2f}", rule, _outcome(row.outcome)
+            table, row.session, row.subtask, times, f"{row.score:.2f}", rules, _outcome(row.outcome)
         )
     footnote = shown.moments_note()
     if len(every) > MOST_MOMENTS:

@@ -13,6 +13,7 @@ from ilpmine.core.errors import InputError
 from ilpmine.io.problems import quoted
 from ilpmine.io.study.review_table import ADDED
 from ilpmine.report.kit.chart import Chart, Samples, Spans, chart_json
+from ilpmine.report.kit.numbers import estimate
 from ilpmine.report.kit.page import render_page
 from ilpmine.report.kit.server import LocalServer, parsed, scope_of
 from ilpmine.report.kit.style import GREY, colour
@@ -157,7 +158,7 @@ class _Desk:
         rules = [result.rule(rule_id) for rule_id in dict.fromkeys(ids)]
         return {
             "findings": [
-                f"Score {result.segments['score'][segment]:.2f}.",
+                f"Score {estimate(result.segments['score'][segment])}",
                 *(f"Rule {rule.id} ({rule.verdict}): {rule.sentence}" for rule in rules),
             ],
             "matches": {"starts": starts - origin, "ends": ends - origin},

@@ -1,6 +1,7 @@
 """A review's estimates as text, for the terminal and the page."""
 
 import json
+import math
 from dataclasses import replace
 
 from rich.console import Group, RenderableType
@@ -55,4 +56,6 @@ def summary_view(found: ReviewEstimates, offsets: dict[str, float]) -> Renderabl
 
 
 def _text(value: Estimate, form: str) -> str:
-    return estimate(replace(value, low=float("nan")) if value.low == value.high else value, form)
+    if math.isnan(value.value) and value.low < value.high:  # Some kind has no answer yet.
+        return f"between {value.low:{form}} and {value.high:{form}}"
+    return estimate(replace(value, low=math.nan) if value.low == value.high else value, form)

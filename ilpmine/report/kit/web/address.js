@@ -3,7 +3,7 @@
 
 const Address = (() => {
   const SETTLE_MS = 150, SAME_GESTURE_MS = 800;
-  let view = read(), isFollowing = false, adjusted = -Infinity, timer = 0;
+  let view = read(), isFollowed = false, isRestoring = false, adjusted = -Infinity, timer = 0;
 
   function read() {
     const text = location.hash.slice(1);
@@ -22,12 +22,13 @@ const Address = (() => {
     }
   }
 
-  /** Record a step that Back undoes. */
+  /** Record a step that Back undoes, and return the whole view. */
   function write(change) {
     commit(false);
     Object.assign(view, change);
-    commit(!isFollowing);
+    commit(!isRestoring);
     adjusted = -Infinity;
+    return { ...view };
   }
 
   /** Record part of a gesture, such as a zoom: one step for all of it. */
@@ -42,23 +43,25 @@ const Address = (() => {
   async function follow(show) {
     async function restore() {
       const top = history.state?.scrollY;
-      [view, isFollowing, adjusted] = [read(), true, -Infinity];
+      [view, isRestoring, adjusted] = [read(), true, -Infinity];
       await Promise.all([show({ ...view }), Plot.mounted]);
-      isFollowing = false;
+      isRestoring = false;
       if (top === undefined) byId(view.at)?.scrollIntoView(); else scrollTo(0, top);
     }
+    isFollowed = true;
     addEventListener("popstate", restore);
     await restore();
     addEventListener("scroll", () => { timer ||= setTimeout(commit, 3 * SETTLE_MS); });
     document.body.classList.add("ready");
   }
 
-  /** Go to a part of the page, taking the focus along. */
+  /** Go to a part of the page, taking the focus along. With a `change` of null it is no new step. */
   function goTo(target, change = {}) {
-    write({ ...change, at: target.id });
+    if (change) write({ ...change, at: target.id }); else view.at = target.id;
     if (target.tabIndex < 0) target.tabIndex = -1;
     target.focus({ preventScroll: true });
     target.scrollIntoView();
+    commit(false);
   }
 
   // Inside a notebook's frame "#section" would resolve against the notebook's own address.
@@ -72,5 +75,5 @@ const Address = (() => {
   const ofRange = (range) => ({ from: range ? Number(range[0].toPrecision(14)) : "", to: range ? Number(range[1].toPrecision(14)) : "" });
   const rangeOf = ({ from, to }) => (Number(from) < Number(to) && Number.isFinite(to - from) ? [Number(from), Number(to)] : null);
 
-  return { write, adjust, follow, goTo, ofRange, rangeOf };
+  return { write, adjust, follow, goTo, ofRange, rangeOf, isFollowed: () => isFollowed };
 })();

@@ -191,3 +191,11 @@ Plot.mounted = Promise.all([...document.querySelectorAll(".chart > script")].map
   const box = data.parentElement, isZoomable = box.matches(".zoomable");
   return new Plot(box, { isZoomable, hasOverview: isZoomable }).show(await Plot.unpack(JSON.parse(data.textContent)));
 }));
+
+// A page with no script of its own still keeps its zoom in the address.
+addEventListener("DOMContentLoaded", async () => {
+  if (Address.isFollowed()) return;
+  const plot = (await Plot.mounted).find(({ isZoomable }) => isZoomable);
+  await Address.follow((view) => plot?.setRange(...(Address.rangeOf(view) ?? plot.whole)));
+  plot?.addEventListener("range", () => Address.adjust(Address.ofRange(plot.zoomed)));
+});

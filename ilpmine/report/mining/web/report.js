@@ -1,86 +1,138 @@
+/* The report's filters, its session view and its list of moments. The view is {rule, session} for the
+   filters, {trace, from, to} for the session on show, and {segment, of, match} for what is marked on it:
+   the matches of the rule `of`, or else of the passed rules; or just one of them. */
 "use strict";
-// The report's filters, its session view and its list of moments.
+
 (() => {
   const FIRST_ROWS = 10;
   const MORE_ROWS = 50;
-  const { sessions, moments } = dataOf("explorer");
-  const [ruleFilter, sessionFilter] = [byId("rule-filter"), byId("session-filter")];
+  const MARK_COLOUR = "#009e73";
+  const { sessions, moments, passed, totals } = dataOf("explorer");
+  const filters = { rule: byId("rule-filter"), session: byId("session-filter") };
   const plot = new Plot(byId("session-charts"), { isZoomable: true }).useButtons();
-  let shown = null; // the session on show
-  let rowLimit = FIRST_ROWS;
+  let trace = null, showing = null, rowLimit = FIRST_ROWS, isPrinting = false;
 
-  async function showSession(name, range) {
-    plot.set({ key: ruleFilter.value });
-    if (shown === name) return range && plot.setRange(...range);
-    byId("session-name").textContent = shown = name;
-    const charts = await Plot.unpack(dataOf(`session-${sessions.indexOf(name)}`).charts);
-    if (shown === name) plot.show(charts, range);
+  const matchesOf = (moment, rule) => moment.matches.filter(([id]) => (rule ? String(id) === rule : passed.includes(id)));
+  const timeText = (moment, [start, end]) => `${[...new Set([start, end])].map((time) => Axes.clock(time)).join("–")}${moment.clock}`;
+
+  /** A moment's matches on the signals that they are about, or else its segment on every signal. */
+  function marked(charts, { segment, of, match }) {
+    const moment = moments.find((each) => String(each.segment) === segment && each.session === trace.name);
+    if (!moment) return charts;
+    const every = matchesOf(moment, of), chosen = every[match] ? [every[match]] : every;
+    return charts.map((chart) => {
+      const own = !chart.signal ? [] : chosen.length ? chosen.filter(([, , , signal]) => signal === chart.signal) : [[null, ...moment.span]];
+      if (!own.length) return chart;
+      const [starts, ends] = [1, 2].map((at) => own.map((each) => each[at])), paint = { colour: MARK_COLOUR, key: "" };
+      const label = chosen.length ? `match of rule ${[...new Set(own.map(([id]) => id))].join(", ")}` : moment.subtask;
+      const edges = { type: "Guide", axis: "x", value: [...starts, ...ends], width: 1.5, pattern: "solid", ...paint };
+      return { ...chart, isMarked: true, marks: [...chart.marks, { type: "Spans", starts, ends, opacity: 0.25, label, ...paint }, edges] };
+    });
   }
 
-  function chosenMatches(moment) {
-    return moment.matches.filter(([rule]) => !ruleFilter.value || String(rule) === ruleFilter.value);
+  async function showTrace(view) {
+    const name = [view.trace, view.session].find((each) => sessions.includes(each)) ?? sessions[0];
+    if (trace?.name !== name) trace = { name, charts: Plot.unpack(dataOf(`session-${sessions.indexOf(name)}`).charts) };
+    showing = view;
+    byId("session-name").textContent = name;
+    const charts = await trace.charts;
+    if (showing !== view) return;
+    plot.key = filters.rule.value;
+    plot.show(marked(charts, view), Address.rangeOf(view));
+    showing = null;
+  }
+
+  /** Zoom to a moment's segment, mark it, and go there. */
+  async function visit(moment, of, match = "") {
+    const margin = 0.15 * (moment.span[1] - moment.span[0]), range = [moment.span[0] - margin, moment.span[1] + margin];
+    const change = { trace: moment.session, segment: String(moment.segment), of, match, ...Address.ofRange(range) };
+    Address.goTo(byId("sessions"), change);
+    await showTrace(change);
+    plot.drawn.children[plot.charts.findIndex(({ isMarked }) => isMarked)]?.scrollIntoView({ block: "nearest" });
   }
 
   function addMoment(body, moment) {
-    const matches = chosenMatches(moment);
-    const [start, end] = ruleFilter.value ? matches[0].slice(1) : moment.look;
-    const time = `${Axes.clock(start)}–${Axes.clock(end)}`;
-    const rules = [...new Set(matches.map(([rule]) => rule))].join(", ") || "none";
-    const row = append(body, "tr");
+    const rule = filters.rule.value, matches = matchesOf(moment, rule), row = body.insertRow();
     const cell = (textContent, className = "") => append(row, "td", { className, textContent });
     cell(moment.session);
     cell(moment.subtask);
-    if (sessions.includes(moment.session)) {
-      const button = append(cell(""), "button", { textContent: time, title: "Show on the session's trace" });
-      button.onclick = async () => {
-        const margin = 0.15 * (moment.span[1] - moment.span[0]);
-        await showSession(moment.session, [moment.span[0] - margin, moment.span[1] + margin]);
-        byId("sessions").scrollIntoView();
-      };
-    } else {
-      cell(time);
-    }
-    cell(rules);
+    const times = cell(""), rules = cell(matches.length ? "" : "whole subtask", matches.length ? "" : "note");
+    (matches.length ? matches : [[null, ...moment.span]]).forEach(([id, start, end], i) => {
+      const line = append(times, "div"), textContent = timeText(moment, [start, end]);
+      if (!sessions.includes(moment.session)) line.append(textContent);
+      else append(line, "button", { className: "link", textContent, title: "Show on the session's trace", onclick: () => visit(moment, rule, String(i)) });
+      if (id !== null) append(rules, "div", { textContent: id });
+    });
     cell(moment.coded, moment.coded === "error" ? "error" : "");
     cell(moment.score ?? "–", "number");
   }
 
   function listMoments() {
-    const chosen = moments.filter((moment) => (!ruleFilter.value || chosenMatches(moment).length)
-      && (!sessionFilter.value || moment.session === sessionFilter.value));
-    if (sessionFilter.value) chosen.sort((a, b) => a.span[0] - b.span[0]);
-    const body = document.createElement("tbody");
-    for (const moment of chosen.slice(0, rowLimit)) addMoment(body, moment);
+    const [rule, session] = [filters.rule.value, filters.session.value], limit = isPrinting ? Infinity : rowLimit;
+    const chosen = moments.filter((moment) => (rule ? matchesOf(moment, rule).length : moment.is_listed) && (!session || moment.session === session));
+    if (session) chosen.sort((a, b) => a.span[0] - b.span[0]);
+    const body = document.createElement("tbody"), count = (number) => number.toLocaleString("en");
+    for (const moment of chosen.slice(0, limit)) addMoment(body, moment);
     byId("moments").tBodies[0].replaceWith(body);
-    byId("moment-count").textContent = `Showing ${body.rows.length} of ${chosen.length.toLocaleString("en")}`;
-    byId("more-moments").hidden = chosen.length <= rowLimit;
+    const rest = !session && totals[rule] > chosen.length ? ` in this file, of ${count(totals[rule])} in all` : "";
+    const which = `${rule && ` that rule ${rule} matches`}${session && ` in ${session}`}`;
+    byId("moment-count").textContent = `Showing ${count(body.rows.length)} of ${count(chosen.length)} segments${which}${rest}.`;
+    byId("more-moments").hidden = chosen.length <= limit;
   }
 
-  function applyFilters() {
-    for (const filter of [ruleFilter, sessionFilter]) filter.classList.toggle("chosen", filter.value !== "");
-    for (const row of document.querySelectorAll("#ranking [data-rule]")) {
-      row.classList.toggle("chosen", row.dataset.rule === ruleFilter.value);
+  function show(view) {
+    for (const [name, filter] of Object.entries(filters)) {
+      filter.value = "";
+      choose(filter, view[name]);
+      filter.classList.toggle("chosen", filter.value !== "");
     }
+    const rule = filters.rule.value;
+    for (const row of document.querySelectorAll("#ranking [data-rule]")) row.classList.toggle("chosen", row.dataset.rule === rule);
     for (const card of document.querySelectorAll("details.rule")) {
-      card.hidden = ruleFilter.value !== "" && card.dataset.rule !== ruleFilter.value;
-      card.open ||= card.dataset.rule === ruleFilter.value;
+      card.hidden = rule !== "" && card.dataset.rule !== rule;
+      card.open ||= card.dataset.rule === rule;
     }
+    byId("filtered").textContent = `Shown: ${Object.values(filters).map((filter) => filter.selectedOptions[0].text).join(", ")}.`;
     rowLimit = FIRST_ROWS;
     listMoments();
-    return showSession(sessionFilter.value || shown || sessions[0]);
+    return showTrace(view);
   }
 
-  ruleFilter.onchange = sessionFilter.onchange = applyFilters;
+  /** Hiding cards must not move what the reader is looking at. */
+  function filter(change) {
+    const held = [...document.querySelectorAll("main > section")].find((section) => section.getBoundingClientRect().bottom > 120);
+    const top = held?.getBoundingClientRect().top;
+    show(Address.write(change));
+    if (held) scrollBy(0, held.getBoundingClientRect().top - top);
+  }
+
+  filters.rule.onchange = () => filter({ rule: filters.rule.value });
+  filters.session.onchange = () => {
+    const session = filters.session.value, other = { trace: session, segment: "", of: "", match: "", ...Address.ofRange(null) };
+    filter({ session, ...(session && session !== trace.name ? other : { trace: trace.name }) });
+  };
   for (const row of document.querySelectorAll("#ranking [data-rule]")) {
-    row.querySelector("a").onclick = () => {
-      ruleFilter.value = row.dataset.rule;
-      applyFilters();
+    row.querySelector("a").onclick = (event) => {
+      event.preventDefault();
+      show(Address.write({ rule: row.dataset.rule }));
+      Address.goTo(byId(`rule-${row.dataset.rule}`) ?? byId("check"), null);
     };
   }
+  for (const button of document.querySelectorAll("[data-segment]")) {
+    const moment = moments.find(({ segment }) => segment === Number(button.dataset.segment));
+    button.hidden = !sessions.includes(moment?.session);
+    button.onclick = () => visit(moment, button.closest("[data-rule]").dataset.rule);
+  }
   byId("more-moments").onclick = () => {
+    const first = rowLimit;
     rowLimit += MORE_ROWS;
     listMoments();
+    byId("moments").tBodies[0].rows[first].querySelector("button")?.focus({ preventScroll: true });
   };
-
-  Promise.all([applyFilters(), Plot.mounted]).then(() => document.body.classList.add("ready"));
+  plot.addEventListener("range", () => showing || Address.adjust(Address.ofRange(plot.zoomed)));
+  addEventListener("layout", ({ detail }) => {
+    ({ isPrinting } = detail);
+    listMoments();
+  });
+  Address.follow(show);
 })();

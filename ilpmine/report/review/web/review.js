@@ -9,7 +9,7 @@
   let state = null, here = null, edits = 0;
 
   const outbox = new Outbox(dataOf("scope"), {
-    onSaved: () => outbox.changes.length || (byId("summary").open && showEstimates()),
+    onSaved: () => outbox.changes.length || showEstimates(),
     onChange({ dropped = [], adopted = [] }) {
       if (dropped.length) undoable.length = 0;
       if (state && (dropped.length || adopted.length)) load();
