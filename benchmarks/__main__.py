@@ -11,6 +11,7 @@ from benchmarks.harness import ILPMINE, Case, Job, run_command, run_ilpmine, sca
 AREAS = (
     "mining",
     "evidence",
+    "confirming",
     "scene",
     "report",
     "review",

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 from typing import Any, Self
 
@@ -60,13 +61,18 @@ class NewCohort:
         return "replicated" in verdicts
 
 
+@cache
+def _pilot_with_movement(hands: int) -> Any:
+    return mined_rule(300, hands=hands)
+
+
 def false_replications(cause: str, simulations: int = SIMULATIONS) -> int:
-    """Test the rules that a cause lends itself to most: the best three of a pilot that has it."""
+    """Test the best three rules of a real pattern, and of a pilot that had only this cause."""
     number = NULL_CAUSES.index(cause)
-    pilot = mined_rule(300 + number, labels=f"movement+{cause}" if cause != "none" else "movement")
-    naive = mined_rule(400 + number, labels=cause)
+    misled = mined_rule(400 + number, labels=cause)
+    pilots = _pilot_with_movement(len(misled.settings.recipe.hands)), misled
     found, rng = 0, np.random.default_rng(number)
-    for result in (pilot, naive):
+    for result in pilots:
         rules = open_hypotheses(result, [rule.id for rule in result.rules[:3]])
         new = NewCohort.of(rules, participants=39, seed=500 + number, labels=cause)
         for seed in range(simulations // 2):
