@@ -1,6 +1,7 @@
 """Recursive targets. A separate, plain SWI-Prolog recounts what is printed."""
 
 import itertools
+import math
 import subprocess
 
 import numpy as np
@@ -145,3 +146,18 @@ def test_a_recursive_target_needs_no_negatives_to_run(write_problem):
     stem = write_problem(LISTS, ["member(1,[1])", "member(2,[2,3])"], [])
     with pytest.warns(UserWarning, match="no negative examples"):
         assert learn_theory(stem).uncovered == []
+
+
+def test_a_base_case_that_fits_by_chance_gives_way_to_the_true_one(write_problem):
+    # 1! = 1 and 2! = 2 invite a rule for f(A,A), which leaves 0! out.
+    background = """
+    :- mode(1, f(+n, -n)). :- modeb(1, times(+n, +n, -n)). :- modeb(1, down(+n, -n)). :- set(i, 3).
+    :- determination(f/2, f/2), determination(f/2, times/3), determination(f/2, down/2).
+    down(N, M) :- N > 0, M is N - 1.
+    times(A, B, C) :- C is A * B.
+    """
+    truth = {f"f({n},{k})": k == math.factorial(n) for n in range(6) for k in (*range(8), 24, 120)}
+    assert texts(learn_theory(write_problem(background, *split(truth)))) == [
+        "f(0,1).",
+        "f(A,B) :- down(A,C), f(C,D), times(A,D,B).",
+    ]

@@ -96,6 +96,7 @@ class _RecursiveRun:
         plain = [entry.clause for entry in entries if not recurses(entry.clause)][
             :_PROVED_RECURSIVE
         ]
+        plain += map(self._fact, self._simplest(errors & self._positives, _SEEDS))
         for old in long:
             for new in (clause for clause in plain if len(clause.body) < len(old.body)):
                 trial = [new if clause is old else clause for clause in self._clauses]
