@@ -5,7 +5,7 @@ from pathlib import Path
 
 from ilpmine.io.tables.cells import NO_WORDS
 
-_DENIALS = {
+DENIALS = {
     *NO_WORDS - {"f", "n"},
     "0",
     "none",
@@ -21,8 +21,9 @@ _DENIALS = {
 class Event:
     """One annotation, in seconds on the video's clock. A point event ends where it starts.
 
-    `tier` is ELAN's tier or BORIS's category, and `label` the annotation or behaviour. A start of
-    NaN records that the session was coded, and nothing else. Ids that the file lacks are empty.
+    `tier` is ELAN's tier or BORIS's category, `label` the annotation or behaviour, and `modifier`
+    what qualifies a behaviour. A start of NaN records that the session was coded, and nothing else.
+    Ids that the file lacks are empty. A placeholder is a blank that the program made.
     """
 
     tier: str
@@ -33,11 +34,18 @@ class Event:
     session: str = ""
     participant: str = ""
     rater: str = ""
+    modifier: str = ""
+    is_placeholder: bool = False
+
+    @property
+    def name(self) -> str:
+        """What results call the event, as in `hold: cup`."""
+        return ": ".join(filter(None, [self.label, self.modifier]))
 
     @property
     def denies_error(self) -> bool:
         """Whether the label says that there was no error, as `0`, `no` and `none` do."""
-        return self.label.casefold() in _DENIALS
+        return self.is_placeholder or self.label.casefold() in DENIALS
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,6 +72,7 @@ class CodingFile:
     Attributes:
         tiers: Every tier, with or without events, if the format lists them.
         is_plain: Whether it is a user's own table, whose rows are errors unless said otherwise.
+        has_subjects: Whether each event's participant is whoever acted, who may be someone else.
         answers: Those of a review, if the file holds one.
     """
 
@@ -72,4 +81,5 @@ class CodingFile:
     tiers: list[str] | None = None
     warnings: list[str] = field(default_factory=list)
     is_plain: bool = False
+    has_subjects: bool = False
     answers: list[Answer] | None = None

@@ -19,7 +19,12 @@ from ilpmine.io.study.records import TraceSource
 from ilpmine.io.study.session_files import SessionFiles, name_logs
 from ilpmine.io.study.sessions import match_sessions, name_sessions
 from ilpmine.io.study.settings import StudySettings
-from ilpmine.io.study.subtasks import open_subtasks, read_subtasks, subtasks_from_trace
+from ilpmine.io.study.subtasks import (
+    check_error_values,
+    open_subtasks,
+    read_subtasks,
+    subtasks_from_trace,
+)
 from ilpmine.io.tables.files import TABLE_SUFFIXES, find_table
 
 TRACES = "traces/{session}"
@@ -61,7 +66,7 @@ def read_outline(folder: Path, settings: StudySettings, problems: Problems) -> O
             files = name_logs(logs, outline.trace_pattern, problems)
             outline.traces, outline.participants = {**files.paths}, files.participants
     gone = _leave_out_traces(outline, settings.leave_out)
-    coded = codings.read_codings(folder, settings, problems, outline.answers)
+    coded = codings.read_codings(folder, settings, outline.participants, problems, outline.answers)
     with problems.gather():
         if settings.codings.subtasks:
             outline.segments = None
@@ -69,6 +74,7 @@ def read_outline(folder: Path, settings: StudySettings, problems: Problems) -> O
         else:
             _add_subtasks(outline, folder, settings, problems)
     if outline.segments is not None:
+        check_error_values(outline.segments, settings.subtasks.error_values, problems)
         files.name_segments(outline.segments, settings)
         _name_and_leave_out(outline, settings.leave_out, gone, problems)
     if outline.segments is not None:
@@ -91,11 +97,14 @@ def outline_of_frames(
         problems.add("settings: [codings] files and from_trace need a folder, not DataFrames.")
     with problems.gather():
         outline.segments = read_subtasks(open_subtasks(subtasks, settings), settings, problems)
+        check_error_values(outline.segments, settings.subtasks.error_values, problems)
         gone = _leave_out_traces(outline, settings.leave_out)
         _name_and_leave_out(outline, settings.leave_out, gone, problems)
     with problems.gather():
         if outline.segments is not None:
-            outline.video_offsets = read_offsets(Path(), settings, outline.segments, coded=())
+            outline.video_offsets = read_offsets(
+                Path(), settings, outline.segments, (), dict.fromkeys(traces, "")
+            )
     return outline
 
 
@@ -149,7 +158,7 @@ def _add_codings(
     if settings.codings.subtasks:
         outline.segments = None  # Without offsets, they would be checked on the wrong clock.
     sessions = {part.session for part in coded.parts} if coded else set()
-    outline.video_offsets = read_offsets(folder, settings, segments, sessions)
+    outline.video_offsets = read_offsets(folder, settings, segments, sessions, outline.participants)
     if coded and settings.codings.offsets is None:
         problems.warn(
             "No offsets are given, so the codings are taken to be on the tracker's clock. If they "

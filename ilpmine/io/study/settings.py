@@ -145,6 +145,7 @@ class CodingSettings(_Section):
     time_unit: TimeUnit | None = None
     subtasks: Words = []
     errors: Words = []
+    subject: Words = []
     raters: dict[str, Words] = {}
     consensus: str = "majority"
     offsets: float | str | dict[str, float] | None = None

@@ -10,12 +10,12 @@ import pandas as pd
 
 from ilpmine.core.errors import InputError
 from ilpmine.core.types import Floats
-from ilpmine.io.problems import Problems, listed, quoted
+from ilpmine.io.problems import Problems, listed, quoted, suggestion
 from ilpmine.io.study.settings import StudySettings
-from ilpmine.io.study.timing import TRIAL_NAMES
+from ilpmine.io.study.timing import TRIAL_NAMES, trial_key
 from ilpmine.io.tables.cells import MISSING
 from ilpmine.io.tables.headers import key_of
-from ilpmine.io.tables.intervals import END_NAMES, START_NAMES, read_spans
+from ilpmine.io.tables.intervals import END_NAMES, START_NAMES, read_spans, span_headers
 from ilpmine.io.tables.table import Table, read_table
 
 NAMES = {
@@ -47,6 +47,9 @@ WRITTEN = WorkingColumn(role="timescale")
 """The column that says how a table wrote each segment's times; `UNTIMED` if it gave none."""
 
 UNTIMED = "untimed"
+
+LABEL_WORDS = WorkingColumn(role="words")
+"""Where `error_values` are listed, the column with every label that each segment's file has."""
 
 
 def open_subtasks(source: Path | pd.DataFrame, settings: StudySettings) -> Table:
@@ -82,6 +85,9 @@ def read_subtasks(
             elif column not in columns:
                 columns[column] = table.text(header)
                 table.text(header, required=column in FIRST_COLUMNS)
+    if settings.subtasks.error_values:
+        labels = [h for c, h in headers.items() if c == "micro_error" or not isinstance(c, str)]
+        columns[LABEL_WORDS] = [_words_in(table, labels)] * len(table)
     if "subtask" not in columns:
         columns["subtask"] = "trial"
         problems.warn(
@@ -104,9 +110,13 @@ def _headers(
     names_trials = table.find(settings.traces.trial or "", *TRIAL_NAMES)
     if names_trials and not table.find(*START_NAMES, *END_NAMES, "duration"):
         required -= {"start", "end"}
+    start_names = [settings.subtasks.start] if settings.subtasks.start else START_NAMES
+    spans = span_headers(table, start_names) or ("", "")
+    accepted = NAMES | {"start": (*START_NAMES, spans[0]), "end": (*END_NAMES, spans[1])}
+    accepted = accepted if spans[0] != spans[1] else NAMES
     for column in (column for column in NAMES if column not in given):
         stated = getattr(settings.subtasks, column)
-        names = (stated,) if stated else NAMES[column]
+        names = (stated,) if stated else accepted[column]
         remedy = f'Add it, or name it in study.toml: [subtasks] {column} = "...".'
         with missing.gather():
             if stated or column in required or table.find(*names):
@@ -135,11 +145,28 @@ def read_labels(table: Table, header: str, error_values: list[str]) -> Floats:
     """Return 1, 0 or NaN from a yes/no column, or from one whose error values are listed."""
     if not error_values:
         return table.flags(header)
-    wanted = [value.casefold() for value in error_values]
-    words = np.array([word.casefold() for word in table.text(header)], dtype=object)
-    is_error = np.isin(words, wanted)
+    codes, written = pd.factorize(table.text(header))
+    words = np.array([trial_key(word) for word in written], dtype=object)[codes]
+    is_error = np.isin(words, [*map(trial_key, error_values)])
     is_uncoded = np.isin(words, list(MISSING - {"none"})) | table.is_missing(header)
     return np.where(is_uncoded & ~is_error, np.nan, is_error)
+
+
+def _words_in(table: Table, headers: list[str]) -> frozenset[str]:
+    return frozenset(word for header in headers for word in pd.unique(table.text(header)) if word)
+
+
+def check_error_values(segments: pd.DataFrame, values: list[str], problems: Problems) -> None:
+    """Note each of `error_values` that no file has, and drop the column that tells."""
+    files = segments.pop(LABEL_WORDS).unique() if LABEL_WORDS in segments else []
+    words = sorted({word for each in files for word in each})
+    known = {*map(trial_key, words)}
+    problems.add_rows(
+        f"study.toml: [subtasks] error_values has {quoted(value)}, but the labels are only "
+        f"{listed(words)}.{suggestion(value, words)} Correct it, or remove it."
+        for value in values
+        if words and trial_key(value) not in known
+    )
 
 
 def subtasks_from_trace(
@@ -161,6 +188,8 @@ def subtasks_from_trace(
         header = table.require(section.micro_error or NAMES["micro_error"][0], remedy=remedy)
         labels = read_labels(table, header, section.error_values)[timed]
         segments["micro_error"] = np.fmax.reduceat(labels, starts)
+        if section.error_values:
+            segments[LABEL_WORDS] = [_words_in(table, [header])] * len(segments)
     segments[PLACE] = [*map(table.place, np.flatnonzero(timed)[starts])]
     return segments[segments["subtask"] != ""]
 

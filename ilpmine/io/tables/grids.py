@@ -148,6 +148,7 @@ def _split(
         _require_closed_quotes(path, grid, ragged, delimiter)
     extra = {n: _cells(row, delimiter) for n, row in ragged.items() if n > first}
     is_cut = is_log and len(extra) == 1 and last in extra and not text.endswith(("\n", "\r"))
+    is_cut = is_cut and not ragged[last].startswith("#")
     if is_cut and len(extra[last]) < len(header) and any(map(str.strip, extra[last])):
         grid.cut_row = last
         return grid
@@ -156,7 +157,7 @@ def _split(
 
 def _cells(row: str, delimiter: str) -> list[str]:
     is_comment = row.startswith("#") and not row[1:2].isdigit()
-    return [] if is_comment else next(csv.reader([row], delimiter=delimiter))
+    return [row.rstrip(delimiter)] if is_comment else next(csv.reader([row], delimiter=delimiter))
 
 
 def _require_closed_quotes(

@@ -10,6 +10,7 @@ import pandas as pd
 from ilpmine.core.errors import InputError
 from ilpmine.core.types import Floats
 from ilpmine.io.problems import Problems, quoted
+from ilpmine.io.tables.headers import parse_header
 from ilpmine.io.tables.table import Table, TableSource, read_table
 from ilpmine.io.tables.timeline import localised, on_clock, recognised
 from ilpmine.io.tables.times import Times
@@ -18,8 +19,26 @@ from ilpmine.io.tables.zones import DAY_S, HOUR_S, Zone, inferred_zone, written_
 
 START_NAMES = ("start", "start time", "begin", "begin time", "onset", "開始")
 END_NAMES = ("end", "end time", "stop", "stop time", "finish", "終了")
+DURATION_NAMES = ("duration", "dur", "dauer", "durée", "継続時間")
 
 MayLack = Literal["nothing", "both", "end"]
+
+
+def is_duration(header: str) -> bool:
+    """Tell whether a column holds how long each interval lasts."""
+    return parse_header(header).bare in DURATION_NAMES
+
+
+def span_headers(table: Table, start_names: Sequence[str] = START_NAMES) -> tuple[str, str] | None:
+    """Return the headers that `read_spans` needs. A table of points gives its time twice."""
+    start = table.find(*start_names)
+    end = table.find(*END_NAMES, *(["offset"] if table.find("onset") else []))
+    if start and end:
+        return start, end
+    duration = table.find(*DURATION_NAMES)
+    if start:
+        return start, duration or start
+    return (duration, end) if duration and end else None
 
 
 def read_spans(
@@ -34,7 +53,7 @@ def read_spans(
 
     Args:
         table: One row an interval.
-        headers: Of the start and of the end.
+        headers: Of the start and of the end. A duration may stand for either.
         problems: Gathers the faulty cells.
         may_lack: Whether a row may leave out `both` times, or also only its `end`, which makes it
             a point in time.
@@ -48,6 +67,12 @@ def read_spans(
             if may_lack == "nothing":
                 table.refuse_missing(read[header].values, header)
     start, end = (read.get(h, Times(np.full(len(table), np.nan), "number")) for h in headers)
+    if is_duration(headers[0]) != is_duration(headers[1]):
+        start, end = _with_duration(start, end, is_duration(headers[0]), unit_s, table.zone)
+        if may_lack == "end":
+            start = start._replace(
+                values=np.where(np.isnan(start.values), end.values, start.values)
+            )
     if may_lack == "end":
         end = end._replace(values=np.where(np.isnan(end.values), start.values, end.values))
     if len(read) < len(set(headers)):
@@ -65,6 +90,18 @@ def read_spans(
             is_reversed = end.seconds(start.unit_s) < start.seconds(end.unit_s)
             table.refuse(is_reversed, headers[1], "is before the start. Correct it.")
     return start, end
+
+
+def _with_duration(
+    start: Times, end: Times, lacks_start: bool, unit_s: float | None, zone: Zone | None
+) -> tuple[Times, Times]:
+    """A duration with no unit of its own is in that of the other column."""
+    known, length = (end, start) if lacks_start else (start, end)
+    known = recognised(known, "", unit_s, zone)
+    own_s = (known.unit_s or unit_s or 1.0) if known.kind == "number" else 1.0
+    steps = length.seconds(own_s if known.kind == "number" else unit_s) / own_s
+    other = known._replace(values=np.round(known.values + (-steps if lacks_start else steps), 9))
+    return (other, known) if lacks_start else (known, other)
 
 
 def _recognised_alike(
@@ -148,13 +185,13 @@ def read_intervals(
             found = table.require(*accepted) if required else table.find(*accepted)
             text = table.text(found, required=required) if found else [""] * len(table)
             columns[column] = pd.array(text, dtype="str")
-    headers = {}
-    for ends in (START_NAMES, END_NAMES):
-        with problems.gather():
-            headers[ends] = table.require(*ends)
-    if len(headers) == 2:
+    pair = span_headers(table)
+    if pair is None or pair[0] == pair[1]:
+        for ends in (START_NAMES, END_NAMES):
+            with problems.gather():
+                table.require(*ends)
+    else:
         may_lack: MayLack = "both" if allow_empty_times else "nothing"
-        pair = headers[START_NAMES], headers[END_NAMES]
         start, end = read_spans(table, pair, problems, may_lack, allow_reversed)
     problems.raise_any()
     ends_at = end.values * (end.unit_s / start.unit_s if end.unit_s and start.unit_s else 1)

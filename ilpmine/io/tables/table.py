@@ -41,6 +41,7 @@ class Table:
         columns: The headers as written; empty for a column that has none.
         rows: Each row's number in the file, counting from 1 as a spreadsheet does.
         preamble: The cells above the header.
+        remarks: The rows that start with `#` and were skipped, by their numbers.
         delimiter: What parts the cells of a text file.
         cut_row: The number of a log's last row, if it was left out because the file ends within it.
         facts: What a log's preamble says of its times.
@@ -62,7 +63,11 @@ class Table:
             for column in grid.columns
         ]
         self.rows = grid.rows
-        self.keep(~_filler_rows(grid.header, self._cells, len(grid.rows)))
+        filler = _filler_rows(grid.header, self._cells, len(grid.rows))
+        firsts = cells.as_text(self._cells[0].filter(filler)) if filler.any() else []
+        skipped = zip(grid.rows[filler].tolist(), firsts, strict=True)
+        self.remarks = {row: text for row, text in skipped if text.startswith("#")}
+        self.keep(~filler)
 
     def __len__(self) -> int:
         return len(self.rows)

@@ -35,6 +35,11 @@ class CodingSource:
         expected = [header for each in formats(CodingFormat) for header in each.headers]
         return read_table(self.path, expected, spelling=self.settings.spelling())
 
+    @cached_property
+    def cells(self) -> Table:
+        """The file as a table in which every row is data."""
+        return read_table(self.path, spelling=self.settings.spelling(), has_header=False)
+
 
 @dataclass(frozen=True)
 class CodingFormat:

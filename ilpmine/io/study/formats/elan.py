@@ -1,6 +1,7 @@
 """ELAN's .eaf files."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -51,7 +52,9 @@ def _read(source: CodingSource) -> CodingFile:
         raise InputError(f"{path}: this is not an ELAN file. Save it from ELAN as .eaf.")
     if header.get("TIME_UNITS", "milliseconds") != "milliseconds":
         raise InputError(f"{path}: its times are in frames. Save it again from a current ELAN.")
-    coding = CodingFile(path, events, list(tiers), answers=answers if asked else None)
+    coding = CodingFile(
+        path, _placeholders(events, tiers), list(tiers), answers=answers if asked else None
+    )
     if any(media.get("TIME_ORIGIN", "0") != "0" for media in header.iter("MEDIA_DESCRIPTOR")):
         coding.warnings.append(
             f"{path}: a video is shifted against ELAN's timeline. Times are read as ELAN shows "
@@ -74,7 +77,7 @@ def _spans(root: ElementTree.Element, slots: dict[str, float]) -> dict[str, _Spa
         for note in tier.iter("REF_ANNOTATION"):
             siblings.setdefault(note.attrib["ANNOTATION_REF"], []).append(note)
         for parent, notes in siblings.items():
-            children.setdefault(parent, []).append(notes)
+            children.setdefault(parent, []).append(_in_order(notes))
     waiting = list(spans)
     while waiting:
         parent = waiting.pop()
@@ -85,6 +88,29 @@ def _spans(root: ElementTree.Element, slots: dict[str, float]) -> dict[str, _Spa
                 spans[note.attrib["ANNOTATION_ID"]] = (edges[index], edges[index + 1])
                 waiting.append(note.attrib["ANNOTATION_ID"])
     return spans
+
+
+def _in_order(siblings: list[ElementTree.Element]) -> list[ElementTree.Element]:
+    """Each part of a subdivision names the one before it, wherever it stands in the file."""
+    after = {note.get("PREVIOUS_ANNOTATION"): note for note in siblings}
+    ordered: list[ElementTree.Element] = []
+    previous = None
+    while (note := after.pop(previous, None)) is not None:
+        ordered.append(note)
+        previous = note.attrib["ANNOTATION_ID"]
+    return ordered if len(ordered) == len(siblings) else siblings
+
+
+def _placeholders(events: list[Event], tiers: dict[str, ElementTree.Element]) -> list[Event]:
+    """ELAN fills dependent tiers with blank children, whose times nobody chose."""
+    spans = {(event.tier, event.start, event.end) for event in events}
+    symbolic = {name for name, tier in tiers.items() if tier.find("*/REF_ANNOTATION") is not None}
+
+    def is_placeholder(event: Event) -> bool:
+        parent = plain_text(tiers[event.tier].get("PARENT_REF", ""))
+        return event.tier in symbolic or (parent, event.start, event.end) in spans
+
+    return [e if e.label else replace(e, is_placeholder=is_placeholder(e)) for e in events]
 
 
 def _share_out(following: dict[str, str], slots: dict[str, float]) -> None:

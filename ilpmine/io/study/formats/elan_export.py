@@ -1,135 +1,170 @@
 """ELAN's tab-delimited export, with a row for each annotation or a column for each tier."""
 
 import re
-from pathlib import Path
+from dataclasses import replace
 
 import numpy as np
 
 from ilpmine.core.errors import InputError
 from ilpmine.core.types import Floats
+from ilpmine.io.study.elan_columns import TierRow, annotations
+from ilpmine.io.study.event_choice import selected
 from ilpmine.io.study.events import CodingFile, Event
 from ilpmine.io.study.formats import CodingFormat, CodingSource
-from ilpmine.io.tables.table import Table, read_table
+from ilpmine.io.tables.table import Table
 
 _TIME_HEADER = re.compile(r"(?i)(.+?) - (hh:mm:ss\.ms|ss\.msec|msec|PAL(?:-50)?|NTSC)")
 _UNITS_A_SECOND = {"ss.msec": 1, "hh:mm:ss.ms": 1, "msec": 1000}
 _TIME_CELL = re.compile(r"\d[\d:]*([.,]\d+)?")
+_FILE_CELL = re.compile(r"(?i)#?(?:.*[\\/])?(.+)\.eaf")
+_DESCRIPTION = re.compile(r"(?i)cv.?description")
 _REMEDY = "Export it again with Begin Time and End Time in ss.msec, or use the .eaf file."
+_SAME_S = 2e-3
 
 _HEADERS = [f"{end} Time - {unit}" for end in ("Begin", "End") for unit in _UNITS_A_SECOND]
 
 
-def _detect(source: CodingSource) -> bool:
-    first_row_has_times = sum(map(bool, map(_TIME_CELL.fullmatch, source.table.columns))) >= 2
-    return first_row_has_times or _has_header(source.table)
+def _rows_and_sessions(table: Table) -> tuple[Table, list[str]]:
+    """An export of several files names each above its rows, or at the end of every row."""
+    columns = [table.text(index) for index in range(len(table.columns))]
+    is_line = np.count_nonzero([cells != "" for cells in columns], axis=0) == 1
+    lines = table.remarks | dict(zip(table.rows[is_line], columns[0][is_line], strict=True))
+    above = {row: match[1] for row in sorted(lines) if (match := _FILE_CELL.fullmatch(lines[row]))}
+    is_title = is_line & (np.isin(table.rows, list(above)) | (np.cumsum(~is_line) == 0))
+    kept = np.flatnonzero(~is_title)
+    sessions = np.array(["", *above.values()], dtype=object)[np.searchsorted([*above], table.rows)]
+    for row in kept:
+        if match := next(filter(None, (_FILE_CELL.fullmatch(c[row]) for c in columns[2:])), None):
+            sessions[row] = match[1]
+    return table.part(kept), list(sessions[kept])
 
 
-def _read(source: CodingSource) -> CodingFile:
-    if _has_header(source.table):
-        return _read_with_header(source.path, source.table)
-    table = read_table(source.path, spelling=source.settings.spelling(), has_header=False)
-    return _read_without_header(source.path, table)
-
-
-def _has_header(table: Table) -> bool:
+def _has_header(source: CodingSource) -> bool:
     """Tell whether a table has the time headers of ELAN's export, in any language."""
-    return sum(bool(_TIME_HEADER.fullmatch(column)) for column in table.columns) >= 2
+    return sum(bool(_TIME_HEADER.fullmatch(column)) for column in source.table.columns) >= 2
 
 
-def _read_with_header(path: Path, table: Table) -> CodingFile:
+def _read_with_header(source: CodingSource) -> CodingFile:
     """Read the export that has a column for each tier, or the other if it was given a header."""
-    start, end = _headed_times(path, table)
-    places, file_column = table.places(), table.find("file", "file name")
-    sessions = [*map(_stem, table.text(file_column))] if file_column else [""] * len(table)
-    not_tiers = ("", file_column, table.find("file path"))
-    tiers = [c for c in table.columns if c not in not_tiers and not _TIME_HEADER.fullmatch(c)]
+    table, sessions = _rows_and_sessions(source.table)
+    start, end = _headed_times(table)
+    if file_column := table.find("file", "file name"):
+        sessions = [
+            own or name for own, name in zip(sessions, table.text(file_column), strict=True)
+        ]
+    tiers = [c for c in table.columns if c and _is_tier(table, c) and c != file_column]
     if (tier_column := table.find("tier")) and len(tiers) > 1:
-        names, labels = table.text(tier_column), table.text(tiers[-1])
-        rows = zip(names, labels, start, end, places, sessions, strict=True)
-        return CodingFile(path, [Event(*row) for row in rows])
-    events = [
-        Event(tier, label, start[row], end[row], places[row], sessions[row])
-        for tier in tiers
-        for row, label in enumerate(table.text(tier))
-        if label
-    ]
-    return CodingFile(path, _without_repeats(events), tiers)
+        labels = table.text(table.find("annotation") or tiers[-1])
+        rows = zip(
+            table.text(tier_column), labels, start, end, table.places(), sessions, strict=True
+        )
+        return CodingFile(source.path, _with_placeholders([Event(*row) for row in rows]))
+    by_session: dict[str, list[TierRow]] = {}
+    columns = sessions, start, end, table.places(), *map(table.text, tiers)
+    for session, begins, ends, place, *cells in zip(*columns, strict=True):
+        filled = {tier: cell for tier, cell in zip(tiers, cells, strict=True) if cell}
+        by_session.setdefault(session, []).append(TierRow(begins, ends, place, filled))
+    coding = CodingFile(source.path, [], tiers)
+    for session, own in by_session.items():
+        events, doubts = annotations(own, tiers)
+        if pieces := selected(list(doubts), source.settings.codings.subtasks):
+            raise InputError(doubts[pieces[0]])
+        coding.events += [replace(event, session=session) for event in events]
+    return coding
 
 
-def _headed_times(path: Path, table: Table) -> tuple[Floats, Floats]:
+def _is_tier(table: Table, column: str) -> bool:
+    if _TIME_HEADER.fullmatch(column) or _DESCRIPTION.fullmatch(column):
+        return False
+    names_files = any(map(_FILE_CELL.fullmatch, table.text(column)))
+    return not names_files and column != table.find("file path")
+
+
+def _headed_times(table: Table) -> tuple[Floats, Floats]:
     times: dict[str, Floats] = {}
-    for header in table.columns:
+    for index, header in enumerate(table.columns):
         match = _TIME_HEADER.fullmatch(header)
         if match and match[1] not in times and match[2].lower() in _UNITS_A_SECOND:
-            values = table.times(header, required=True).values
+            values = table.times(index, required=True).values
             times[match[1]] = values / _UNITS_A_SECOND[match[2].lower()]
-    names = list(times)
-    if len(names) < 2 or re.search(r"(?i)\b(end|fin\b)", names[0]):
-        raise InputError(f"{path}: begin or end times are missing or in frames. {_REMEDY}")
-    start, second = times[names[0]], times[names[1]]
-    return start, start + second if re.match(r"(?i)dur|dauer", names[1]) else second
+    if len(times) < 2:
+        raise InputError(f"{table.name}: begin or end times are missing or in frames. {_REMEDY}")
+    (name, first), (other, second), *_ = times.items()
+    if re.search(r"(?i)\b(end|fin\b)", name):
+        return (first - second).round(9), first
+    return first, (first + second).round(9) if re.match(r"(?i)dur|dauer", other) else second
 
 
-def _without_repeats(events: list[Event]) -> list[Event]:
-    """ELAN can repeat an annotation on the row of each one it spans; a tier never overlaps."""
-    kept = []
-    reached: dict[tuple[str, str, str], float] = {}
-    for event in sorted(events, key=lambda event: (event.start, -event.end)):
-        key = (event.session, event.tier, event.label)
-        if event.end > reached.get(key, -np.inf):
-            kept.append(event)
-            reached[key] = event.end
-    return kept
+def _with_placeholders(events: list[Event]) -> list[Event]:
+    """A blank with the very times of another tier's annotation is a child that ELAN made."""
+    spans = {(event.session, event.start, event.end) for event in events if event.label}
+    return [
+        e if e.label else replace(e, is_placeholder=(e.session, e.start, e.end) in spans)
+        for e in events
+    ]
 
 
-def _stem(file_name: str) -> str:
-    return re.split(r"[\\/]", file_name)[-1].removesuffix(".eaf")
+def _lacks_header(source: CodingSource) -> bool:
+    """The first row of any length has a tier's name, and soon after it two times."""
+    try:
+        head = source.cells.head(20)
+    except InputError:
+        return False
+    rows = zip(*map(head.text, range(len(head.columns))), strict=True)
+    first = next((row for row in rows if sum(map(bool, row)) > 1), ())
+    timed = [bool(_TIME_CELL.fullmatch(cell)) for cell in first]
+    return timed[1:3] == [True, True] or (timed[2:4] == [True, True] and not timed[0])
 
 
-def _read_without_header(path: Path, table: Table) -> CodingFile:
-    """Read rows of tier, perhaps participant, times, annotation, and perhaps the file's name."""
-    columns = [table.text(index) for index in range(len(table.columns))]
-    named = [i for i, cells in enumerate(columns) if all(c.endswith(".eaf") for c in cells)]
-    last_label = min(named, default=len(columns)) - 1
-    timed = [i for i in range(1, last_label) if all(map(_TIME_CELL.fullmatch, columns[i]))]
-    if len(timed) > 2 and _is_participant(table, timed):
-        timed = timed[1:]
-    if len(timed) < 2 or any(columns[index][0].count(":") > 2 for index in timed[:2]):
+def _read_without_header(source: CodingSource) -> CodingFile:
+    """Read rows of tier, perhaps participant, times, annotation, and what else ELAN may add."""
+    table, sessions = _rows_and_sessions(source.cells)
+    layouts = [(first, found) for first in (2, 1, 0) if (found := _times_from(table, first))]
+    if not layouts:
         raise InputError(
-            f"{path}: this is not a coding that ilpmine knows. An event table needs a header "
+            f"{table.name}: this is not a coding that ilpmine knows. An event table needs a header "
             f"with a time column, or start and end. If it is from ELAN: {_REMEDY}"
         )
-    start, end = _begin_and_end(path, [_seconds(table, index) for index in timed])
-    participants = columns[1] if timed[0] > 1 else [""] * len(table)
-    sessions = [*map(_stem, columns[named[0]])] if named else [""] * len(table)
-    labels, places = columns[timed[-1] + 1], table.places()
-    rows = zip(columns[0], labels, start, end, places, sessions, participants, strict=True)
-    return CodingFile(path, [Event(*row) for row in rows])
+    first, (start, end, after) = max(layouts, key=lambda layout: layout[1][2] - layout[0])
+    nothing = [""] * len(table)
+    labels = table.text(after) if after < len(table.columns) else nothing
+    tiers, participants = (table.text(at) if first > at else nothing for at in (0, 1))
+    rows = zip(tiers, labels, start, end, table.places(), sessions, participants, strict=True)
+    return CodingFile(source.path, _with_placeholders([Event(*row) for row in rows]))
 
 
-def _is_participant(table: Table, timed: list[int]) -> bool:
-    """An id such as 007 looks like milliseconds, but begin, end and duration would add up."""
-    if timed[0] != 1 or not _is_whole(table, 1):
-        return False
-    first, second, third = (_seconds(table, index) for index in timed[:3])
-    return not (_is_whole(table, timed[1]) and np.allclose(second - first, third))
+def _times_from(table: Table, first: int) -> tuple[Floats, Floats, int] | None:
+    """Return begin, end and the column after the times, if those can start at this column.
+
+    Begin, end and perhaps duration are each written in the same formats, side by side. A
+    participant or an annotation may be a number too, but does not add up with them.
+    """
+    columns: list[Floats | None] = []
+    for index in range(first, len(table.columns)):
+        cells = table.text(index)
+        if not len(cells) or not all(map(_TIME_CELL.fullmatch, cells)):
+            break
+        columns.append(None if cells[0].count(":") > 2 else table.times(index).values)
+    if len(columns) < 2 or (begin := columns[0]) is None:
+        return None
+    size = next((at for at, values in enumerate(columns) if not _agrees(values, begin)), 0)
+    if not size or len(columns) < 2 * size or (end := columns[size]) is None or (end < begin).any():
+        return None
+    length = columns[2 * size] if len(columns) >= 3 * size else None
+    has_length = length is not None and np.allclose(length, end - begin, rtol=0, atol=_SAME_S)
+    is_ms = all(map(str.isdigit, [*table.text(first), *table.text(first + size)]))
+    scale = 1000 if is_ms and (end - begin).max() >= 100 else 1
+    return begin / scale, end / scale, first + size * (2 + has_length)
 
 
-def _is_whole(table: Table, index: int) -> bool:
-    return all(map(str.isdigit, table.text(index)))
+def _agrees(values: Floats | None, time: Floats) -> bool:
+    """Whether a column gives the same time again, in seconds, milliseconds or frames."""
+    return values is None or any(
+        np.allclose(values / scale, time, rtol=0, atol=_SAME_S) for scale in (1, 1000)
+    )
 
 
-def _seconds(table: Table, index: int) -> Floats:
-    return table.times(index).values / (1000 if _is_whole(table, index) else 1)
-
-
-def _begin_and_end(path: Path, times: list[Floats]) -> tuple[Floats, Floats]:
-    """Each time may be written in several formats, side by side."""
-    start = times[0]
-    later = [values for values in times[1:] if not np.allclose(values, start, rtol=0, atol=2e-3)]
-    if not later or (later[0] < start).any():
-        raise InputError(f"{path}: no column holds the end times. {_REMEDY}")
-    return start, later[0]
-
-
-ELAN_EXPORT = CodingFormat("ELAN export", _detect, _read, headers=_HEADERS, rank=60)
+ELAN_ROWS = CodingFormat("ELAN export", _lacks_header, _read_without_header, rank=30)
+ELAN_COLUMNS = CodingFormat(
+    "ELAN export", _has_header, _read_with_header, headers=_HEADERS, rank=60
+)

@@ -10,10 +10,19 @@ from ilpmine.io.study.drafting import Draft, draft_names
 from ilpmine.io.study.events import CodingFile, Event
 from ilpmine.io.study.formats import CodingFormat, CodingSource
 from ilpmine.io.study.subtasks import NAMES
-from ilpmine.io.tables.intervals import END_NAMES, START_NAMES, read_spans
+from ilpmine.io.tables.intervals import (
+    END_NAMES,
+    START_NAMES,
+    is_duration,
+    read_spans,
+    span_headers,
+)
 from ilpmine.io.tables.table import Table
 
-_LABEL = ("event", "label", "error_type", "behavior", "behaviour", "annotation", "code", "type")
+_LABEL = (
+    *("event", "label", "error_type", "behavior", "behaviour", "annotation", "code", "trial_type"),
+    *("event type", "event name", "type", "description"),
+)
 _TIME = (*START_NAMES, "time", "timestamp", "video time", "event time")
 _TEXT = {
     "tier": ("tier", "category"),
@@ -25,19 +34,14 @@ _TEXT = {
 
 
 def _detect(source: CodingSource) -> bool:
-    return bool(source.table.find(*_TIME))
+    return span_headers(source.table, _TIME) is not None
 
 
 def _read(source: CodingSource) -> CodingFile:
     table, unit_s = source.table, source.settings.unit_s(source.settings.codings)
-    start_header, problems = table.require(*_TIME), Problems()
-    spans = read_spans(
-        table,
-        (start_header, table.find(*END_NAMES) or start_header),
-        problems,
-        "end",
-        unit_s=unit_s,
-    )
+    headers, problems = span_headers(table, _TIME), Problems()
+    assert headers is not None
+    spans = read_spans(table, headers, problems, "end", unit_s=unit_s)
     problems.raise_any()
     start, end = (times.seconds(unit_s) for times in spans)
     text = {}
@@ -47,7 +51,7 @@ def _read(source: CodingSource) -> CodingFile:
         text[column] = table.text(found, required=required) if found else [""] * len(table)
     times = {"start": start, "end": end, "place": table.places()}
     events = [Event(**row) for row in pd.DataFrame(text | times).to_dict("records")]
-    _require_times(table, start_header, events)
+    _require_times(table, headers[is_duration(headers[0])], events)
     if flag_header := table.find(*NAMES["micro_error"]):
         flags = table.flags(flag_header)
         events = [
@@ -79,5 +83,5 @@ def _draft(files: list[CodingFile], draft: Draft) -> None:
         draft.codings.note(f"Every event counts as an error, unless errors names some of {names}.")
 
 
-_HEADERS = (*_TIME, *END_NAMES, "session", "event", "rater")
+_HEADERS = (*_TIME, *END_NAMES, "duration", "session", "event", "rater")
 EVENT_TABLE = CodingFormat("event table", _detect, _read, _draft, headers=_HEADERS, rank=90)

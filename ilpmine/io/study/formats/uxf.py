@@ -25,9 +25,14 @@ def _detect(folder: Path) -> list[Path]:
     return [f.path for pattern in patterns for f in find_files(folder, pattern, TABLE_SUFFIXES)]
 
 
-def _tracked_objects(table: Table) -> dict[str, str]:
-    """Return the column that names each tracked object's logs; movement, if there is any."""
-    found = {match[1]: c for c in table.columns if (match := _LOCATION.fullmatch(c))}
+def _tracked_objects(table: Table) -> dict[str, list[str]]:
+    """Return the columns that name each tracked object's logs; movement, if there is any.
+
+    Each data handler adds a column: one for the disk, say, and one for a database.
+    """
+    found: dict[str, list[str]] = {}
+    for match in filter(None, map(_LOCATION.fullmatch, table.columns)):
+        found.setdefault(match[1], []).append(match[0])
     moving = {k.removesuffix("_movement"): c for k, c in found.items() if k.endswith("_movement")}
     return moving or found
 
@@ -63,24 +68,25 @@ def _session_ids(table: Table, settings: StudySettings) -> tuple[str, str]:
     return participant, f"{participant}_{folder_name}"
 
 
-def _logs(session_folder: Path, table: Table, column: str) -> list[Path]:
+def _logs(session_folder: Path, table: Table, columns: list[str]) -> list[Path]:
     """Find each trial's log by file name, since the paths are those of another computer."""
     here = table_files(session_folder)
     if (session_folder / "trackers").is_dir():
         here |= table_files(session_folder / "trackers")
     lacking, paths = Problems(), []
-    for row, written in zip(table.rows, table.text(column), strict=True):
-        name = PureWindowsPath(written).name
-        if bare_name(Path(name)) in here:
-            paths.append(here[bare_name(Path(name))])
-        elif name:
+    for row, *written in zip(table.rows, *map(table.text, columns), strict=True):
+        names = [PureWindowsPath(place).name for place in written if place]
+        if found := [here[key] for name in names if (key := bare_name(Path(name))) in here]:
+            paths.append(found[0])
+        elif names:
+            name = max(names, key=lambda name: name.endswith(".csv"))
             lacking.add(
                 f"{table.name}, row {row}: the log {quoted(name)} is not in "
                 f"{session_folder / 'trackers'}. Copy it there, or remove the row."
             )
     if not paths and not lacking.found:
         lacking.add(
-            f"{table.name}: the column {quoted(column)} names no log. Track another object."
+            f"{table.name}: the column {quoted(columns[0])} names no log. Track another object."
         )
     lacking.raise_any()
     return list(dict.fromkeys(paths))
