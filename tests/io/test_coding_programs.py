@@ -89,6 +89,8 @@ EXPORTS = {
     "sliced ids": HEAD + "0|4|cut [a1]|\n4|6|pour [a2]|spill [a5]\n6|8|pour [a2]|\n8|11|stir [a3]|",
     "end and duration": "End Time - msec|Duration - msec|Steps|Slips|CV Description\n"
     "4000|4000|cut||Slips\n8000|4000|pour|1|seen\n11000|3000|stir|0|Slips",
+    "columns moved": "Steps|End Time - ss.msec|Begin Time - ss.msec|Slips|Note\n"
+    "cut [a1]|4|0|0.0 [a4]|\npour [a2]|8|4|1.0 [a5]|odd\nstir [a3]|11|8||",
     "described codes": "Steps||0|4000|cut\nSteps||4000|8000|pour\nSteps||8000|11000|stir\n"
     "Slips||5000|6000|1|a slip\nSlips||9000|9500|0|all well",
     "media line and blanks": '"#file:///P01.mp4 -- offset: 0"\n\nSteps|0.0|4.0|4.0|cut\n'
@@ -118,6 +120,15 @@ def test_an_export_that_lost_a_subtasks_times_is_refused(read, folder, rows, opt
         read(HEAD + rows)
     write(folder / "subtasks.csv", "participant,subtask,start,end\nP01,a,0,4\nP01,b,4,8\n")
     assert [row[3] for row in segments(read("", "errors = 'Slips'"))] == [0, 1]
+
+
+def test_a_spoilt_time_in_an_export_without_header_is_named(read):
+    rows = (
+        "Steps|0.0|4.0|4.0|cut\nSteps|4.0|8.0|{}|pour\nSteps|8.0|{}|3.0|stir\nSlips|5.0|6.0|1.0|x"
+    )
+    assert segments(read(rows.format("?", "11.0"))) == PLAIN
+    with pytest.raises(InputError, match=r"row 3, column 3: '\?' is not a time"):
+        read(rows.format("4.0", "?"))
 
 
 def test_a_subtask_done_twice_in_a_row_stays_two(read):
@@ -222,6 +233,8 @@ def test_datavyu_by_cell_and_by_frame(read):
     by_cell = f"{cells[0]}|0|5000|0|spill|\n{cells[1]}|||||\n{cells[2]}|||||"
     assert segments(read(head + by_cell)) == PLAIN
     assert segments(read("", "subtasks = 'Steps'\nerrors = 'Steps.wrong'")) == PLAIN
+    with pytest.raises(InputError, match=r"'5\.250' is not in whole milliseconds"):
+        read(head + by_cell.replace("5000", "5.250"))
     frames = [
         f"{s + 1}|{s}000|{cells[s // 4]}|{'1|5000|5400|x' if s == 5 else ''}" for s in range(11)
     ]
@@ -261,6 +274,19 @@ def test_a_duration_stands_for_either_end(read, folder, events):
     rows = "".join(f"P01,{name},{a},{b - a}\n" for name, a, b, _ in PLAIN)
     write(folder / "subtasks.csv", "participant,subtask,onset,duration\n" + rows)
     assert segments(read(events, "errors = 'slip'")) == PLAIN
+
+
+def test_a_field_in_the_pattern_parts_sessions_and_becomes_a_column(read, folder):
+    for room, rows in (("calm", "0|4|cut|"), ("loud", "4|8|pour|x")):
+        write(folder / f"logs/{room}/P01.csv", circle().to_csv(index=False))
+        write_rows(
+            folder / f"coded/{room}/P01.txt", [r.split("|") for r in (HEAD + rows).split("\n")]
+        )
+    study = read(
+        "", NAMES + "[traces]\nfiles = 'logs/{room}/{participant}'", files="{room}/{participant}"
+    )
+    assert segments(study, "P01_loud") == [("pour", 4, 8, 1)]
+    assert list(study.segments["room"]) == ["calm", "loud"]
 
 
 def test_an_offset_for_no_session_is_refused(read):

@@ -314,11 +314,12 @@ def test_deeplabcut(read):
     np.testing.assert_allclose(position, np.where(LOST[:, None], np.nan, RIGHT[:, :2]))
 
 
-@pytest.mark.parametrize("values", ["", "error_values = [2]"])
+@pytest.mark.parametrize("values", ["", "error_values = [1]"])
 def test_missing_values_hold_in_the_label_column(read, values):
     subtasks = SUBTASKS.replace("4,0", "4,-99.0").replace("7.9,1", "7.9,0")
+    subtasks += "A,dry,7.9,7.95,1\n"
     study = read(log(), f"missing_values = [-99, 0]\n[subtasks]\n{values}", subtasks)
-    np.testing.assert_array_equal(study.segments["micro_error"], [np.nan, 0])
+    np.testing.assert_array_equal(study.segments["micro_error"], [np.nan, 0, 1])
 
 
 def test_a_broken_session_can_be_left_out_and_the_check_says_so(read, tmp_path):

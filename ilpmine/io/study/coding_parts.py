@@ -1,7 +1,7 @@
 """Whose each coded event is: which session, which rater, and which of the people on the video."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 
 from ilpmine.io.problems import Problems, listed, quoted, suggestion
@@ -14,19 +14,24 @@ from ilpmine.io.tables.files import bare_name
 
 @dataclass
 class RaterCoding:
-    """One rater's work on one session, from one file. `participant` is what its path says."""
+    """One rater's work on one session, from one file. The path gives `participant`."""
 
     file: CodingFile
     session: str
     participant: str
     rater: str
+    columns: dict[str, str]
     events: list[Event] = field(default_factory=list)
 
 
-def by_session_and_rater(file: CodingFile, found: FoundFile) -> list[RaterCoding]:
+def by_session_and_rater(
+    file: CodingFile, found: FoundFile, traced: Collection[str]
+) -> list[RaterCoding]:
     """The path says whose a file is; failing that its cells do, and failing that its name."""
     parts: dict[tuple[str, str], RaterCoding] = {}
-    named = found.key()
+    # Logs with the same ids are told apart by their pattern's other fields, and so are codings.
+    parted = "_".join([found.key(), *found.columns.values()])
+    named = parted if parted in traced else found.key()
     observations = {event.session for event in file.events} - {""}
     if len(observations) > 1 and named in observations:
         named = ""  # The file is named after just one of its sessions.
@@ -35,11 +40,12 @@ def by_session_and_rater(file: CodingFile, found: FoundFile) -> list[RaterCoding
         if event.session.isdigit() and event.participant and file.is_plain:
             written = f"{event.participant}_{event.session}"
         key = named or written or bare_name(file.path), found.rater or event.rater
-        parts.setdefault(key, RaterCoding(file, key[0], found.participant, key[1]))
+        parts.setdefault(key, RaterCoding(file, key[0], found.participant, key[1], found.columns))
         parts[key].events.append(event)
     if parts or (file.is_plain and not named):
         return list(parts.values())
-    return [RaterCoding(file, named or bare_name(file.path), found.participant, found.rater)]
+    session = named or bare_name(file.path)
+    return [RaterCoding(file, session, found.participant, found.rater, found.columns)]
 
 
 def without_bystanders(

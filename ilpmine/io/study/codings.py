@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -62,7 +63,8 @@ class Codings:
                 participant = participants.get(session) or part.participant or _actor(events)
                 if not participant:
                     problems.warn(UNKNOWN_PARTICIPANTS)
-                rows += [(participant or session, session, *_subtask(event)) for event in events]
+                whose = part.columns | {"participant": participant or session, "session": session}
+                rows += [whose | _subtask(event) for event in events]
             elif events and times != taken[session]:
                 problems.warn(
                     "The raters' subtasks differ. Each session takes those of its first rater, "
@@ -70,9 +72,7 @@ class Codings:
                 )
         if not rows:
             raise InputError("The codings have no subtask. Correct subtasks under [codings].")
-        return pd.DataFrame(
-            rows, columns=["participant", "session", "subtask", "start", "end", PLACE]
-        )
+        return pd.DataFrame(rows).fillna("")
 
     def on_tracker_clock(self, segments: pd.DataFrame, offsets: dict[str, float]) -> pd.DataFrame:
         """Return the segments shifted by their offsets, if they come from these codings."""
@@ -154,8 +154,9 @@ class Codings:
         return {tier for part in self.parts for tier in part.file.tiers or []}
 
 
-def _subtask(event: Event) -> tuple[str, float, float, str]:
-    return event.name or event.tier, event.start, event.end, event.place
+def _subtask(event: Event) -> dict[Any, object]:
+    name = event.name or event.tier
+    return {"subtask": name, "start": event.start, "end": event.end, PLACE: event.place}
 
 
 def _actor(subtasks: list[Event]) -> str:
@@ -189,7 +190,7 @@ def read_codings(
             own.warnings += file.warnings
             answers += answers_in(file, found)
             if file.answers is None or _has_named(file, section):
-                parts += by_session_and_rater(file, found)
+                parts += by_session_and_rater(file, found, participants)
     if answers and not (parts or own.found or section.subtasks):
         problems.include(own)
         return None

@@ -1,177 +1,146 @@
-"""A first study.toml, drafted from the files that a folder holds."""
+"""A first study.toml, drafted from the files that a folder holds, and then tried on them."""
 
+import os
 import re
-from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
 
 from ilpmine.core.errors import InputError
-from ilpmine.core.resample import typical_rate
 from ilpmine.io.problems import counted, listed
-from ilpmine.io.store.ownership import MANIFEST
-from ilpmine.io.study.drafting import Draft, DraftSection, draft_track, offer_labels
+from ilpmine.io.study.draft_logs import draft_logs, draft_runs
+from ilpmine.io.study.drafting import Draft, draft_cut, offer_labels, sound_like_errors
+from ilpmine.io.study.event_log import OBJECT_NAMES
 from ilpmine.io.study.events import CodingFile
 from ilpmine.io.study.formats import (
     CodingFormat,
-    CodingSource,
     LayoutFormat,
-    coding_format,
     coding_suffixes,
     find_layout,
     formats,
-    log_suffixes,
 )
-from ilpmine.io.study.formats.event_table import EVENT_TABLE
-from ilpmine.io.study.logs import open_log
-from ilpmine.io.study.patterns import find_files, guess_pattern
-from ilpmine.io.study.positions import points_in
-from ilpmine.io.study.settings import StudySettings
+from ilpmine.io.study.inventory import Inventory, guess_columns, take_inventory
+from ilpmine.io.study.pattern_guess import guess_pattern
+from ilpmine.io.study.patterns import find_files
+from ilpmine.io.study.reading import survey_folder
 from ilpmine.io.study.subtasks import NAMES, open_subtasks
-from ilpmine.io.study.timing import likely_unit
-from ilpmine.io.tables.durations import SECONDS_IN
-from ilpmine.io.tables.files import TABLE_SUFFIXES, bare_name, entries, format_suffix
+from ilpmine.io.tables.files import TABLE_SUFFIXES, bare_name
 from ilpmine.io.tables.headers import key_of
-from ilpmine.io.tables.intervals import END_NAMES, START_NAMES
-from ilpmine.io.tables.table import Table
-from ilpmine.io.tables.timeline import TIME_NAMES
+from ilpmine.io.tables.intervals import is_duration, span_headers
+from ilpmine.io.tables.table import Table, read_table
 
-_DEFAULTS = StudySettings()
-_DEEPEST = 5
-_COLUMN_HINTS = {
-    "participant": r"particip|subject|person|patient|^(id|pid|user|vp)$",
-    "session": "session|visit|recording",
-    "micro_error": "error|mistake|slip|fehler|エラー",
-    "subtask": "subtask|step|action|activity|phase|trial|task|作業",
-    "start": "start|begin|onset|^from$",
-    "end": "^end|end$|stop|offset|^to$",
-}
-
-
-@dataclass
-class _Inventory:
-    """A folder's files by what they seem to hold."""
-
-    logs: list[Path] = field(default_factory=list)
-    subtasks: list[Path] = field(default_factory=list)
-    codings: list[tuple[CodingFormat, CodingFile]] = field(default_factory=list)
-    offsets: list[Path] = field(default_factory=list)
-    only_participants: set[str] = field(default_factory=set)
-    longest_subtask_s: float = 0.0
+_CODED_NAME = re.compile(r"(?i)error|slip|mistake|cod(e|ing)|annot|rater|fehler")
+_LOGGED_LABEL = re.compile(r"(?i)start|begin|stop|end(ed)?$|releas|enter|exit|spawn|load|click")
+_PROBLEMS_SHOWN = 3
 
 
 def draft_settings(folder: Path) -> str:
     """Return the text of a study.toml for a folder. Guesses and open choices are commented."""
     layout, recorded = find_layout(folder)
-    skip = {path.parent for path in recorded} - {folder}
-    skip |= {path.parent / name for path in recorded if layout for name in layout.subfolders}
-    found = _Inventory()
-    for path in _walk(folder, skip | set(recorded)):
-        with suppress(InputError):
-            _classify(path, found)
-    draft = Draft(bool(found.subtasks), bool(found.codings))
-    if layout:
-        layout.draft(recorded, draft)
-    elif found.logs:
-        _draft_subtasks(folder, found, draft)
-        _draft_traces(folder, found, draft)
-    else:
+    own = {path.parent / name for path in recorded if layout for name in (".", *layout.subfolders)}
+    found = take_inventory(folder, {*recorded, *(folder / os.path.relpath(p, folder) for p in own)})
+    if not (layout or found.logs):
         layouts = " or ".join(each.name for each in formats(LayoutFormat))
         raise InputError(
             f"{folder}: found no tracker logs: no table with a time and x and y columns, and no "
-            f"{layouts} folders. Give the folder that holds them."
+            f"{layouts} folders. Give the folder that holds them.",
+            *found.unread[:_PROBLEMS_SHOWN],
         )
-    _draft_codings(folder, found, draft)
-    draft.signal.set("smoothing", "0.25s", "Width of the moving average.", sure=False)
-    draft.signal.set("sensors", ["grip_force"], "Further columns of the logs to use.", sure=False)
-    return draft.text()
-
-
-def _walk(folder: Path, skip: set[Path], depth: int = 0) -> Iterable[Path]:
-    for path in entries(folder):
-        if path.is_dir():
-            if depth < _DEEPEST and path not in skip and not (path / MANIFEST).exists():
-                yield from _walk(path, skip, depth + 1)
-        elif format_suffix(path) in coding_suffixes() | log_suffixes() and path not in skip:
-            yield path
-
-
-def _classify(path: Path, found: _Inventory) -> None:
-    source = CodingSource(path, _DEFAULTS)
-    table = None
-    if format_suffix(path) in log_suffixes():
-        table = open_log(path, _DEFAULTS, expected=[*START_NAMES, *END_NAMES, "offset"])
-        if points_in(table) and _time_header(table):
-            return found.logs.append(path)
-        if table.find("offset") and not table.find(*START_NAMES):
-            return found.offsets.append(path)
-    kind = coding_format(source)
-    if table and kind in (None, EVENT_TABLE) and _is_subtask_table(path, table):
-        found.subtasks.append(path)
-    elif kind:
-        found.codings.append((kind, kind.read(source)))
-    return None
-
-
-def _is_subtask_table(path: Path, table: Table) -> bool:
-    guessed = _guess_columns(table)
-    return {"subtask", "start", "end"} <= set(guessed) or bare_name(path).casefold() == "subtasks"
-
-
-def _time_header(table: Table) -> str | None:
-    return table.find(*TIME_NAMES) or next((c for c in table.columns if "time" in key_of(c)), None)
-
-
-def _guess_columns(table: Table) -> dict[str, str]:
-    known = {column: table.find(*names) for column, names in NAMES.items()}
-    guessed = {column: header for column, header in known.items() if header}
-    for column, hint in _COLUMN_HINTS.items():
-        free = [header for header in table.columns if header not in guessed.values()]
-        if column not in guessed and (fits := [h for h in free if re.search(hint, key_of(h))]):
-            guessed[column] = fits[0]
-    if "subtask" not in guessed and "task" in guessed:
-        guessed["subtask"] = guessed.pop("task")
-    return guessed
-
-
-def _draft_subtasks(folder: Path, found: _Inventory, draft: Draft) -> None:
-    if not found.subtasks:
-        return
-    section = draft.subtasks
-    path = min(found.subtasks, key=lambda each: bare_name(each).casefold() != "subtasks")
-    table = open_subtasks(path, _DEFAULTS)
-    guessed = _guess_columns(table)
-    if len(found.subtasks) > 1 and "participant" not in guessed:
-        pattern = guess_pattern(folder, found.subtasks, TABLE_SUFFIXES, (), "{participant}")
-        section.set("file", pattern)
-        draft.sessions = {each.key() for each in find_files(folder, pattern, TABLE_SUFFIXES)}
+    logged = [file for _, file in found.codings if _is_application_log(file, folder)]
+    found.codings = [(kind, file) for kind, file in found.codings if file not in logged]
+    draft = Draft(folder, bool(found.subtasks and not layout), bool(found.codings))
+    if layout:
+        layout.draft(recorded, draft)
+        _draft_codings(found, draft)
     else:
-        section.set("file", path.relative_to(folder).as_posix())
-    if "micro_error" in guessed:
+        _draft_plain(found, draft)
+    _offer_scene(logged, found, draft)
+    draft.signal.ask("smoothing", "0.25s", "Width of the moving average.")
+    draft.signal.ask("sensors", ["grip_force"], "Further columns of the logs to use.")
+    return draft.text([*_trial(draft), *(f"Not read: {p}" for p in found.unread[:_PROBLEMS_SHOWN])])
+
+
+def _trial(draft: Draft) -> list[str]:
+    """Read the study as the draft describes it, and say how that went."""
+    study, problems = survey_folder(draft.folder, draft.settings())
+    if problems.found:
+        more = problems.found[_PROBLEMS_SHOWN:]
+        return [
+            "Tried, and not yet complete. Answer the questions below, and see to this:",
+            *(f"- {problem}" for problem in problems.found[:_PROBLEMS_SHOWN]),
+            *([f"- {counted(len(more), 'more problem')}."] if more else []),
+        ]
+    segments, labels = study.segments, study.segments["micro_error"].dropna()
+    coded = f"{int(labels.sum()):,} with an error" if len(labels) else "none coded for errors"
+    return [
+        f"Tried: it reads {counted(len(study.traces), 'session')} of "
+        f"{counted(segments['participant'].nunique(), 'participant')}, with "
+        f"{counted(len(segments), 'segment')}, {coded}."
+    ]
+
+
+def _draft_plain(found: Inventory, draft: Draft) -> None:
+    if found.subtasks:
+        _draft_subtasks(found, draft)
+    log = draft_logs(found, draft)
+    _draft_codings(found, draft)
+    if draft.has_subtasks or draft.settings().codings.subtasks or (log and draft_runs(log, draft)):
+        return
+    draft_cut(draft, "Nothing says when subtasks begin and end.", sure=not draft.has_codings)
+
+
+def _draft_subtasks(found: Inventory, draft: Draft) -> None:
+    section, folder = draft.subtasks, draft.folder
+    path = min(found.subtasks, key=lambda each: bare_name(each).casefold() != "subtasks")
+    table = open_subtasks(path, draft.settings())
+    guessed = guess_columns(table)
+    alike = [
+        p for p in found.subtasks if open_subtasks(p, draft.settings()).columns == table.columns
+    ]
+    is_of_one = "participant" not in guessed or len(set(table.text(guessed["participant"]))) == 1
+    pattern = None
+    if len(alike) > 1 and is_of_one:
+        pattern = guess_pattern(folder, alike, TABLE_SUFFIXES, (), "{participant}")
+    section.set("file", pattern or draft.relative(path))
+    if pattern:
+        draft.sessions = {each.key() for each in find_files(folder, pattern, TABLE_SUFFIXES)}
+    if others := [p for p in found.subtasks if p not in (alike if pattern else [path])]:
+        section.note(f"Or {listed(map(draft.relative, others), 3)}.")
+    draft.has_labels = "micro_error" in guessed
+    if draft.has_labels:
         found.codings = [(kind, file) for kind, file in found.codings if not file.is_plain]
-    _draft_columns(table, guessed, section)
+    _draft_columns(table, guessed, draft, needs_participant=not pattern)
     ids = [table.text(guessed[c]) for c in ("participant", "session") if c in guessed]
     draft.sessions |= {name for column in ids for name in column}
-    found.only_participants = set(ids[0]) - set(ids[-1]) if ids else set()
+    draft.only_participants = set(ids[0]) - set(ids[-1]) if ids else set()
     draft.sessions |= {"_".join(pair) for pair in zip(*ids, strict=True)}
     with suppress(InputError, KeyError):
         start, end = (table.times(guessed[column]).seconds() for column in ("start", "end"))
-        found.longest_subtask_s = float(np.fmax.reduce(end - start))
+        lengths = end if is_duration(guessed["end"]) else end - start
+        draft.longest_subtask = float(np.fmax.reduce(lengths))
 
 
-def _draft_columns(table: Table, guessed: dict[str, str], section: DraftSection) -> None:
+def _draft_columns(
+    table: Table, guessed: dict[str, str], draft: Draft, needs_participant: bool
+) -> None:
+    section, evident = draft.subtasks, span_headers(table) or ()
     named = [header for header in table.columns if re.search("rater|coder", key_of(header))]
     raters = [header for header in named if _is_flag(table, header)]
     if len(raters) > 1:
         section.set("raters", raters, "Guessed: one column of labels for each rater.")
     for column, header in guessed.items():
-        if header != table.find(*NAMES[column]) and not (len(raters) > 1 and header in raters):
+        if column == "micro_error" and not _is_flag(table, header):
+            values = listed(sorted(set(table.text(header)) - {""}))
+            section.ask(column, header, f"Does this column mark errors? It holds {values}.")
+            section.ask("error_values", ["?"], "Which of those mean an error?")
+        elif header not in (table.find(*NAMES[column]), *evident, *raters * (len(raters) > 1)):
             section.set(column, header, "Guessed from the header.")
-    for column in ("participant", "subtask", "start", "end"):
+    for column in (*["participant"] * needs_participant, "subtask", "start", "end"):
         if column not in guessed:
-            section.set(column, "?", f"One of {listed(table.columns)}.", sure=False)
+            section.ask(column, "?", f"Which is the {column}? There are {listed(table.columns)}.")
+    if "micro_error" not in guessed and len(raters) < 2 and not draft.has_codings:
+        offer_labels(table, draft)
 
 
 def _is_flag(table: Table, header: str) -> bool:
@@ -180,53 +149,69 @@ def _is_flag(table: Table, header: str) -> bool:
     return False
 
 
-def _draft_traces(folder: Path, found: _Inventory, draft: Draft) -> None:
-    subtasks, section = draft.subtasks, draft.traces
-    pattern = guess_pattern(folder, found.logs, log_suffixes(), draft.sessions, "{participant}")
-    keys = {log.key() for log in find_files(folder, pattern, log_suffixes())}
-    if keys & found.only_participants and "{participant}" not in pattern:
-        pattern = pattern.replace("{session}", "{participant}")
-    section.set("files", pattern, f"Found {counted(len(found.logs), 'tracker log')}.")
-    draft.sessions |= keys
-    table = open_log(found.logs[0], _DEFAULTS)
-    header = _time_header(table) or "time"
-    section.set("time", header)
-    time = table.times(header).seconds()
-    time = time[~np.isnan(time)]
-    rate = typical_rate(time)
-    if len(time) > 1 and (unit := likely_unit(rate)):
-        note = f"Guessed: it makes the rate {rate / SECONDS_IN[unit]:.3g} Hz."
-        section.set("time_unit", unit, note)
-        if found.longest_subtask_s > 2 * np.ptp(time) * SECONDS_IN[unit] + 100:
-            subtasks.set("time_unit", unit, "Guessed: as seconds, these would outlast the logs.")
-    draft_track(list(points_in(table)), draft)
-    if not found.subtasks and (column := table.find("subtask", "step", "phase", "trial")):
-        subtasks.set("from_trace", column, "Each run of one value in this column is a subtask.")
-        offer_labels(table, draft)
-
-
-def _draft_codings(folder: Path, found: _Inventory, draft: Draft) -> None:
-    if not found.codings:
+def _draft_codings(found: Inventory, draft: Draft) -> None:
+    """Reviews come on top of whichever other kind ranks first."""
+    reviews = [file for _, file in found.codings if file.answers is not None and not file.events]
+    coded = [(kind, file) for kind, file in found.codings if file not in reviews]
+    patterns, section = [draft.relative(file.path) for file in reviews], draft.codings
+    if not coded:
+        if patterns:
+            note = "A review codes only the segments that were answered, in place of micro_error."
+            section.set("files", patterns, note, sure=not draft.has_labels)
         return
-    kind = min((kind for kind, _ in found.codings), key=lambda kind: kind.rank)
-    files, section = [file for own, file in found.codings if own is kind], draft.codings
-    paths = [each.path for each in files]
-    if len(files) == 1 and any(event.session for event in files[0].events):
-        section.set("files", paths[0].relative_to(folder).as_posix(), f"Read as: {kind.name}.")
-    else:
-        pattern = guess_pattern(folder, paths, coding_suffixes(), draft.sessions, "{rater}")
-        section.set("files", _without_session(pattern, files, draft), f"Read as: {kind.name}.")
+    kind = min((kind for kind, _ in coded), key=lambda kind: kind.rank)
+    files = [file for own, file in coded if own is kind]
+    patterns = [*_coding_patterns(files, draft), *patterns]
+    section.set("files", patterns[0] if len(patterns) == 1 else patterns, f"Read as: {kind.name}.")
+    _draft_meaning(kind, files, found, draft)
+
+
+def _draft_meaning(
+    kind: CodingFormat, files: list[CodingFile], found: Inventory, draft: Draft
+) -> None:
+    section = draft.codings
     kind.draft(files, draft)
+    subjects = [{e.participant for e in file.events} - {""} for file in files if file.has_subjects]
+    if strangers := sorted(set().union(*(s for s in subjects if len(s) > 1)) - draft.sessions):
+        section.ask("subject", "?", f"Who was tracked? The subjects include {listed(strangers)}.")
     note = "Video time minus tracker time, in seconds: a table of session and offset."
-    table = found.offsets[0].relative_to(folder).as_posix() if found.offsets else "offsets.csv"
+    table = draft.relative(found.offsets[0]) if found.offsets else "offsets.csv"
     section.set("offsets", table, note, sure=bool(found.offsets))
-    section.set("consensus", "majority", 'Or "any", "all", or a rater\'s name.', sure=False)
+    section.ask("consensus", "majority", 'Or "any", "all", or a rater\'s name.')
 
 
-def _without_session(pattern: str, files: list[CodingFile], draft: Draft) -> str:
+def _coding_patterns(files: list[CodingFile], draft: Draft) -> list[str]:
     """Where the cells name the sessions, the file's name is not one."""
+    paths = [file.path for file in files]
     named = [{event.session for event in file.events} - {""} for file in files]
+    pattern = guess_pattern(draft.folder, paths, coding_suffixes(), draft.sessions, "{rater}")
+    if pattern is None or (len(files) == 1 and named[0]):
+        return [*map(draft.relative, paths)]
     if not any(len(sessions) > 1 or sessions & draft.sessions for sessions in named):
-        return pattern
+        return [pattern]
     repeated = sum(map(len, named)) > len(set().union(*named))
-    return pattern.replace("{session}", "{rater}" if repeated and "{rater}" not in pattern else "*")
+    is_raters = repeated and "{rater}" not in pattern
+    return [pattern.replace("{session}", "{rater}" if is_raters else "*")]
+
+
+def _is_application_log(file: CodingFile, folder: Path) -> bool:
+    """A plain table of events may be what the program logged, and no coding of errors."""
+    labels = {event.label for event in file.events} - {""}
+    is_coded = _CODED_NAME.search(str(file.path.relative_to(folder))) or sound_like_errors(labels)
+    if not file.is_plain or is_coded or any(event.rater or event.tier for event in file.events):
+        return False
+    has_objects = read_table(file.path, ["time", *OBJECT_NAMES]).find(*OBJECT_NAMES)
+    return bool(has_objects or "event" not in file.path.name.casefold()) or any(
+        map(_LOGGED_LABEL.search, labels)
+    )
+
+
+def _offer_scene(logged: list[CodingFile], found: Inventory, draft: Draft) -> None:
+    """Events and objects are never used unasked, since a log may hold the outcome."""
+    if logged:
+        pattern = _coding_patterns(logged, draft)[0].replace("{rater}", "*")
+        names = listed(sorted({event.label for file in logged for event in file.events} - {""}))
+        question = f"Is this the application's own log? It has {names}. If they are errors, put it"
+        draft.events.ask("files", pattern, f"{question} under [codings] instead.")
+    for path in found.objects[:1]:
+        draft.objects.ask("file", draft.relative(path), "Is this where the objects stand?")

@@ -12,7 +12,7 @@ from itertools import pairwise
 from ilpmine.io.problems import quoted
 from ilpmine.io.study.events import Event
 
-_WITH_ID = re.compile(r"(.*?) ?\[(a\w*\d+)\]", re.DOTALL)
+_WITH_ID = re.compile(r"(.*?) ?\[(a(?:nn)?\d+)\]", re.DOTALL)
 _REMEDY = 'Use the .eaf file, or export it without "Separate column for each tier".'
 
 
@@ -29,16 +29,15 @@ class TierRow:
 def annotations(rows: list[TierRow], tiers: list[str]) -> tuple[list[Event], dict[Event, str]]:
     """Return a session's annotations, and the problem of each whose times cannot be trusted."""
     rows = sorted(rows, key=lambda row: (row.start, -row.end))
-    cells = [cell for row in rows for cell in row.cells.values()]
-    has_ids = all(map(_WITH_ID.fullmatch, cells))
     is_sliceable = all(a.end <= b.start for a, b in pairwise(rows))
-    events, doubts = [], {}
+    events, doubts = [], dict[Event, str]()
     for tier in tiers:
         own = _outermost([row for row in rows if tier in row.cells], tier)
+        has_ids = all(_WITH_ID.fullmatch(row.cells[tier]) for row in own)
         others = {other for other in tiers if other != tier and not _overlap(rows, own, other)}
         cutting = _cutting(own, tier, others) if is_sliceable else set()
         runs = _runs(own, tier, has_ids, cutting)
-        found = [_event(run, tier, has_ids) for run in runs]
+        found = [_event(run, tier) for run in runs]
         events += found
         suspects = _suspects(runs, tier, has_ids, others, is_sliceable)
         doubts |= {found[at]: _problem(found[at], option) for at, option in suspects.items()}
@@ -92,9 +91,9 @@ def _runs(own: list[TierRow], tier: str, has_ids: bool, cutting: set[str]) -> li
     return runs
 
 
-def _event(run: list[TierRow], tier: str, has_ids: bool) -> Event:
+def _event(run: list[TierRow], tier: str) -> Event:
     event = Event(tier, run[0].cells[tier], run[0].start, run[-1].end, run[0].place)
-    if has_ids and (match := _WITH_ID.fullmatch(event.label)):
+    if match := _WITH_ID.fullmatch(event.label):
         return replace(event, label=match[1], is_placeholder=not match[1] and len(run[0].cells) > 1)
     return event
 

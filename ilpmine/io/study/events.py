@@ -7,7 +7,7 @@ from ilpmine.io.tables.cells import NO_WORDS
 
 DENIALS = {
     *NO_WORDS - {"f", "n"},
-    "0",
+    *("0", "0.0", "0,0"),
     "none",
     "no error",
     "no errors",

@@ -99,6 +99,14 @@ def survey_study(
     return Study(folder.name, _no_segments(), {}), problems
 
 
+def survey_folder(folder: Path, settings: StudySettings) -> tuple[Study, Problems]:
+    """Survey a folder, coded or not, as if its study.toml held these settings."""
+    problems = Problems()
+    with problems.gather():
+        return _read_folder(folder, settings, problems, False, None), problems
+    return Study(folder.name, _no_segments(), {}), problems
+
+
 def _folder_settings(folder: Path, cut_s: float | None, usual_cut: Cut) -> StudySettings:
     if not folder.is_dir():
         found = "this is a file" if folder.exists() else "there is no such folder"

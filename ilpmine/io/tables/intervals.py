@@ -185,8 +185,8 @@ def read_intervals(
             found = table.require(*accepted) if required else table.find(*accepted)
             text = table.text(found, required=required) if found else [""] * len(table)
             columns[column] = pd.array(text, dtype="str")
-    pair = span_headers(table)
-    if pair is None or pair[0] == pair[1]:
+    pair = span_headers(table) or ("", "")
+    if pair[0] == pair[1]:
         for ends in (START_NAMES, END_NAMES):
             with problems.gather():
                 table.require(*ends)
@@ -201,7 +201,12 @@ def read_intervals(
         "timescale": start.scale,
         "headers": table.columns,
         "example": next(
-            iter(table.part(np.flatnonzero(start.values > -np.inf)[:1]).text(pair[0])), ""
+            iter(
+                table.part(np.flatnonzero(start.values > -np.inf)[:1]).text(
+                    pair[is_duration(pair[0])]
+                )
+            ),
+            "",
         ),
         "time_unit_s": start.unit_s,
     }

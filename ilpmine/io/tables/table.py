@@ -64,7 +64,7 @@ class Table:
         ]
         self.rows = grid.rows
         filler = _filler_rows(grid.header, self._cells, len(grid.rows))
-        firsts = cells.as_text(self._cells[0].filter(filler)) if filler.any() else []
+        firsts = list(cells.as_text(self._cells[0].filter(filler))) if filler.any() else []
         skipped = zip(grid.rows[filler].tolist(), firsts, strict=True)
         self.remarks = {row: text for row, text in skipped if text.startswith("#")}
         self.keep(~filler)

@@ -13,6 +13,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from ilpmine.core.errors import InputError
+from ilpmine.core.types import Floats
 from ilpmine.io.study.events import CodingFile, Event
 from ilpmine.io.study.formats import CodingFormat, CodingSource
 from ilpmine.io.tables.cells import plain_text
@@ -59,17 +60,24 @@ def _exported_codes(table: Table) -> dict[str, list[str]]:
 
 def _read_export(source: CodingSource) -> CodingFile:
     """Cells of different columns only happen to share a row. By frame, each cell is repeated."""
-    table, events = source.table, []
+    table, events = source.table, list[Event]()
     codes = _exported_codes(table)
     for name, own in codes.items():
         cells = table.part(np.flatnonzero(table.text(f"{name}.onset") != ""))
-        times = [cells.times(f"{name}.{end}", required=True) for end in ("onset", "offset")]
-        ms = zip(*(t.values * (1 if t.kind == "number" else 1000) for t in times), strict=True)
+        ms = zip(*(_milliseconds(cells, f"{name}.{e}") for e in ("onset", "offset")), strict=True)
         values = zip(*(cells.text(f"{name}.{code}") for code in [*own, "onset"]), strict=True)
         seen = dict(zip(zip(ms, values, strict=True), cells.places(), strict=True))
         for (span, row), place in seen.items():
             events += _cell(name, own, row[:-1], span, place)
     return CodingFile(source.path, events, _tiers(codes))
+
+
+def _milliseconds(cells: Table, column: str) -> Floats:
+    times = cells.times(column, required=True)
+    if times.kind != "number":
+        return times.values * 1000
+    cells.refuse(times.values % 1 != 0, column, "is not in whole milliseconds. Export it again.")
+    return times.values
 
 
 def _project_text(source: CodingSource) -> str:
@@ -91,7 +99,7 @@ def _split(text: str) -> list[str]:
 
 
 def _read_project(source: CodingSource) -> CodingFile:
-    events, codes, name, is_matrix = [], dict[str, list[str]](), "", False
+    events, codes, name, is_matrix = list[Event](), dict[str, list[str]](), "", False
     for line in re.findall(r"(?:\\.|[^\\\r\n])+", _project_text(source), re.DOTALL):
         if (cell := _CELL.fullmatch(line)) and name:
             ms = np.array(cell.groups()[:8], float).reshape(2, 4) @ [3_600_000, 60_000, 1000, 1]

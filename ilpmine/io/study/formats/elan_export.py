@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from ilpmine.core.errors import InputError
-from ilpmine.core.types import Floats
+from ilpmine.core.types import Floats, Ints
 from ilpmine.io.study.elan_columns import TierRow, annotations
 from ilpmine.io.study.event_choice import selected
 from ilpmine.io.study.events import CodingFile, Event
@@ -20,6 +20,12 @@ _FILE_CELL = re.compile(r"(?i)#?(?:.*[\\/])?(.+)\.eaf")
 _DESCRIPTION = re.compile(r"(?i)cv.?description")
 _REMEDY = "Export it again with Begin Time and End Time in ss.msec, or use the .eaf file."
 _SAME_S = 2e-3
+# In other languages, the columns are taken in ELAN's order.
+_ROLES = {
+    "begin": re.compile("(?i)begin|start"),
+    "end": re.compile(r"(?i)\b(ei?nd|fin)"),
+    "duration": re.compile("(?i)^(duu?r|dauer)"),
+}
 
 _HEADERS = [f"{end} Time - {unit}" for end in ("Begin", "End") for unit in _UNITS_A_SECOND]
 
@@ -89,10 +95,14 @@ def _headed_times(table: Table) -> tuple[Floats, Floats]:
             times[match[1]] = values / _UNITS_A_SECOND[match[2].lower()]
     if len(times) < 2:
         raise InputError(f"{table.name}: begin or end times are missing or in frames. {_REMEDY}")
-    (name, first), (other, second), *_ = times.items()
-    if re.search(r"(?i)\b(end|fin\b)", name):
-        return (first - second).round(9), first
-    return first, (first + second).round(9) if re.match(r"(?i)dur|dauer", other) else second
+    roles = {role: name for role, word in _ROLES.items() for name in times if word.search(name)}
+    unnamed = [name for name in times if name not in roles.values()]
+    roles |= zip([role for role in _ROLES if role not in roles], unnamed, strict=False)
+    found = {role: times[name] for role, name in roles.items()}
+    start = found["begin"] if "begin" in found else (found["end"] - found["duration"]).round(9)
+    end = found["end"] if "end" in found else (start + found["duration"]).round(9)
+    table.refuse(end < start, 0, f"begins a row that ends before it starts. {_REMEDY}")
+    return start, end
 
 
 def _with_placeholders(events: list[Event]) -> list[Event]:
@@ -125,7 +135,9 @@ def _read_without_header(source: CodingSource) -> CodingFile:
             f"{table.name}: this is not a coding that ilpmine knows. An event table needs a header "
             f"with a time column, or start and end. If it is from ELAN: {_REMEDY}"
         )
-    first, (start, end, after) = max(layouts, key=lambda layout: layout[1][2] - layout[0])
+    first, (start, end, last, after) = max(layouts, key=lambda layout: layout[1][3] - layout[0])
+    for column, times in ((first, start), (last, end)):
+        table.refuse(np.isnan(times), column, "is not a time. Correct it, or remove the row.")
     nothing = [""] * len(table)
     labels = table.text(after) if after < len(table.columns) else nothing
     tiers, participants = (table.text(at) if first > at else nothing for at in (0, 1))
@@ -133,8 +145,8 @@ def _read_without_header(source: CodingSource) -> CodingFile:
     return CodingFile(source.path, _with_placeholders([Event(*row) for row in rows]))
 
 
-def _times_from(table: Table, first: int) -> tuple[Floats, Floats, int] | None:
-    """Return begin, end and the column after the times, if those can start at this column.
+def _times_from(table: Table, first: int) -> tuple[Floats, Floats, int, int] | None:
+    """Return begin, end, the end's column and the one after the times, if they can start here.
 
     Begin, end and perhaps duration are each written in the same formats, side by side. A
     participant or an annotation may be a number too, but does not add up with them.
@@ -142,26 +154,35 @@ def _times_from(table: Table, first: int) -> tuple[Floats, Floats, int] | None:
     columns: list[Floats | None] = []
     for index in range(first, len(table.columns)):
         cells = table.text(index)
-        if not len(cells) or not all(map(_TIME_CELL.fullmatch, cells)):
+        timed = np.flatnonzero([bool(_TIME_CELL.fullmatch(cell)) for cell in cells])
+        if len(timed) <= len(cells) / 2:
             break
-        columns.append(None if cells[0].count(":") > 2 else table.times(index).values)
+        columns.append(None if cells[timed[0]].count(":") > 2 else _seconds(table, index, timed))
     if len(columns) < 2 or (begin := columns[0]) is None:
         return None
     size = next((at for at, values in enumerate(columns) if not _agrees(values, begin)), 0)
     if not size or len(columns) < 2 * size or (end := columns[size]) is None or (end < begin).any():
         return None
     length = columns[2 * size] if len(columns) >= 3 * size else None
-    has_length = length is not None and np.allclose(length, end - begin, rtol=0, atol=_SAME_S)
+    has_length = length is not None and _is_near(length, end - begin)
     is_ms = all(map(str.isdigit, [*table.text(first), *table.text(first + size)]))
     scale = 1000 if is_ms and (end - begin).max() >= 100 else 1
-    return begin / scale, end / scale, first + size * (2 + has_length)
+    return begin / scale, end / scale, first + size, first + size * (2 + has_length)
 
 
 def _agrees(values: Floats | None, time: Floats) -> bool:
     """Whether a column gives the same time again, in seconds, milliseconds or frames."""
-    return values is None or any(
-        np.allclose(values / scale, time, rtol=0, atol=_SAME_S) for scale in (1, 1000)
-    )
+    return values is None or _is_near(values, time) or _is_near(values / 1000, time)
+
+
+def _is_near(first: Floats, second: Floats) -> bool:
+    return not (np.abs(first - second) > _SAME_S).any()
+
+
+def _seconds(table: Table, column: int, rows: Ints) -> Floats:
+    values = np.full(len(table), np.nan)
+    values[rows] = table.part(rows).times(column).values
+    return values
 
 
 ELAN_ROWS = CodingFormat("ELAN export", _lacks_header, _read_without_header, rank=30)

@@ -33,9 +33,10 @@ def _read(source: CodingSource) -> CodingFile:
         end = np.where(is_start, (start + table.times("Duration_sf").values).round(9), start)
         table.refuse_missing(end, "Duration_sf")
     nothing = [""] * len(table)
-    whose = (optional_text(table, name) for name in ("Observation", "Subject"))
-    columns = nothing, table.text("Behavior"), start, end, table.places(), *whose, nothing
-    rows = [Event(*row) for row in zip(*columns, modifiers_in(table), strict=True)]
+    sessions, subjects = (optional_text(table, name) for name in ("Observation", "Subject"))
+    what = table.text("Behavior"), start, end, table.places()
+    cells = zip(nothing, *what, sessions, subjects, nothing, modifiers_in(table), strict=True)
+    rows = [Event(*row) for row in cells]
     if has_lengths:
         events = [row for row, kind in zip(rows, status, strict=True) if kind != STOP]
     else:

@@ -1,6 +1,5 @@
 """The answers that `ilpmine review` saves."""
 
-from ilpmine.io.study.drafting import Draft
 from ilpmine.io.study.events import Answer, CodingFile
 from ilpmine.io.study.formats import CodingFormat, CodingSource
 from ilpmine.io.study.review_table import ADDED, is_review, read_review
@@ -18,11 +17,7 @@ def _read(source: CodingSource) -> CodingFile:
     return CodingFile(source.path, [], answers=answers)
 
 
-def _draft(files: list[CodingFile], draft: Draft) -> None:
-    draft.codings.note("A review codes only the segments that were answered.")
-
-
 _HEADERS = ("answer", "drawn_as")
 REVIEW = CodingFormat(
-    "review", lambda source: is_review(source.table), _read, _draft, headers=_HEADERS, rank=80
+    "review", lambda source: is_review(source.table), _read, headers=_HEADERS, rank=80
 )
