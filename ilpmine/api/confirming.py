@@ -119,7 +119,8 @@ def confirm(
     if out is not None:
         check_output_folder(Path(out), _FOLDER_KIND)
     hypotheses = open_hypotheses(rules, rule_ids, preset, trust)
-    loaded = open_study(study, traces, settings, None, jobs, require_labels=True)
+    cut = hypotheses.rule_set.settings.recipe.cut if hypotheses.rule_set else None
+    loaded = open_study(study, traces, settings, None, jobs, require_labels=True, usual_cut=cut)
     found, matches = confirm_rules(hypotheses, loaded, options)
     result = ConfirmationResult(**vars(found))
     if out is not None:

@@ -3,9 +3,10 @@
 import gc
 import io
 import sys
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
 import ilpmine
 from ilpmine.cli import (
@@ -21,7 +22,23 @@ from ilpmine.cli import (
     study,
 )
 
+# In the order in which a researcher meets them.
+_SECTIONS = {
+    "From logs to rules": ("demo", "init", "check", "mine", "show", "export"),
+    "From rules to evidence": ("apply", "review", "confirm", "compare", "plan", "simulate"),
+    "Other modules": ("learn", "changes", "attention", "situations"),
+}
+
+
+class _Sections(TyperGroup):
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        for title, names in _SECTIONS.items():
+            with formatter.section(title):
+                formatter.write_dl([(n, self.commands[n].get_short_help_str(200)) for n in names])
+
+
 app = typer.Typer(
+    cls=_Sections,
     no_args_is_help=True,
     add_completion=False,
     rich_markup_mode=None,  # Plain help answers at once; rich's takes as long as a small job.

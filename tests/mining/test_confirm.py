@@ -158,3 +158,18 @@ def test_the_manual_runs(doc_commands):
     printed = doc_commands("docs/confirming.md")
     assert "The rule replicated" in printed
     assert "The number of pauses is at least 2" in doc_commands("docs/stating-rules.md")
+
+
+def test_a_rule_about_objects_travels_and_can_be_stated(quick_mine, tmp_path):
+    for name, seed in (("first", 1), ("second", 2)):
+        options = {"participants": 8, "seed": seed, "rate_hz": 30, "object_share": 1}
+        ilpmine.simulate_study(tmp_path / name, **options)
+    pilot = quick_mine(tmp_path / "first", tmp_path / "pilot", permutations=99)
+    assert "action(" in pilot.rules[0].clause
+    assert "P0" not in (tmp_path / "pilot/rules.json").read_text(encoding="utf-8")
+    (tmp_path / "mine.pl").write_text(pilot.rules[0].clause)
+    for rules in ("pilot/rules.json", "mine.pl"):
+        rule = ilpmine.confirm(tmp_path / rules, tmp_path / "second").rules[0]
+        assert rule.verdict == "replicated"
+        assert rule.sentence.startswith(pilot.rules[0].sentence[:-1])
+    assert ilpmine.plan(pilot, [13], simulations=20).sizes[0].find.value > 0.8

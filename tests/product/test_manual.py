@@ -18,6 +18,7 @@ def test_the_tutorial_runs(doc_commands):
     printed = doc_commands("docs/tutorial.md")
     assert "Rule 1 · supported" in printed
     assert "No rule is supported" not in printed
+    assert "Rule 1 · replicated" in printed
 
 
 def test_the_page_on_predicates_runs(doc_commands):
@@ -53,3 +54,8 @@ def test_the_manual_names_every_command_and_option():
         assert name in reference
         options = [each.opts[0] for each in command.params if each.opts[0].startswith("--")]
         assert [option for option in options if option not in manual] == [], name
+
+
+def test_the_help_lists_every_command(run_cli):
+    listed = re.findall(r"^  (\w+)  ", run_cli("--help").stdout, re.MULTILINE)
+    assert sorted(listed) == sorted(get_command(app).commands)
