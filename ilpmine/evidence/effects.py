@@ -13,6 +13,7 @@ from ilpmine.evidence.swaps import Swaps
 from ilpmine.evidence.terms import Term
 
 WIDENING_FOR_SEARCH = 1.5
+FEWEST_ERRORS_FOR_A_RATIO = 5
 
 _MOST_STEPS = 60
 _SETTLED = 1e-3
@@ -85,6 +86,8 @@ def _log_odds_ratio(covered: Bools, null: Null) -> tuple[float, float, int]:
         null = null.without(HABITS)
         null = replace(null, terms=(*null.terms, Term.of(HABITS, (habit * habitual, _HABIT_SD))))
     baseline, groups, prior_sd, bias = null.regression()
+    if groups.totals.sum() < FEWEST_ERRORS_FOR_A_RATIO:
+        return np.nan, np.nan, 0
     rule = covered[groups.rows].astype(float)
     features, prior_sd = np.c_[baseline, rule], np.r_[prior_sd * _LOOSENING, _FLAT_SD]
     weights, log_odds, swaps = np.zeros(len(prior_sd)), np.zeros(len(rule)), Swaps(groups)

@@ -32,6 +32,9 @@ DRIFT = "drift in movement"
 # A curve is enough for few errors. With many, a test would notice where it fits badly.
 ERRORS_FOR_DETAIL = 100
 FEW_VALUES = 8
+FEW_COLUMNS = 2
+# In standard deviations above chance, and as a share of the usual prior.
+NOTABLE, QUIET_SHARE = 1.5, 0.05
 MOST_CROSSED_LEVELS = 4
 MOST_CROSSED_COLUMNS = 120
 
@@ -82,7 +85,7 @@ def baseline_terms(design: Design, labels: Bools) -> list[Term]:
             if ranks is None
             else [Term.of(DRIFT, (own_movement.drift(design, ranks), DETAIL_SD))]
         ),
-        *_columns(design, ranks, int(labels.sum())),
+        *_columns(design, ranks, labels),
     ]
     return [term for term in terms if term.features.size]
 
@@ -131,9 +134,10 @@ def _tracking(tracking: Floats, detailed: bool) -> Term:
     return Term.of(TRACKING, *blocks)
 
 
-def _columns(design: Design, ranks: Floats | None, n_errors: int) -> Iterator[Term]:
+def _columns(design: Design, ranks: Floats | None, labels: Bools) -> Iterator[Term]:
     """Each further column; and how those of few levels combine with others and subtasks."""
-    detailed, blocks = n_errors >= ERRORS_FOR_DETAIL, {}
+    n_errors, blocks = int(labels.sum()), {}
+    detailed = n_errors >= ERRORS_FOR_DETAIL
     levels = {name: codes(values.astype(str)) for name, values in design.columns.items()}
     for name, values in design.columns.items():
         varies = codes(design.person, levels[name]).max() > design.person.max()
@@ -150,7 +154,23 @@ def _columns(design: Design, ranks: Floats | None, n_errors: int) -> Iterator[Te
         if level.max() < room:
             blocks[name].append((_indicators(level), DETAIL_SD if detailed else MINOR_SD))
             room -= level.max() + 1
+    if len(blocks) > FEW_COLUMNS:
+        blocks = {name: [_sifted(b, design, labels) for b in each] for name, each in blocks.items()}
     return (Term.of(name, *each) for name, each in blocks.items() if each)
+
+
+def _sifted(block: Block, design: Design, labels: Bools) -> Block:
+    """Tighten the prior of columns that show no sign of going with errors.
+
+    They can lend little to any rule, and fitting many of them freely would use up the errors.
+    """
+    features, sd = np.c_[block[0]].astype(float), np.asarray(block[1])
+    features = (features - group_means(features, design.stretch)) * sd
+    information = labels.var() * features.T @ features
+    inverse = np.linalg.inv(information + np.eye(len(information)))
+    slope, by_chance = labels @ features, (inverse * information).sum()
+    notable = slope @ inverse @ slope > by_chance + NOTABLE * np.sqrt(2 * by_chance)
+    return block if notable else (block[0], (QUIET_SHARE * sd).tolist())
 
 
 def _column(values: Column, detailed: bool) -> list[Block]:

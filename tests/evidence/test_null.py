@@ -74,6 +74,20 @@ def test_a_condition_that_is_harder_for_some_people_explains_their_movement():
     assert (found.p_plain, found.explained_by) == (0.001, ["reach"])
 
 
+def test_idle_columns_cost_little_and_hide_no_real_one():
+    design, rng = design_of(13), np.random.default_rng(8)
+    columns = {f"c{number}": rng.normal(size=len(design)) for number in range(15)}
+    labels = rng.random(len(design)) < logistic(2 * columns["c7"] - 2)
+    pattern = (rng.random(len(design)) < np.where(labels, 0.5, 0.02))[None]
+    masks = np.r_[pattern, columns["c7"][None] > 0.5]
+    few, many = (
+        assess_stated(masks, Null.of(replace(design, columns=each), labels))
+        for each in ({"c7": columns["c7"]}, columns)
+    )
+    assert many[0].effect.expected < 1.2 * few[0].effect.expected
+    assert many[1].explained_by == ["c7"]
+
+
 def test_habits_and_sessions_both_keep_their_errors():
     design, rng = design_of(10, sessions=3), np.random.default_rng(3)
     labels = rng.random(len(design)) < np.where(design.visit % 3 == 0, 0.6, 0.2)
