@@ -142,10 +142,12 @@ def _chain_chart(comparison: Comparison, rule: ComparedRule) -> Chart | None:
     scale = np.abs(shapes).max(axis=(0, 1)) + np.finfo(float).tiny
     typical = whole[(np.abs(shapes - np.median(shapes, axis=0)) / scale).sum(axis=(1, 2)).argmin()]
     step = 1 / comparison.settings.recipe.rate_hz
+    time, value = np.array(typical.corners).T
     marks = [
         Samples(typical.start_s, step, typical.values, colour=GREY, label="measured"),
         Line(
-            *np.array(typical.corners).T,
+            time,
+            value,
             2.6,
             dots=True,
             colour=INK,
