@@ -82,7 +82,7 @@ def compare(
         stated=None if rules is None else open_hypotheses(rules, rule_ids, preset, trust),
     )
     frames = {"traces": traces, "settings": settings, "background": background}
-    loaded = read_for_comparison(study, rules is None, jobs, **frames)
+    loaded = read_for_comparison(study, options.stated, jobs, **frames)
     if participants is not None:
         loaded = _with_people(loaded, participants)
     result = ComparisonResult(**vars(compare_study(loaded, options)))

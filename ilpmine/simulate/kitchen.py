@@ -92,6 +92,7 @@ class Cohort:
     people: pd.DataFrame | None = None
     events: pd.DataFrame | None = None
     objects: pd.DataFrame | None = None
+    differences: str = ""
 
     def to_json(self) -> dict[str, Any]:
         """Return the cohort's size and the options that reproduce it."""
@@ -101,7 +102,8 @@ class Cohort:
             "sessions": len(self.traces),
             "segments": len(self.subtasks),
             "errors": int(self.subtasks["micro_error"].sum()),
-            "options": self.options.model_dump(),
+            "options": self.options.model_dump()
+            | ({"people": self.differences} if self.differences else {}),
         }
 
 
@@ -156,7 +158,7 @@ def write_cohort(cohort: Cohort, folder: Path) -> None:
     write_csv(cohort.truth, folder / "truth.csv")
     if cohort.people is not None:
         write_csv(cohort.people, folder / "participants.csv")
-    options = ", ".join(f"{name}={value!r}" for name, value in cohort.options)
+    options = ", ".join(f"{name}={value!r}" for name, value in cohort.to_json()["options"].items())
     settings = f'# Simulated with {options}\nsimulated = true\nlength_unit = "m"\n'
     for name, key, table in (
         ("events", "files", cohort.events),

@@ -30,7 +30,7 @@ DIFFERENCES = {
 USUAL_RATE, CONTROL_RATE, PATIENT_RATE = 0.2, 0.1, 0.4
 DROPOUT_S = 0.4
 _SLOWEST_RATE_HZ = 10
-_TIMES = ["start", "end", "segment_start"]
+_TIMES = ["start", "end", "segment_start", "time"]
 
 
 @dataclass(frozen=True)
@@ -65,7 +65,9 @@ def simulate_people(options: KitchenOptions, differences: str) -> Cohort:
         subtasks=pd.concat([each.subtasks for each in people], ignore_index=True),
         traces={name: trace for each in people for name, trace in each.traces.items()},
         truth=pd.concat([each.truth for each in people], ignore_index=True),
+        events=pd.concat([each.events for each in people]) if options.scene else None,
         people=traits.table,
+        differences=differences,
     )
 
 
@@ -127,7 +129,7 @@ def _one_person(
         "rate_hz": max(_SLOWEST_RATE_HZ, traits.rate_hz[number]) * slowness,
         "sensor_noise_m": traits.noise_m[number],
         "error_rate": rng.binomial(n_segments, traits.corrections[number]) / n_segments,
-        "correction_share": 1.0,
+        "correction_share": 1 - options.object_share,
         "hesitation_share": 0.0,
     }
     alone = simulate_kitchen(options.model_copy(update=own))
@@ -135,7 +137,8 @@ def _one_person(
     def renamed(table: pd.DataFrame) -> pd.DataFrame:
         times = (table.filter(_TIMES) * slowness).round(2)
         sessions = table["session"].str.replace("P01", name)
-        return table.assign(participant=name, session=sessions, **times)
+        owner = {"participant": name} if "participant" in table else {}
+        return table.assign(session=sessions, **owner, **times)
 
     traces = {
         session.replace("P01", name): _lose(
@@ -144,7 +147,11 @@ def _one_person(
         for session, trace in alone.traces.items()
     }
     return replace(
-        alone, subtasks=renamed(alone.subtasks), truth=renamed(alone.truth), traces=traces
+        alone,
+        subtasks=renamed(alone.subtasks),
+        truth=renamed(alone.truth),
+        events=None if alone.events is None else renamed(alone.events),
+        traces=traces,
     )
 
 

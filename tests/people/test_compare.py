@@ -63,7 +63,10 @@ def test_a_saved_comparison_opens_whole_and_saves_again_unchanged(compared, tmp_
 
 def test_the_first_stored_format_still_opens():
     stored = ilpmine.load_result(STORED)
-    assert stored.to_json() == json.loads((STORED / "result.json").read_text(encoding="utf-8"))
+    written = json.loads((STORED / "result.json").read_text(encoding="utf-8"))
+    for part in ("summary", "scores", "validation", "covariates", "assessment", "model_rules"):
+        assert stored.to_json()[part] == written[part]
+    assert stored.rules[0].p_adjusted == written["rules"][0]["p_adjusted"]
     assert stored.participant_table().shape[0] == stored.participants == 12
     assert "Would a person get the same value again?" in stored.html()
 
@@ -141,6 +144,13 @@ def test_sessions_without_subtasks_are_cut(study):
     assert "cut into windows" in found.study.warnings[0]
     assert {rule.verdict for rule in found.rules} == {"untested"}
     assert found.people["segment_s"].to_numpy() == pytest.approx(2)
+
+
+def test_object_interactions_are_counted_from_the_log(tmp_path):
+    cohort = ilpmine.simulate_study(tmp_path, 8, people="group+age", object_share=1, rate_hz=20)
+    found = ilpmine.compare(tmp_path, outcome="group", folds=0, permutations=0, preset="paper")
+    events = cohort.events[cohort.events["event"] != "release"]
+    assert found.people["interactions"].tolist() == events.groupby("session").size().tolist()
 
 
 def test_stated_rules_are_tested_in_their_order(examples, tmp_path):

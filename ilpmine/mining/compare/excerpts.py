@@ -37,7 +37,7 @@ def rule_excerpts(
         for match in rows.iloc[picks].itertuples():
             recording = cohort.prepared.recordings[match.session]
             length_s = min(match.end - match.start, LONGEST_S)
-            around = max(CONTEXT_S, length_s / 2) if rule.pattern.levels else 0.0
+            around = max(CONTEXT_S, length_s / 2) if rule.pattern.levels else CONTEXT_S
             ends = match.start - around, match.start + length_s + around
             first, stop = np.searchsorted(time := recording.time, ends)
             values = recording.channels[rule.signal].values[first:stop].astype(float)

@@ -6,6 +6,7 @@ from typing import Any
 
 from ilpmine.io.study.outline import CUT_ADVICE
 from ilpmine.io.study.reading import Study, StudySource, read_study, survey_study
+from ilpmine.mining.stated.hypotheses import Hypotheses
 
 # Windows suit any recording, also one without rests, and are equally long for everyone.
 WINDOW_S = 2.0
@@ -15,14 +16,15 @@ SHORTEST_TO_CUT_S = 4 * WINDOW_S
 
 
 def read_for_comparison(
-    source: StudySource, may_recut: bool, jobs: int | None = None, **frames: Any
+    source: StudySource, stated: Hypotheses | None, jobs: int | None = None, **frames: Any
 ) -> Study:
-    """Cut sessions that have no subtasks and, if `may_recut`, a few long and uncoded subtasks."""
-    study, problems = survey_study(source, False, jobs, **frames)
+    """Cut as mined rules were cut; else sessions without subtasks, or a few long uncoded ones."""
+    usual_cut = stated.rule_set.settings.recipe.cut if stated and stated.rule_set else None
+    study, problems = survey_study(source, False, jobs, usual_cut=usual_cut, **frames)
     if any(CUT_ADVICE in problem for problem in problems.found):
         return _cut(source, jobs, "The study has no subtasks, so its sessions")
     problems.raise_any()
-    if may_recut and isinstance(source, str | Path) and _has_few_long_segments(study):
+    if stated is None and isinstance(source, str | Path) and _has_few_long_segments(study):
         return _cut(source, jobs, "Each person has only a few long subtasks, so these")
     return study
 
@@ -38,7 +40,7 @@ def _has_few_long_segments(study: Study) -> bool:
 
 
 def _cut(source: StudySource, jobs: int | None, subject: str) -> Study:
-    study = read_study(source, False, jobs, cut_s=WINDOW_S)
+    study = read_study(source, False, jobs, usual_cut=WINDOW_S)
     note = (
         f"{subject} were cut into windows of {WINDOW_S:g} s. To choose otherwise, set cut under "
         "[subtasks] in study.toml."

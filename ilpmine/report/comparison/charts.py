@@ -117,7 +117,7 @@ def _traces_chart(comparison: Comparison, rule: ComparedRule, anonymised: bool) 
     title = f"One match each of {wording.count(len(excerpts), 'person', 'people')}"
     if anonymised:
         marks, title = _typical_course(excerpts, start, end, step), "A typical match"
-    x_label = f"Seconds from the start of the {'match' if rule.pattern.levels else 'segment'}"
+    x_label = "Seconds from the start of the match"
     y_label = _signal_label(comparison, rule.signal)
     return Chart(title, marks, x_label, y_label, (start, max(end, start + step)), height_px=210)
 

@@ -101,7 +101,11 @@ def scores(comparison: Comparison) -> TextTable:
             name = capitalised(score.words) + f": {each.group}" * (len(score.effects) > 1)
             shown = [""] * len(means) if rank else means
             rows.append([name, *shown, wording.effect(score, each), p_value(each.p)])
-    kind = "Difference" if settings.groups else f"For each unit of {settings.outcome}"
+    kind = (
+        "Adjusted difference"
+        if settings.groups
+        else f"Adjusted, for each unit of {settings.outcome}"
+    )
     header = ["Score", *(f">{name}" for name in settings.groups or ["Mean"]), f">{kind}", ">p"]
     names = [name for name in wording.allowed_for(comparison) if name not in (LENGTH, MIX)]
     note = "Times and counts are for one session, and errors a share of the coded segments. "

@@ -41,6 +41,8 @@ def effect(compared: Compared, difference: Difference) -> str:
     scaled = Estimate(*(scale(compared)[0] * each for each in vars(difference.estimate).values()))
     size = max(abs(scaled.low), abs(scaled.high))
     decimals = min(6, max(0, 1 - math.floor(math.log10(size)))) if size > 0 else 0
+    # An end that rounds to 0 would hide which side of it the interval lies on.
+    decimals += min(abs(scaled.low), abs(scaled.high)) < 0.5 * 10.0**-decimals
     return estimate(scaled, f"+,.{decimals}f")
 
 
