@@ -8,6 +8,7 @@ import pytest
 from ilpmine.core.errors import InputError
 from ilpmine.io.study.formats import read_coding_file
 from ilpmine.io.study.reading import read_study
+from ilpmine.io.tables.intervals import read_intervals
 from tests.io.writers import circle, left_out, write, write_rows, write_uxf
 
 NAMES = "subtasks = 'Steps'\nerrors = 'Slips'\n"
@@ -316,3 +317,10 @@ def test_uxf_with_a_second_data_handler(tmp_path, order):
     table = table.assign(**{f"hand_movement_location_{n}": places[n] for n in "01"})
     write(path, table.to_csv(index=False))
     assert len(read_study(tmp_path, require_labels=False).traces["P01_S001"].time) == 600
+
+
+def test_marks_may_have_a_duration(tmp_path):
+    marks = read_intervals(
+        write(tmp_path / "a.csv", "start,duration (min)\n2024-03-01 10:00,1.5\n")
+    )
+    assert list(marks["end"] - marks["start"]) == [90]
