@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from rich.console import RenderableType
 
 METHODS = ("auto", *SCORE_METHODS, "situations")
-PLOT_SUFFIXES = (".png", ".svg", ".pdf")
+PLOT_SUFFIXES = (".html", ".png", ".svg", ".pdf")
 _PLOT = FileKind("figure of changes")
 _SCORES = FileKind("table of scores", ("time,score\n",))
 
@@ -35,6 +35,12 @@ class Changes(FoundChanges):
         from ilpmine.report.changes.figure import draw_changes
 
         return draw_changes(self)
+
+    def html(self) -> str:
+        """The offline page, with the signal to zoom into and a sentence for each change."""
+        from ilpmine.report.changes.figure import changes_page
+
+        return changes_page(self)
 
     def __rich__(self) -> "RenderableType":
         from ilpmine.report.changes.view import changes_view
@@ -69,7 +75,7 @@ def find_changes(
         margin: How many rows a change may lie from a mark and still match it.
         model: For "situations", a saved model; by default the signal's own clusters.
         seed: For "situations" without a model. The other methods use no chance.
-        plot: Also draw the result in this .png, .svg or .pdf file.
+        plot: Also draw the result in this offline page (.html) or figure (.png, .svg, .pdf).
         scores: Also write every row's score to this CSV file; not for "auto".
     """
     _check_options(method, margin, model, plot, scores)
@@ -126,7 +132,10 @@ def _write(result: Changes, plot: Path | str | None, scores: Path | str | None) 
         from ilpmine.report.kit.style import save_figure
 
         with output_file(plot, _PLOT) as staging:
-            save_figure(result.figure(), staging)
+            if Path(plot).suffix.lower() == ".html":
+                staging.write_text(result.html(), encoding="utf-8")
+            else:
+                save_figure(result.figure(), staging)
     if scores is not None:
         time = result.signal.scale.column(result.signal.time)
         with output_file(scores, _SCORES) as staging:

@@ -6,7 +6,7 @@ import numpy as np
 
 from ilpmine.changes.fits import best_step, compiled
 from ilpmine.changes.judge import SIZE, Criterion
-from ilpmine.changes.search import Track, settle
+from ilpmine.changes.search import Track, settle, track_judge
 from ilpmine.core.types import Floats, Ints
 from ilpmine.core.windows import Windows
 
@@ -51,7 +51,8 @@ def level_shifts(values: Floats, segments: Windows) -> Shifts:
     # Pauses and bursts have two edges, and neither stands out until the other is in place.
     loose = Criterion(test.threshold / 4, test.shortest, against=SIZE)
     tracks = [Track(means.ravel())]
-    edges = settle(tracks, walls, settle(tracks, walls, walls[:0], loose)["row"], test)
+    rough = settle(track_judge(tracks, loose), walls, walls[:0])
+    edges = settle(track_judge(tracks, test), walls, rough["row"])
     rows, sides = edges["row"].copy(), np.empty((2, len(edges)))
     _refine(*data, rows, sides)
     return Shifts(edges["row"] // _WINDOWS, rows, *sides)

@@ -5,22 +5,36 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ilpmine.changes.clock import is_gap_in_trend, on_even_clock
 from ilpmine.changes.columns import as_columns
 from ilpmine.changes.fits import BEND
 from ilpmine.changes.judge import Criterion
-from ilpmine.changes.levels import level_changes
-from ilpmine.changes.search import Track, default_window
-from ilpmine.changes.shapes import shape_changes
-from ilpmine.changes.tracks import column_tracks, without_spikes
+from ilpmine.changes.levels import level_changes, sharpen_steps
+from ilpmine.changes.search import (
+    Track,
+    apart,
+    default_window,
+    joined,
+    propose,
+    settle,
+    track_judge,
+)
+from ilpmine.changes.shapes import shape_edges
+from ilpmine.changes.tracks import column_tracks, is_long_white_noise, residual, roughness
 from ilpmine.core.errors import InputError
 from ilpmine.core.progress import stage
 from ilpmine.core.types import Floats, Ints
 
 FEWEST_ROWS = 6
 #: Added to twice the log of the number of samples. Set on simulated noise of many kinds, so that
-#: a signal without a change gets one about once in fifty times.
+#: a signal without a change gets one about once in a hundred times. Columns count twice, since
+#: the tail of the statistic is heavier where the noise is smooth.
 _SAFETY = 12.0
-_GAP_STEPS = 3
+_SPREAD_SAFETY = 4.0
+_SHORTEST_SPREAD = 10
+#: A change is called spread if the size changes by this factor, or if nothing else changes.
+_SPREAD_RATIO = 2.0
+_SAME_RATIO = 0.3
 
 
 @dataclass(frozen=True)
@@ -43,57 +57,67 @@ def detect_changes(
 ) -> list[Change]:
     """Return the changes in values of shape (rows,) or (rows, columns), in order.
 
-    `window` is the length in rows of the finest windows that are searched; by default it follows
-    the signal's length. Missing values are skipped, column by column. With `time`, a trend that
-    carries on across missing rows is not mistaken for a jump.
+    `window` is the length in rows of the finest windows in which ruptures seeks changes of level;
+    by default it follows the signal's length. Missing values are skipped, column by column. With
+    `time`, neither a change of sample rate nor a trend across missing rows passes for a change.
     """
     table = as_columns(values)
     if window is not None and window < 1:
         raise InputError(f"window is {window}, but it must be at least 1 row.")
-    n_rows = len(table)
-    tracks = [track for track in column_tracks(table) if len(track.values) >= FEWEST_ROWS]
-    if not tracks:
+    n_rows, whole = len(table), column_tracks(table, FEWEST_ROWS)
+    if not whole:
         return []
-    window = window or default_window(n_rows)
-    threshold = 2 * np.log(sum(len(track.values) for track in tracks)) + _SAFETY
+    tracks, window = (
+        [on_even_clock(track, time) for track in whole],
+        window or default_window(n_rows),
+    )
+    threshold = 2 * np.log(len(tracks) * sum(len(track.values) for track in tracks)) + _SAFETY
     test = Criterion(threshold, shortest=int(np.clip(n_rows // 10, 2, 5)), trends=True)
     with stage("Finding changes", total=2) as advance:
-        edges = level_changes([without_spikes(track) for track in tracks], n_rows, window, test)
+        edges = level_changes(tracks, n_rows, window, test)
+        sharpen_steps(whole, tracks, edges)
         advance()
-        shapes = [
-            Change(*found)
-            for found in shape_changes(tracks, n_rows, edges["row"], window, threshold)
-        ]
-    bounds = np.concatenate([[0], edges["row"], [n_rows]])
+        walls = np.concatenate([[0], edges["row"], [n_rows]])
+        rests = [residual(track, edges["row"]) for track in tracks]
+        shapes = _spread_and_shape(rests, walls, window, threshold)
     levels = [
         Change(row, "trend" if model == BEND else "level", tracks[number].column, strength)
         for i, (row, strength, model, number, _) in enumerate(edges.tolist())
-        if not _is_gap_in_trend(tracks[number], bounds[i : i + 3], time, threshold)
+        if not is_gap_in_trend(tracks[number], walls[i : i + 3], time, threshold)
     ]
     return sorted(levels + shapes, key=lambda change: change.index)
 
 
-def _is_gap_in_trend(track: Track, bounds: Ints, time: Floats | None, threshold: float) -> bool:
-    """Tell whether a change lies at a gap, and one line on the true clock fits both its sides."""
-    if time is None and track.rows is None:
-        return False
-    start, split, stop = track.places(bounds)
-    rows = track.rows_at(np.arange(start, stop))
-    clock = rows.astype(float) if time is None else time[rows]
-    steps, split = np.diff(clock), split - start
-    if min(split, len(rows) - split) < 2:
-        return False
-    if steps[max(0, split - 4) : split + 3].max() <= _GAP_STEPS * steps[:split].mean():
-        return False
-    values = track.values[start:stop]
-    joined = _squares_off_line(clock, values)
-    apart = _squares_off_line(clock[:split], values[:split]) + _squares_off_line(
-        clock[split:], values[split:]
+def _spread_and_shape(
+    rests: list[Track], walls: Ints, window: int, threshold: float
+) -> list[Change]:
+    """Search what level and trend leave over: by its words, and then by its roughness."""
+    if all(map(is_long_white_noise, rests)):
+        return []
+    edges = shape_edges(rests, walls)
+    sizes, bounds = [roughness(rest) for rest in rests], np.union1d(walls, edges["row"])
+    test = Criterion(threshold + _SPREAD_SAFETY, _SHORTEST_SPREAD)
+    candidates = apart(propose(sizes, walls[-1], 4 * window, test), bounds, _SHORTEST_SPREAD)
+    edges = joined(edges, settle(track_judge(sizes, test), bounds, candidates))
+    bounds = np.union1d(walls, edges["row"])
+    return [
+        Change(row, _kind(rests[number], bounds[at - 1 : at + 2]), rests[number].column, strength)
+        for at, (row, strength, _, number, _) in zip(
+            np.searchsorted(bounds, edges["row"]), edges.tolist(), strict=True
+        )
+    ]
+
+
+def _kind(rest: Track, bounds: Ints) -> str:
+    """Call it spread if the size changes a lot, or if values and steps both grow by one factor."""
+    start, split, stop = rest.places(bounds)
+    before, after = (
+        np.log([np.mean(part**2) + 1e-12 if len(part) else 1.0 for part in (side, np.diff(side))])
+        / 2
+        for side in (rest.values[start:split], rest.values[split:stop])
     )
-    return bool(len(rows) * np.log(joined / apart) < threshold / 2)
-
-
-def _squares_off_line(clock: Floats, values: Floats) -> float:
-    clock, values = clock - clock.mean(), values - values.mean()
-    rest = values - clock * (clock @ values) / (clock @ clock or 1.0)
-    return float(rest @ rest + 1e-12 * len(rest))
+    size, steps = after - before
+    is_spread = abs(size) > np.log(_SPREAD_RATIO) or max(
+        abs(steps - size), 0.08
+    ) < _SAME_RATIO * abs(size)
+    return "spread" if is_spread else "shape"

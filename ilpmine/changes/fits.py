@@ -10,6 +10,8 @@ from ilpmine.core.types import Floats
 # What a stretch may look like. The first two have no change in them.
 FLAT, LINE, STEP, SLOPED_STEP, BEND, TWO_LINES = range(6)
 
+_CHUNK = 128
+
 # Sums may be reordered, so that they compile to vector code.
 compiled = njit(cache=True, error_model="numpy", fastmath={"reassoc", "contract", "nsz", "arcp"})
 
@@ -87,11 +89,16 @@ def best_step(sums: Floats, shortest: int) -> tuple[int, float]:
     """Return `best_split` for a `STEP`, from the running sums at a stretch's size + 1 edges."""
     size = len(sums) - 1
     mean = (sums[size] - sums[0]) / size
-    best, best_gain = shortest, -1.0
-    for split in range(shortest, size - shortest + 1):
-        square, weight = (sums[split] - sums[0] - split * mean) ** 2, float(split * (size - split))
-        if square > best_gain * weight:
-            best, best_gain = split, square / weight
+    best, best_gain, gains = shortest, -1.0, np.empty(_CHUNK)
+    for first in range(shortest, size - shortest + 1, _CHUNK):
+        chunk, better = sums[first : min(first + _CHUNK, size - shortest + 1)], 0
+        for k in range(len(chunk)):  # This loop has no branch, so it compiles to vector code.
+            split = float(np.int32(first + k))
+            gains[k] = (chunk[k] - sums[0] - split * mean) ** 2 / (split * (size - split))
+            better += gains[k] > best_gain
+        for k in range(len(chunk) if better else 0):
+            if gains[k] > best_gain:
+                best, best_gain = first + k, gains[k]
     return best, best_gain * size
 
 

@@ -26,12 +26,14 @@ ANY_NOISE, WHITE_NOISE, SIZE = range(3)
 # numba would compile `fit` anew for a plain constant.
 _LINE: Any = np.int64(LINE)
 _STEP: Any = np.int64(STEP)
+_NO_TRENDS: Any = np.bool_(False)
 
 _MEANS = 128
 _MEANS_ON_SHORT_SIDE = 6
 _NEAR_VIEW = 20
 _SECOND_TRY_PRICE = 4.0
-_PLATEAU_VALUES = 4
+_PLATEAU_VALUES = 3
+_POOLED_NEEDED = 9.0
 
 
 @dataclass(frozen=True)
@@ -51,7 +53,7 @@ class Criterion:
     against: int = ANY_NOISE
 
 
-def judge(
+def weigh(
     values: Floats, sums: Floats, starts: Ints, stops: Ints, test: Criterion
 ) -> tuple[Ints, Floats, Ints]:
     """Find the best change in each stretch: its place, its strength (1 just passes), its model.
@@ -119,12 +121,6 @@ def _leads(
     for i in range(len(starts)):
         edges, split = sums[starts[i] : stops[i] + 1], splits[i]
         leads[i] = _lead(edges, split, trends, against, needed[i], means, work)
-        near = min(split, len(edges) - 1 - split)
-        if leads[i] < needed[i] and models[i] != BEND and _NEAR_VIEW <= near < 0.4 * len(edges):
-            # The longer side may hold further changes, which would pass for slow noise.
-            view = edges[split - near : split + near + 1]
-            lead = _lead(view, near, trends, against, needed[i], means, work)
-            leads[i] = max(leads[i], lead - _SECOND_TRY_PRICE)
         if leads[i] < needed[i] and trends and against == ANY_NOISE:
             # On a drifting signal, least squares can overlook even a huge jump.
             jump = _lone_jump(edges)
@@ -133,11 +129,26 @@ def _leads(
                 if lead - _SECOND_TRY_PRICE > needed[i]:
                     leads[i], splits[i], models[i] = lead - _SECOND_TRY_PRICE, jump, STEP
                     continue
-            step = split if models[i] == STEP else best_step(edges, min(near, _NEAR_VIEW))[0]
+            step = (
+                split
+                if models[i] == STEP
+                else best_step(edges, min(split, len(edges) - 1 - split, _NEAR_VIEW))[0]
+            )
             lead = _plateau_lead(edges, step)
             if lead > needed[i]:
                 leads[i], splits[i], models[i] = lead, step, STEP
     return leads
+
+
+@compiled
+def pooled_lead(sums: Floats, split: int) -> float:
+    """Add up the leads of one step over independent series, given as rows of running sums."""
+    total, means, work = 0.0, np.empty(2 * _MEANS + 1), np.empty(2 * _MEANS + 1)
+    for edges in sums:
+        count, left = _average(edges, split, means)
+        # A straight line is cheap here, or a slight drift in every series would add up to a step.
+        total += min(evidence(means[:count], left, _NO_TRENDS, _POOLED_NEEDED, work[:count]))
+    return total
 
 
 @compiled

@@ -9,17 +9,19 @@ from dataclasses import replace
 
 import numpy as np
 
-from ilpmine.changes.fits import STEP, compiled, moments
+from ilpmine.changes.fits import STEP, compiled
 from ilpmine.changes.judge import SIZE, WHITE_NOISE, Criterion
-from ilpmine.changes.noise import noise_costs
-from ilpmine.changes.search import Track, apart, joined, propose, settle
-from ilpmine.changes.tracks import is_negligible, wanders
-from ilpmine.changes.waves import without_waves
+from ilpmine.changes.noise import curve_cost, noise_costs
+from ilpmine.changes.pooling import pooled_steps
+from ilpmine.changes.search import Track, apart, joined, propose, settle, track_judge
+from ilpmine.changes.tracks import is_negligible, residual, wanders
+from ilpmine.changes.waves import inside_waves
 from ilpmine.core.types import Floats, Ints
 
-#: A turn of a wandering signal must explain this share of its variance.
-_TURN_SHARE = 0.03
-_MOST_RELIEF = 4.0
+#: A turn of a wandering signal must explain these shares of its variance about its mean and line.
+_TURN_SHARE, _TURN_SHARE_OFF_LINE = 0.005, 0.05
+#: A run of steps need not beat a smooth curve by as much as it must beat slow noise.
+_CURVE_PRICE = 20.0
 _SHORTEST_RUN = 3
 _MEANS_PER_REGIME = 16
 _REACH = 200
@@ -35,32 +37,28 @@ def level_changes(tracks: Sequence[Track], n_rows: int, window: int, test: Crite
     def walls() -> Ints:
         return np.union1d(ends, edges["row"])
 
-    edges = settle(tracks, ends, candidates, test)
-    if len(edges):
-        # Each change found allows a little more risk for the next, as in false discovery control.
-        relief = min(2 * np.log1p(len(edges)), _MOST_RELIEF)
-        eased = replace(test, threshold=test.threshold - relief)
-        spare = apart(candidates, walls(), window)
-        edges = joined(edges, settle(tracks, walls(), spare, eased))
+    edges = settle(track_judge(tracks, test), ends, candidates)
     if len(spare := apart(candidates, walls(), window)) >= _SHORTEST_RUN:
         edges = joined(edges, _step_runs(tracks, walls(), spare, test))
-    sharpen_steps(tracks, edges, n_rows)
-    edges = without_waves(tracks, edges, n_rows, test)
+    edges = edges[~inside_waves(tracks, edges, n_rows)]
     edges = edges[~is_negligible(tracks, edges, n_rows)]
     for number, track in enumerate(tracks):
-        if wanders(track, edges["row"], bool((edges["track"] == number).any()), len(tracks)):
-            prominent = replace(test, threshold=_TURN_SHARE * len(track.values), against=SIZE)
-            turns = settle([track], walls(), candidates, prominent)
+        if wanders(track, edges["row"], len(tracks)):
+            share = _TURN_SHARE + _TURN_SHARE_OFF_LINE * residual(track, ends[:0]).values.var()
+            prominent = replace(test, threshold=share * len(track.values), against=SIZE)
+            turns = settle(track_judge([track], prominent), walls(), candidates)
             turns["track"] = number
             edges = joined(edges, turns)
-    return edges
+    return joined(edges, pooled_steps(tracks, walls(), test))
 
 
 def _step_runs(
     tracks: Sequence[Track], walls: Ints, candidates: Ints, test: Criterion
 ) -> np.ndarray:
     """Find steps that each could be slow noise, but that together leave the noise white."""
-    steps = settle(tracks, walls, candidates, replace(test, trends=False, against=WHITE_NOISE))
+    steps = settle(
+        track_judge(tracks, replace(test, trends=False, against=WHITE_NOISE)), walls, candidates
+    )
     regime = np.searchsorted(walls, steps["row"])
     kept = np.zeros(len(steps), dtype=np.bool_)
     for index, first, count in zip(
@@ -94,45 +92,41 @@ def _run_evidence(track: Track, places: Ints) -> float:
     one_jump = (np.arange(len(levels)) > largest) * np.diff(levels)[largest]
     as_slow_noise, as_white_steps = min(costs(0 * levels)[0], costs(one_jump)[0]), costs(levels)[1]
     price = (len(lengths) - 1) * 2 * (np.log(size / len(lengths)) - 1)
-    return float(as_slow_noise - as_white_steps - price)
+    as_curve = curve_cost(means - means.mean()) + _CURVE_PRICE
+    return float(min(as_slow_noise, as_curve) - as_white_steps - price)
 
 
-def sharpen_steps(tracks: Sequence[Track], edges: np.ndarray, n_rows: int) -> None:
-    """Change the rows of the plain steps among `edges`, in place."""
-    bounds = np.concatenate([[0], edges["row"], [n_rows]])
-    for number, track in enumerate(tracks):
+def sharpen_steps(whole: Sequence[Track], searched: Sequence[Track], edges: np.ndarray) -> None:
+    """Move steps, in place, to the exact row where the noise has memory or rows were left out."""
+    bounds = np.concatenate([[0], edges["row"], [np.iinfo(np.int64).max]])
+    for number, track in enumerate(whole):
         own = np.flatnonzero((edges["track"] == number) & (edges["model"] == STEP))
         starts, splits, stops = (track.places(bounds[own + k]) for k in range(3))
-        _sharpen(track.values, starts, splits, stops)
+        least = _LEAST_MEMORY if searched[number] is track else -1.0
+        _sharpen(track.values, starts, splits, np.minimum(stops, len(track.values)), least)
         edges["row"][own] = track.rows_at(splits)
 
 
 @compiled
-def _sharpen(values: Floats, starts: Ints, splits: Ints, stops: Ints) -> None:
-    for i in range(len(splits)):
-        left, right = min(splits[i] - starts[i], _REACH), min(stops[i] - splits[i], _REACH)
-        if min(left, right) >= 10:
-            splits[i] += _likeliest_split(values[splits[i] - left : splits[i] + right], left) - left
-
-
-@compiled
-def _likeliest_split(values: Floats, guess: int) -> int:
-    """Place the step under AR(1) noise, less than halfway to either end."""
-    before = moments(values[:guess])[0] / guess
-    after = moments(values[guess:])[0] / (len(values) - guess)
-    squares, lagged, previous = 1e-300, 0.0, 0.0
-    for k in range(len(values)):
-        rest = values[k] - (before if k < guess else after)
-        squares, lagged, previous = squares + rest * rest, lagged + rest * previous, rest
-    memory = lagged / squares
-    if memory < _LEAST_MEMORY:
-        return guess
-    best, least, so_far = guess, np.inf, 0.0
-    for k in range(guess // 2 + 2, (guess + len(values)) // 2 - 1):
-        news = values[k] - memory * values[k - 1]
-        as_after = (news - after * (1 - memory)) ** 2
-        cost = so_far + (news - after + memory * before) ** 2 - as_after
-        if cost < least:
-            best, least = k, cost
-        so_far += (news - before * (1 - memory)) ** 2 - as_after
-    return best
+def _sharpen(values: Floats, starts: Ints, splits: Ints, stops: Ints, least_memory: float) -> None:
+    """Place each step under AR(1) noise, less than halfway to either neighbour."""
+    for i, guess in enumerate(splits):
+        left, right = min(guess - starts[i], _REACH), min(stops[i] - guess, _REACH)
+        before, after = (
+            values[guess - left : guess].sum() / left,
+            values[guess:][:right].sum() / right,
+        )
+        squares, lagged, previous = 1e-300, 0.0, 0.0
+        for k in range(guess - left, guess + right):
+            rest = values[k] - (before if k < guess else after)
+            squares, lagged, previous = squares + rest * rest, lagged + rest * previous, rest
+        memory, least, so_far = lagged / squares, np.inf, 0.0
+        if memory < least_memory or min(left, right) < 10:
+            continue
+        for k in range(guess - left // 2 + 2, guess + right // 2 - 1):
+            news = values[k] - memory * values[k - 1]
+            as_after = (news - after * (1 - memory)) ** 2
+            cost = so_far + (news - after + memory * before) ** 2 - as_after
+            if cost < least:
+                splits[i], least = k, cost
+            so_far += (news - before * (1 - memory)) ** 2 - as_after

@@ -15,7 +15,9 @@ ROUNDING = 1e-16
 #: A plain step that is otherwise convincing has to beat a straight line by only this much.
 _LEAD_OVER_LINE = 6.0
 _TWO_LINES_PRICE = 6.0
-_CURVE_PRICE = 3.0
+_HIGHEST_DEGREE = 20
+#: A bend is much like a smooth curve, so it must beat the best of them by this as well.
+_LEAD_OVER_CURVE = 7.0
 
 
 @compiled
@@ -45,11 +47,11 @@ def evidence(
             changed_white = min(changed_white, white + price)
             if cost + price < changed:
                 changed, imbalance = cost + price, _imbalance(rest, split, memory)
-        if model == LINE and trends:
-            # A smooth curve is no change either, if it fits as well as a corner does.
-            _remove_curve(rest)
-            cost, white, _ = noise_costs(rest)
-            steady = min(steady, cost + price + needed + _CURVE_PRICE)
+        if model == STEP and steady - changed > 2 * needed * imbalance:
+            break  # A sloping model could only add to a lead that is already ample.
+    if trends and steady - changed > needed:
+        # However strong against autoregression, a change must also fit better than a smooth curve.
+        steady = min(steady, curve_cost(means) + needed - _LEAD_OVER_CURVE)
     return (steady - changed) / imbalance, (steady_white - changed_white) / imbalance
 
 
@@ -89,17 +91,23 @@ def _imbalance(rest: Floats, split: int, memory: float) -> float:
 
 
 @compiled
-def _remove_curve(rest: Floats) -> None:
-    """Subtract the quadratic and cubic parts, by discrete orthogonal polynomials."""
-    count = len(rest)
-    for degree in range(2, 4):
-        offset = (count**2 - 1) / 12 if degree == 2 else (3 * count**2 - 7) / 20
-        along = norm = 0.0
+def curve_cost(means: Floats) -> float:
+    """Return the cost of the best polynomial under white noise, by discrete orthogonal ones.
+
+    Each term pays what it would as a random draw of its own size, so this is smooth noise.
+    """
+    count, middle = len(means), (len(means) - 1) / 2
+    older, term, squares = np.zeros(count), np.full(count, count**-0.5), count * ROUNDING
+    for mean in means:
+        squares += mean * mean
+    least, paid, back = np.inf, 0.0, 0.0
+    for degree in range(1, min(count // 4, _HIGHEST_DEGREE) + 1):
+        norm, along = degree / 2 * np.sqrt((count**2 - degree**2) / (4.0 * degree**2 - 1)), 0.0
         for k in range(count):
-            u = k - (count - 1) / 2
-            term = (u * u - offset) * (u if degree == 3 else 1.0)
-            along += term * rest[k]
-            norm += term * term
-        for k in range(count):
-            u = k - (count - 1) / 2
-            rest[k] -= along / norm * (u * u - offset) * (u if degree == 3 else 1.0)
+            older[k], term[k] = term[k], ((k - middle) * term[k] - back * older[k]) / norm
+            along += term[k] * means[k]
+        squares, back = max(squares - along**2, count * ROUNDING), norm
+        paid += np.log(along**2 + squares / count)
+        price = paid - degree * (np.log(squares / count) - 1)
+        least = min(least, max(count - 4, 1) * np.log(squares) + price)
+    return least

@@ -22,6 +22,7 @@ from ilpmine.io.signals.signal import Signal
 from ilpmine.io.store.records import RecordKind
 
 _PRINTED = RecordKind("list of changes", "search again", named=False)
+_MOST_LEARNED = 100
 FIELDS = (
     *("index", "time", "kind", "column", "strength"),
     *("mean_before", "mean_after", "sd_before", "sd_after"),
@@ -74,6 +75,28 @@ class FoundChanges:
             records.append(dict(zip(FIELDS, values, strict=True)))
         return records
 
+    @cached_property
+    def sentences(self) -> list[str]:
+        """What differs across each change. On first use, rules are learned for the strongest."""
+        from ilpmine.changes.sentences import learn_sentences
+
+        edges, records = np.array([0, *self.indices, len(self.signal.time)]), self.records
+        asked = {
+            i: (edges[i : i + 3], self.signal.columns.index(records[i]["column"]))
+            for i in self.strongest(_MOST_LEARNED)
+        }
+        try:
+            learned = learn_sentences(self.signal, asked) if asked else {}
+        except InputError as error:  # Finding changes must work without SWI-Prolog.
+            warn(f"The changes are described without rules. {error}")
+            learned = {}
+        return [learned.get(i) or _plain_sentence(record) for i, record in enumerate(records)]
+
+    def strongest(self, count: int) -> list[int]:
+        """Return the places in `changes` of so many of the strongest, in order of row."""
+        ranked = sorted(range(len(self.changes)), key=lambda i: -self.changes[i].strength)
+        return sorted(ranked[:count])
+
     def compared(self, marks: dict[str, list[int]], margin: int) -> "FoundChanges":
         """Add each annotator's marks, and the agreement with them."""
         agreement = accuracy(self.indices, list(marks.values()), len(self.signal.time), margin)
@@ -81,7 +104,7 @@ class FoundChanges:
 
     def to_frame(self) -> pd.DataFrame:
         """Return one row a change."""
-        return pd.DataFrame(self.records, columns=list(FIELDS))
+        return pd.DataFrame(self.records, columns=list(FIELDS)).assign(sentence=self.sentences)
 
     def to_json(self) -> dict[str, Any]:
         """Return what `--json` prints."""
@@ -91,7 +114,9 @@ class FoundChanges:
             "columns": self.signal.columns,
             "method": self.method,
             "window_rows": self.window,
-            "changes": self.records,
+            "changes": [
+                r | {"sentence": s} for r, s in zip(self.records, self.sentences, strict=True)
+            ],
         }
         return _PRINTED.stamp(found | (asdict(self.accuracy) if self.accuracy else {}))
 
@@ -146,6 +171,17 @@ def chosen_columns(data: Signal, columns: Sequence[str] | str | None) -> Signal:
         )
     chosen = [data.columns.index(name) for name in names]
     return replace(data, values=data.values[:, chosen], columns=names)
+
+
+def _plain_sentence(record: dict[str, Any]) -> str:
+    """Say what is known of a change without a rule."""
+    subject = f"The column “{record['column']}”"
+    if record["kind"] in ("level", "spread"):
+        name, word = ("mean", "mean") if record["kind"] == "level" else ("sd", "standard deviation")
+        before, after = record[f"{name}_before"], record[f"{name}_after"]
+        return f"{subject} has a {word} of {before:.4g} before, and {after:.4g} after."
+    what = "behaviour" if record["kind"] == "peak" else record["kind"]
+    return f"{subject} changes its {what}."
 
 
 def _most_changed(means: Floats, spreads: Floats) -> int:

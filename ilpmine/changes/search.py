@@ -1,13 +1,13 @@
 """Propose changes with ruptures, and keep those that pass the test between their neighbours."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
 from ilpmine.changes.fits import running_sums
-from ilpmine.changes.judge import WHITE_NOISE, Criterion, judge
+from ilpmine.changes.judge import WHITE_NOISE, Criterion, weigh
 from ilpmine.core.types import Bools, Floats, Ints
 from ilpmine.core.windows import Windows
 
@@ -22,6 +22,8 @@ EDGE = np.dtype(
     ],
     align=True,
 )
+#: Given the starts and stops of stretches, it returns the `EDGE` of the best change in each.
+Judge = Callable[[Ints, Ints], np.ndarray]
 # PELT is quadratic where nothing changes, so it sees this many windows at a time. Coarser
 # windows then cover the changes that need a longer view.
 _PIECE = 256
@@ -61,9 +63,7 @@ class Track:
         return places if self.rows is None else self.rows.take(places, mode="clip")
 
 
-def settle(
-    tracks: Sequence[Track], walls: Ints, candidates: Ints, test: Criterion, rounds: int = 12
-) -> np.ndarray:
+def settle(judge: Judge, walls: Ints, candidates: Ints, rounds: int = 12) -> np.ndarray:
     """Return the `EDGE` records of the changes between `walls`.
 
     Candidates move to their best place and the weakest are dropped, until all pass. Then every
@@ -74,17 +74,17 @@ def settle(
     edges["wall"][: len(walls)] = True
     edges = edges[np.unique(edges["row"], return_index=True)[1]]
     searched = np.empty(0, dtype=np.complex128)
-    edges = _prune(tracks, edges, np.ones(len(edges), dtype=np.bool_), test)
+    edges = _prune(judge, edges, np.ones(len(edges), dtype=np.bool_))
     for _ in range(rounds):
         regimes = edges["row"][:-1] + 1j * edges["row"][1:]  # a pair of rows as one sortable key
         fresh = np.flatnonzero(~np.isin(regimes, searched))
         searched = np.concatenate([searched, regimes[fresh]])
-        found = _strongest(tracks, edges["row"][fresh], edges["row"][fresh + 1], test)
+        found = judge(edges["row"][fresh], edges["row"][fresh + 1])
         passed = found["strength"] > 1
         if not passed.any():
             break
         moved = np.insert(np.zeros(len(edges), dtype=np.bool_), fresh[passed] + 1, True)
-        edges = _prune(tracks, np.insert(edges, fresh[passed] + 1, found[passed]), moved, test)
+        edges = _prune(judge, np.insert(edges, fresh[passed] + 1, found[passed]), moved)
     return edges[~edges["wall"]]
 
 
@@ -94,12 +94,12 @@ def joined(edges: np.ndarray, more: np.ndarray) -> np.ndarray:
     return both[np.argsort(both["row"])]
 
 
-def _prune(tracks: Sequence[Track], edges: np.ndarray, moved: Bools, test: Criterion) -> np.ndarray:
+def _prune(judge: Judge, edges: np.ndarray, moved: Bools) -> np.ndarray:
     stale = _beside(moved)
     while True:
-        stale = _relocate(tracks, edges, stale, test)
+        stale = _relocate(judge, edges, stale)
         if (edges["wall"] | (edges["strength"] > 1)).all():
-            _relocate(tracks, edges, stale, test)  # once more, beside their final neighbours
+            _relocate(judge, edges, stale)  # once more, beside their final neighbours
         strength = np.where(edges["wall"], np.inf, edges["strength"])
         # A change may be weak only because a false neighbour crowds it, so neighbours never go
         # in the same round.
@@ -112,7 +112,7 @@ def _prune(tracks: Sequence[Track], edges: np.ndarray, moved: Bools, test: Crite
         edges, stale = edges[~weakest], (stale | _beside(weakest))[~weakest]
 
 
-def _relocate(tracks: Sequence[Track], edges: np.ndarray, stale: Bools, test: Criterion) -> Bools:
+def _relocate(judge: Judge, edges: np.ndarray, stale: Bools) -> Bools:
     """Move the stale edges in place, every other one at a time; return those now stale."""
     odd = _is_odd(edges)
     for turn in (odd, ~odd):
@@ -120,7 +120,7 @@ def _relocate(tracks: Sequence[Track], edges: np.ndarray, stale: Bools, test: Cr
         if not len(chosen):
             continue
         rows = edges["row"].copy()
-        found = _strongest(tracks, rows[chosen - 1], rows[chosen + 1], test)
+        found = judge(rows[chosen - 1], rows[chosen + 1])
         found["row"] = np.where(found["strength"] > -np.inf, found["row"], rows[chosen])
         edges[chosen] = found
         stale = stale | _beside(edges["row"] != rows)
@@ -128,13 +128,18 @@ def _relocate(tracks: Sequence[Track], edges: np.ndarray, stale: Bools, test: Cr
     return stale
 
 
-def _strongest(tracks: Sequence[Track], starts: Ints, stops: Ints, test: Criterion) -> np.ndarray:
+def track_judge(tracks: Sequence[Track], test: Criterion) -> Judge:
+    """Return a judge of level and trend, which takes the track that shows most in each stretch."""
+    return partial(_strongest, tracks, test)
+
+
+def _strongest(tracks: Sequence[Track], test: Criterion, starts: Ints, stops: Ints) -> np.ndarray:
     best = np.zeros(len(starts), dtype=EDGE)
     best["strength"] = -np.inf
     for number, track in enumerate(tracks):
         first, last = track.places(starts), track.places(stops)
         roomy = np.flatnonzero(last - first >= 2 * test.shortest)
-        places, strengths, models = judge(track.values, track.sums, first[roomy], last[roomy], test)
+        places, strengths, models = weigh(track.values, track.sums, first[roomy], last[roomy], test)
         better = strengths > best["strength"][roomy]
         won = roomy[better]
         best["row"][won], best["track"][won] = track.rows_at(places[better]), number
@@ -169,7 +174,7 @@ def propose(tracks: Sequence[Track], n_rows: int, window: int, test: Criterion) 
     """
     rough = _rough_rows(tracks, n_rows, window, test.threshold)
     lenient = replace(test, trends=False, against=WHITE_NOISE)
-    steps = settle(tracks, np.array([0, n_rows]), rough, lenient, rounds=3)["row"]
+    steps = settle(track_judge(tracks, lenient), np.array([0, n_rows]), rough, rounds=3)["row"]
     return np.union1d(steps, apart(rough, steps, 2 * window)) if test.trends else steps
 
 

@@ -7,15 +7,14 @@ chance. Its large turns are worth reporting all the same, if it is more than a p
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from ilpmine.changes.fits import STEP, compiled, line, moments
 from ilpmine.changes.search import Track
 from ilpmine.core.types import Bools, Floats, Ints
 
 _SPIKE_DEVIATIONS = 6.0
-_LONGEST_SCALE = 64
-_SCALES_IN_SIGNAL = 32
-_LONGEST_TEXTURE = 1 << 16
+_LONG, _BLOCK = 32_768, 1024
 #: Detail under this share of the signal's standard deviation is rounding error.
 _ROUNDING = 1e-6
 _POINTS = 512
@@ -23,35 +22,39 @@ _FEWEST_POINTS = 12
 #: The least `_memory` of a wandering signal, and of its residual.
 _MEMORY, _RESIDUAL_MEMORY = 0.6, 0.3
 _Z_LIMIT = 2.8
+_ORDER = 6
+#: Detail under this share of the standard deviation is too faint to count.
+_FAINT = 1e-3
 _SMOOTH = 0.9
 #: On a smooth curve, a change must move the line by this share of the signal's standard deviation.
 VISIBLE = 0.05
 
 
-def column_tracks(table: Floats) -> list[Track]:
+def column_tracks(table: Floats, fewest: int) -> list[Track]:
     """Return the known values of each column that varies, scaled to unit variance."""
     tracks = []
     for column, series in enumerate(table.T):
         missing = np.isnan(series)
         rows = np.flatnonzero(~missing) if missing.any() else None
         known = series if rows is None else series[rows]
-        if len(known) < 2:
+        if len(known) < fewest:
             continue
         low, high = known.min(), known.max()
         if high - low > 1e-14 * max(abs(low), abs(high)):
             scaled = known - known.mean()
             scaled /= high - low  # first, so that the squares cannot overflow
             scaled /= np.sqrt(np.einsum("i,i", scaled, scaled) / len(scaled))
-            tracks.append(Track(scaled, rows, column))
+            tracks.append(Track(_without_spikes(scaled), rows, column))
     return tracks
 
 
-def without_spikes(track: Track) -> Track:
+def _without_spikes(values: Floats) -> Floats:
     """Replace far outliers of up to three samples by the local median: they are not regimes."""
-    stride = 1 + len(track.values) // 4096
-    steps = np.abs(track.values[1::stride] - track.values[:-1:stride])
+    stride = 1 + len(values) // 4096
+    steps = np.abs(values[1::stride] - values[:-1:stride])
     limit = _SPIKE_DEVIATIONS * float(np.quantile(steps, 0.9)) / 2.33  # as for Gaussian noise
-    return Track(_despike(track.values, limit, track.values.copy()), track.rows, track.column)
+    calm = _despike(values, limit, values.copy())
+    return calm if calm @ calm > len(calm) / 2 else (calm - calm.mean()) / (calm.std() or 1.0)
 
 
 @compiled
@@ -90,39 +93,49 @@ def _detrend(values: Floats, edges: Ints, rest: Floats) -> Floats:
     return rest
 
 
-def textures(rest: Track) -> list[Track]:
-    """Return the size of a residual, and of its Haar wavelet details at scales 1, 2, 4, ...
+def roughness(rest: Track) -> Track:
+    """Return the size of each step of a residual; the root tames heavy tails."""
+    sizes = np.sqrt(np.maximum(np.abs(np.diff(rest.values)), _FAINT))
+    return Track(np.insert(sizes, 0, sizes[0]), rest.rows, rest.column)
 
-    A change of spread moves all of them alike; a new period or waveform moves some and not others.
+
+def is_long_white_noise(rest: Track) -> bool:
+    """Tell, far quicker than words could, that a long residual has one spread and no shape.
+
+    At each scale, every block must have the variance that white noise would give it.
     """
-    size = len(rest.values)
-    scales = [0] + [1 << k for k in range(_LONGEST_SCALE.bit_length())]
-    tracks = []
-    for scale in (scale for scale in scales if scale * _SCALES_IN_SIGNAL <= size):
-        width = max(1, scale // 2, size // _LONGEST_TEXTURE)
-        starts = np.arange(scale, size - scale - width + 1, width)
-        sizes = _detail_sizes(rest.sums, starts, width, scale)
-        tracks.append(Track(sizes, rest.rows_at(starts), rest.column))
-    return tracks
+    if len(rest.values) < _LONG:
+        return False
+    energies = _block_energies(rest.values)
+    freedom = _BLOCK / 4.0 ** np.arange(energies.shape[1])
+    z = (
+        np.cbrt(energies / (energies[:, 0].mean() + _ROUNDING**2)) - 1 + 2 / (9 * freedom)
+    ) * np.sqrt(4.5 * freedom)
+    limit = np.sqrt(2 * np.log(z.size)) + 1.5
+    return bool(
+        energies.max() < _ROUNDING**2
+        or max(np.abs(z).max(), z.mean(axis=0).max() * len(z) ** 0.5) < limit
+    )
 
 
 @compiled
-def _detail_sizes(sums: Floats, starts: Ints, width: int, scale: int) -> Floats:
-    """Average the details in each window, and take the root to tame heavy tails."""
-    sizes, stride = np.empty(len(starts)), max(1, scale // 2)
-    for i in range(len(starts)):
-        total = 0.0
-        for at in range(starts[i], starts[i] + width, stride):
-            if scale:
-                total += abs(sums[at + scale] - 2 * sums[at] + sums[at - scale]) / scale
-            else:
-                total += abs(sums[at + 1] - sums[at])
-        sizes[i] = np.sqrt(max(total * stride / width, _ROUNDING))
-    return sizes
+def _block_energies(values: Floats) -> Floats:
+    """Return each block's mean square of sums of 1, 4, 16 and 64 values, over their number."""
+    energies, sums = np.zeros((-(-len(values) // _BLOCK), 4)), np.empty(_BLOCK // 4)
+    for block in range(len(energies)):
+        part = values[min(block * _BLOCK, len(values) - _BLOCK) :][:_BLOCK]
+        for scale in range(4):
+            squares = 0.0
+            for k in range(len(part)):
+                squares += part[k] ** 2
+            for k in range(len(part) // 4):
+                sums[k] = part[4 * k] + part[4 * k + 1] + part[4 * k + 2] + part[4 * k + 3]
+            energies[block, scale], part = squares / _BLOCK, sums[: len(part) // 4]
+    return energies
 
 
-def wanders(track: Track, changes: Ints, has_changed: bool, n_tracks: int) -> bool:
-    """Tell whether a track wanders even within its regimes, and not as a random walk does."""
+def wanders(track: Track, changes: Ints, n_tracks: int) -> bool:
+    """Tell whether a track wanders even within its regimes, and not as steady noise does."""
     stride = 1 + len(track.values) // _POINTS
     points = track.values[::stride].copy()
     if len(points) < _FEWEST_POINTS or _memory(points) < _MEMORY:
@@ -130,27 +143,21 @@ def wanders(track: Track, changes: Ints, has_changed: bool, n_tracks: int) -> bo
     places = -(-track.places(changes) // stride)
     if _memory(residual(Track(points), places).values) < _RESIDUAL_MEMORY:
         return False
-    return has_changed or _departure(np.diff(points)) ** 2 > _Z_LIMIT**2 + 2 * np.log(n_tracks)
+    return _unsteadiness(points) ** 2 > _Z_LIMIT**2 + 2 * np.log(n_tracks)
 
 
 def is_negligible(tracks: Sequence[Track], edges: np.ndarray, n_rows: int) -> Bools:
     """Mark the changes that are too slight to see in a curve that has next to no noise."""
     negligible = np.zeros(len(edges), dtype=np.bool_)
     rows = np.concatenate([[0], edges["row"], [n_rows]])
-    sloped = edges["model"] != STEP
-    for number in np.unique(edges["track"][sloped]):
-        track = tracks[number]
-        if is_smooth(residual(track, edges["row"])):
-            places = track.places(rows)
-            for i in np.flatnonzero(sloped & (edges["track"] == number)):
-                stretch = Track(track.values[places[i] : places[i + 2]])
-                negligible[i] = residual(stretch, rows[:0]).values.std() < VISIBLE
+    for i in np.flatnonzero(edges["model"] != STEP):
+        track = tracks[edges["track"][i]]
+        start, split, stop = track.places(rows[i : i + 3])
+        stretch = Track(track.values[start:stop])
+        if residual(stretch, rows[:0]).values.std() < VISIBLE:
+            rest = residual(stretch, np.array([split - start]))
+            negligible[i] = _correlation(rest.values, 1) > _SMOOTH
     return negligible
-
-
-def is_smooth(rest: Track) -> bool:
-    """Tell whether even what the regimes leave unexplained is a smooth curve."""
-    return _correlation(rest.values, 1) > _SMOOTH
 
 
 def _memory(points: Floats) -> float:
@@ -163,12 +170,18 @@ def _correlation(values: Floats, lag: int) -> float:
     return float(centred[lag:] @ centred[:-lag] / (centred @ centred + 1e-12))
 
 
-def _departure(steps: Floats) -> float:
-    """Return the largest z-score of drift, momentum and calm or stormy spells in the steps."""
-    count = len(steps)
-    drift = abs(steps.sum()) / np.sqrt(steps @ steps)
-    pairs = steps[1:] * steps[:-1]
-    momentum = pairs.sum() / np.sqrt(pairs @ pairs + 1e-300)
-    sizes, lags = np.sqrt(np.abs(steps)), range(1, 2 + count // 20)
-    spells = sum(_correlation(sizes, lag) for lag in lags) * np.sqrt(count / len(lags))
-    return float(max(drift, momentum, spells / 1.2))
+def _unsteadiness(points: Floats) -> float:
+    """Return a z-score for shocks, or calm and stormy spells, in what the past does not predict.
+
+    Steady noise has neither, however slow or smooth it is.
+    """
+    # A trace of noise hides the errors of a filtered signal, which are minute and not independent.
+    points = points + _FAINT * np.random.default_rng(0).normal(size=len(points))
+    frames = sliding_window_view(points, min(_ORDER, len(points) // 10) + 1)
+    past = np.column_stack([frames[:, :-1], np.ones(len(frames))])
+    errors = np.abs(frames[:, -1] - past @ np.linalg.lstsq(past, frames[:, -1])[0])
+    # For Gaussian errors this log ratio has mean 0.226 and deviation 0.21 over the root of n.
+    shocks = (np.log(np.mean(errors**2) ** 0.5 / errors.mean()) - 0.226) / 0.21
+    ranks, fade = np.searchsorted(np.sort(errors), errors), np.arange(1 + len(errors) // 10, 0, -1)
+    spells = fade @ [_correlation(ranks, 1 + lag) + 1 / len(errors) for lag in range(len(fade))]
+    return float(max(shocks, spells / np.linalg.norm(fade)) * np.sqrt(len(errors)))

@@ -32,7 +32,8 @@ def changes(
         Path | None, typer.Option("--model", metavar="MODEL", help="For --method situations.")
     ] = None,
     plot: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Draw the result: .png, .svg or .pdf.")
+        Path | None,
+        typer.Option(metavar="FILE", help="Draw the result: .html, .png, .svg or .pdf."),
     ] = None,
     scores: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Write every row's score as CSV.")
@@ -56,4 +57,5 @@ def changes(
             plot=plot,
             scores=scores,
         )
+        _ = result.sentences  # Learned here, where progress and warnings are shown.
     emit(as_json, result.to_json, lambda: result)

@@ -1,6 +1,8 @@
 """`ilpmine changes` and `find_changes`, as users meet them."""
 
+import html
 import json
+import re
 
 import numpy as np
 import pandas as pd
@@ -120,8 +122,8 @@ def test_accuracy_on_real_series(data_dir):
         if not path.name.startswith("quality_control")
     ]
     scores = [result.accuracy for result in results if len(result.signal.columns) == 1]
-    assert np.mean([score.f1 for score in scores]) >= 0.72
-    assert np.mean([score.cover for score in scores]) >= 0.68
+    assert np.mean([score.f1 for score in scores]) >= 0.76
+    assert np.mean([score.cover for score in scores]) >= 0.70
 
 
 def test_the_manual_runs(doc_commands):
@@ -147,3 +149,35 @@ def test_annotations_may_name_the_signal_as_its_file(wrist):
 def test_columns_may_be_a_pandas_index():
     frame = pd.DataFrame({"a": STEP, "b": -STEP, "c": STEP[::-1]})
     assert find_changes(frame, columns=frame.columns[1:]).signal.columns == ["b", "c"]
+
+
+def test_accuracy_on_real_changes_of_shape(data_dir):
+    results = [
+        find_changes(path, annotations=data_dir / "tssb/annotations.csv")
+        for path in (data_dir / "tssb/signals").glob("*.csv")
+    ]
+    assert np.mean([result.accuracy.cover for result in results]) >= 0.86
+
+
+def test_a_sentence_says_what_differs():
+    (text,) = find_changes(pd.DataFrame({"grip": STEP})).sentences
+    found = re.fullmatch(r"The column “grip” is (low|high) .* (\d+)% of .* (\d+)% after\.", text)
+    level, before, after = found.groups()
+    assert (int(after) - int(before)) * (1 if level == "high" else -1) >= 80
+
+
+def test_changes_are_described_without_prolog(monkeypatch):
+    def missing(sources):
+        raise InputError("SWI-Prolog was not found.")
+
+    monkeypatch.setattr("ilpmine.changes.sentences.load_problem", missing)
+    with pytest.warns(UserWarning, match="without rules"):
+        (text,) = find_changes(STEP).sentences
+    assert f"mean of {STEP[:300].mean():.4g} before" in text
+
+
+def test_the_page_holds_the_sentences_as_text(tmp_path):
+    found = find_changes(pd.DataFrame({"<b>x": STEP}), plot=tmp_path / "step.html")
+    page = (tmp_path / "step.html").read_text(encoding="utf-8")
+    assert html.escape(found.sentences[0]) in page
+    assert "<b>x" not in page

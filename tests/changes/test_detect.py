@@ -161,3 +161,60 @@ def test_any_signal_gives_ordered_changes_at_known_samples(pieces, window):
     found = rows_found(values, window=window)
     assert found == sorted(set(found) - {0})
     assert np.isfinite(values[found]).all()
+
+
+def low_passed(n_rows, rng):
+    from scipy.signal import butter, filtfilt
+
+    values = filtfilt(*butter(4, 2 / 50), rng.normal(size=n_rows + 400))
+    return values[200:-200] / values.std()
+
+
+@pytest.mark.parametrize("white", [0, 0.1])
+def test_smooth_noise_seldom_gets_a_change(white):
+    rng = np.random.default_rng(1)
+    signals = [low_passed(n, rng) + white * rng.normal(size=n) for n in (50, 200, 1000) * 40]
+    assert np.mean([bool(rows_found(values)) for values in signals]) <= 0.05
+
+
+def ramps(lengths):
+    """Sawteeth that rise and fall in turn, and so all have one mean, spread and spectrum."""
+    rng, rows = np.random.default_rng(2), np.arange(sum(lengths))
+    signs = np.repeat((-1) ** np.arange(len(lengths)), lengths)
+    return signs * (rows / 13.7 % 1 - 0.5) + 0.05 * rng.normal(size=len(rows))
+
+
+def test_a_hundred_regimes_of_shape_are_found_and_placed():
+    lengths = np.random.default_rng(0).integers(300, 600, 100)
+    found, planted = detect_changes(ramps(lengths)), np.cumsum(lengths)[:-1]
+    errors = np.abs(np.subtract.outer(planted, [change.index for change in found])).min(axis=1)
+    assert len(found) <= 102
+    assert np.median(errors) <= 2
+    assert errors.max() <= 20
+
+
+def test_a_change_of_shape_shows_through_gaps_and_other_columns():
+    table = np.column_stack([WHITE, without(ramps([500, 500]), 200, 260), OTHER])
+    (change,) = detect_changes(table)
+    assert (change.index, change.kind, change.column) == (pytest.approx(500, abs=5), "shape", 1)
+
+
+def test_weak_steps_add_up_over_columns_but_not_over_copies():
+    table = np.random.default_rng(3).normal(size=(1000, 30)) + 0.2 * LATE[:, None]
+    assert rows_found(table) == [pytest.approx(500, abs=10)]
+    assert rows_found(table[:, 0]) == rows_found(table[:, [0] * 30]) == []
+
+
+@pytest.mark.parametrize("steps", [np.where(LATE, 3.0, 1.0), np.linspace(0.5, 3, 1000)])
+def test_a_change_of_sample_rate_is_no_change(steps):
+    time = np.cumsum(steps)
+    for values in (np.sin(time / 8) + 0.1 * WHITE, 0.02 * time + 0.3 * WHITE, WHITE):
+        assert rows_found(values, time=time) == []
+        assert rows_found(values + 9 * (ROWS >= 333), time=time) == [333]
+    assert rows_found(np.sin(time / 8) + 0.1 * WHITE) != []
+
+
+def test_a_long_signal_is_searched_for_shape_where_it_is_not_white():
+    values = np.random.default_rng(4).normal(size=60_000)
+    values[40_000:43_000] = ramps([3000]) / 0.29
+    assert rows_found(values) == pytest.approx([40_000, 43_000], abs=10)

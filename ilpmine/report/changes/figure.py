@@ -1,4 +1,4 @@
-"""The figure of a signal's changes: one panel a column, then the score."""
+"""The figure and page of a signal's changes: one panel a column, then the score."""
 
 from collections import Counter
 from dataclasses import replace
@@ -7,9 +7,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ilpmine.changes.pipeline import FoundChanges
+from ilpmine.report.changes import view
 from ilpmine.report.kit import style
 from ilpmine.report.kit.chart import Chart, Dots, Guide, Mark, Readings
 from ilpmine.report.kit.chart_figure import draw_charts
+from ilpmine.report.kit.page import render_page
 from ilpmine.report.kit.signal_charts import column_lines, signal_chart
 
 if TYPE_CHECKING:
@@ -28,6 +30,12 @@ _KINDS: dict[str, tuple[str, Any]] = {
 def draw_changes(found: FoundChanges) -> "Figure":
     """Draw `change_charts` one above the other."""
     return draw_charts(change_charts(found))
+
+
+def changes_page(found: FoundChanges) -> str:
+    """Return the charts, to zoom into, and the tables as one offline HTML file."""
+    title, charts = f"Changes in {found.signal.name}", change_charts(found)
+    return render_page("changes/changes.html", title, found=found, view=view, charts=charts)
 
 
 def change_charts(found: FoundChanges) -> list[Chart]:
