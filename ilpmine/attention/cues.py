@@ -14,6 +14,7 @@ from ilpmine.changes.columns import as_columns, standardized
 from ilpmine.changes.fits import STEP, TWO_LINES, best_split, line, moments
 from ilpmine.changes.scores import knn_score, sst_score
 from ilpmine.core.types import Floats, Ints
+from ilpmine.core.words import Wording
 
 CELLS = 16
 NEIGHBOURS = 6
@@ -24,31 +25,21 @@ REACH = 256
 DESCRIPTIONS = {
     "high": "higher than the series",
     "low": "lower than the series",
-    "level": "mean far from the series'",
     "spread": "wide spread",
-    "peak": "peak above its neighbours",
-    "dip": "dip below its neighbours",
     "extreme": "peak or dip",
-    "bump": "mean far from its neighbours'",
-    "rare": "statistics seen nowhere else",
-    "new": "statistics not seen before",
-    **{
-        f"{name}_{span}": f"{words}, {span} range"
-        for span in ("short", "long")
-        for name, words in {
-            "step": "step in level",
-            "sharp": "step against the noise",
-            "bend": "break in trend",
-            "vary": "change in spread",
-        }.items()
-    },
+    "bend_short": "break in trend, short range",
+    "step_long": "step in level, long range",
+    "sharp_long": "step against the noise, long range",
+    "bend_long": "break in trend, long range",
+    "vary_long": "change in spread, long range",
     "knn": "k-NN score",
     "sst": "SST score",
     "main_step": "one of the series' main steps",
     "main_bend": "one of the series' main bends",
+    "rare": "words seldom seen elsewhere",
+    "new": "words not seen before",
 }
 _SIDE_WINDOWS = {"short": 1, "long": 3}
-_SUMMARY = ("max", "min", "mean", "std", "median")
 _MOST_KNN_CELLS = 8
 _NOISE_FLOOR_SHARE = 0.1
 _DECIMALS = 6  # Rounding error must not rank the windows of a constant stretch.
@@ -59,19 +50,19 @@ _WINDOWS_A_SPLIT = 16
 def find_cues(grid: WindowGrid) -> dict[str, Floats]:
     """Return every cue of `DESCRIPTIONS`, at its strongest among the signal's columns."""
     values = standardized(as_columns(grid.signal.values))
-    statistics = grid.windows.statistics(values, _SUMMARY)
+    statistics = grid.windows.statistics(values, ("max", "min", "std"))
     per_window, coarse = grid.cells_per_window(CELLS), grid.cells_per_window(_MOST_KNN_CELLS)
     cells, coarse_cells = grid.cells(per_window, values), grid.cells(coarse, values)
     strongest = {name: np.zeros(len(grid)) for name in DESCRIPTIONS}
     for column in range(values.shape[1]):
         summary = {name: interpolated(table[:, column]) for name, table in statistics.items()}
-        found = _outliers(summary) | _novelty(summary)
+        found = _outliers(summary) | _strangeness(cells[:, column], per_window)
         for name, cue in _changes(np.ascontiguousarray(cells[:, column]), per_window):
             found[name] = grid.peaks(cue, per_window)
         for name, cue in change_scores(coarse_cells[:, column], coarse).items():
             found[name] = grid.peaks(cue, coarse)
-        for name, cue in found.items():
-            strongest[name] = np.maximum(strongest[name], cue.round(_DECIMALS))
+        for name, cue in strongest.items():
+            np.maximum(cue, found[name].round(_DECIMALS), out=cue)
     return strongest
 
 
@@ -84,40 +75,25 @@ def change_scores(cells: Floats, per_window: int) -> dict[str, Floats]:
 def _outliers(summary: dict[str, Floats]) -> dict[str, Floats]:
     from scipy.ndimage import median_filter
 
-    overall = {name: row - np.median(row) for name, row in summary.items()}
-    local = {
-        name: summary[name] - median_filter(summary[name], 2 * NEIGHBOURS + 1, mode="mirror")
-        for name in ("max", "min", "mean")
-    }
+    peak, dip = (
+        summary[name] - median_filter(summary[name], 2 * NEIGHBOURS + 1, mode="mirror")
+        for name in ("max", "min")
+    )
     return {
-        "high": overall["max"],
-        "low": -overall["min"],
-        "level": np.abs(overall["mean"]),
+        "high": summary["max"] - np.median(summary["max"]),
+        "low": np.median(summary["min"]) - summary["min"],
         "spread": summary["std"],
-        "peak": local["max"],
-        "dip": -local["min"],
-        "extreme": np.maximum(local["max"], -local["min"]),
-        "bump": np.abs(local["mean"]),
+        "extreme": np.maximum(peak, -dip),
     }
 
 
-def _novelty(summary: dict[str, Floats]) -> dict[str, Floats]:
-    """The distance to the most similar window: anywhere but close by, and anywhere earlier."""
-    points = standardized(np.column_stack(list(summary.values())).round(_DECIMALS)).T.copy()
-    count = points.shape[1]
-    elsewhere, earlier = np.full(count, np.inf), np.full(count, np.inf)
-    for lag in range(1, min(REACH + 1, count)):
-        difference = points[:, lag:] - points[:, :-lag]
-        squared = np.einsum("sw,sw->w", difference, difference)
-        np.minimum(earlier[lag:], squared, out=earlier[lag:])
-        if lag > 2:
-            np.minimum(elsewhere[lag:], squared, out=elsewhere[lag:])
-            np.minimum(elsewhere[:-lag], squared, out=elsewhere[:-lag])
-    seen = np.arange(count)
+def _strangeness(cells: Floats, per_window: int) -> dict[str, Floats]:
+    """How rare and how new each window's words are; they are those that `changes` reads."""
+    rare, new = Wording.of(cells).strangeness(len(cells))
+    firsts = np.arange(0, len(cells), per_window)
     return {
-        "rare": np.sqrt(np.nan_to_num(elsewhere, posinf=0)),
-        # At the start everything is new, and that surprises nobody.
-        "new": np.sqrt(np.nan_to_num(earlier, posinf=0)) * seen / (seen + NEIGHBOURS),
+        "rare": np.add.reduceat(rare, firsts) / per_window,
+        "new": np.add.reduceat(new, firsts) / per_window,
     }
 
 
@@ -151,12 +127,14 @@ def _changes(cells: Floats, per_window: int) -> Iterator[tuple[str, Floats]]:
         # Near either end of the series one side is short, and so says less.
         weight = np.sqrt(2 / (1 / before.size + 1 / after.size) / side) * (row > 0)
         floor = _NOISE_FLOOR_SHARE * np.median(both.variance) + 1e-6
+        gain = both.residual - before.residual - after.residual
+        yield f"bend_{span}", np.sqrt(np.maximum((gain / side).round(_DECIMALS), 0))
+        if span == "short":
+            continue
         step = np.abs(after.mean - before.mean) * weight
         ratio = np.log((after.variance + floor) / (before.variance + floor))
-        gain = both.residual - before.residual - after.residual
         yield f"step_{span}", step
         yield f"sharp_{span}", step / np.sqrt((before.variance + after.variance) / 2 + floor)
-        yield f"bend_{span}", np.sqrt(np.maximum((gain / side).round(_DECIMALS), 0))
         is_inside = np.minimum(before.size, after.size) >= per_window
         yield f"vary_{span}", np.abs(ratio) * weight * is_inside
     for name, model in (("main_step", STEP), ("main_bend", TWO_LINES)):

@@ -30,10 +30,14 @@ PAPER_STATISTICS = {
     "q3": "upper quartile",
 }
 _FAMILIES = {
-    "near an outlier": ["high", "low", "level", "spread", "extreme", "bump", "rare", "new", "knn"],
+    "near an outlier": ["high", "low", "spread", "extreme", "knn", "rare", "new"],
     "near a change": [
-        *(f"{name}_{span}" for name in ("step", "sharp", "bend") for span in ("short", "long")),
-        *("main_step", "main_bend"),
+        "bend_short",
+        "step_long",
+        "sharp_long",
+        "bend_long",
+        "main_step",
+        "main_bend",
     ],
     "near anything unusual": list(DESCRIPTIONS),
 }
@@ -42,6 +46,9 @@ _CUE_REACH = 3
 _FAMILY_REACHES = (1, 2, 4, 8)
 _FAMILY_REACH_SHARES = (0.01, 0.03)
 _LONGEST_REACH = 16
+# The layout of tables in models of version 1, and where in it the cues that remain were.
+_FORMS, _FIRST_CUE_COUNT, _FAMILY_COLUMNS = 3, 22, 42
+_FIRST_PLACES = (0, 1, 3, 6, 12, 14, 15, 16, 17, 18, 19, 20, 21)
 
 
 @dataclass(frozen=True)
@@ -97,6 +104,20 @@ class FeatureSet:
             return
         for name, table in grid.windows.statistics(values, list(PAPER_STATISTICS)).items():
             yield from ((PAPER_STATISTICS[name], _single(column)) for column in table.T)
+
+
+def from_first_cues(table: Features) -> Features:
+    """Bring a training table of the first release's 22 cues to today's columns.
+
+    Dropped cues go. The cues of words become constant, so that no tree asks about them, and so do
+    the families, which were averages over dropped cues too.
+    """
+    first = table.shape[1] - _FAMILY_COLUMNS - _FORMS * _FIRST_CUE_COUNT
+    if first < 2:
+        raise ValueError("it has too few features")
+    kept = [table[:, first + _FORMS * place :][:, :_FORMS] for place in _FIRST_PLACES]
+    unknown = _FORMS * (len(DESCRIPTIONS) - len(kept)) + _FAMILY_COLUMNS
+    return np.pad(np.hstack([table[:, :first], *kept]), ((0, 0), (0, unknown)))
 
 
 def _context(cues: dict[str, Floats], count: int) -> Iterator[tuple[str, Features]]:

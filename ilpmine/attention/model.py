@@ -1,14 +1,14 @@
 """A trained attention model: fitting it, and keeping it as JSON and a training table."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 from pydantic import FiniteFloat
 
 from ilpmine.attention.evaluation import Measures, grouped_importance, measure
-from ilpmine.attention.features import FeatureSet
+from ilpmine.attention.features import FeatureSet, from_first_cues
 from ilpmine.attention.habits import Habit, find_habits
 from ilpmine.attention.scorer import WindowScorer, fit_scorer, held_out_scores
 from ilpmine.attention.table import LabelledWindows
@@ -21,7 +21,9 @@ from ilpmine.io.store.output import output_folder
 from ilpmine.io.store.records import RecordKind
 from ilpmine.io.store.workspace import settle
 
-MODEL = RecordKind("attention model", "train the model again")
+MODEL = RecordKind(
+    "attention model", "train the model again", migrations=(lambda old: old | {"cue_set": 1},)
+)
 CHECK_FOLDS = 4
 
 
@@ -30,7 +32,8 @@ class ModelCard:
     """What a model learned from, and how it did on training series that were left out in turn.
 
     These are the fields of model.json. A window is suggested from a score of `threshold`. `habits`
-    is None if none were sought. The last two fields are those of the model's `WindowScorer`.
+    is None if none were sought. `odds_factor` and `smoothing` are the `WindowScorer`'s, and
+    `cue_set` numbers the columns of its forest's table.
     """
 
     window: str
@@ -47,6 +50,7 @@ class ModelCard:
     habits: list[Habit] | None
     odds_factor: FiniteFloat
     smoothing: FiniteFloat
+    cue_set: Literal[1, 2]
 
     @property
     def beats_chance(self) -> bool:
@@ -87,6 +91,10 @@ class AttentionModel:
         path = folder if folder.is_file() else folder / "model.json"
         settle(path.parent)
         card, forest = MODEL.read(path, ModelCard), Forest.load(path.with_name("forest.npz"))
+        if card.cue_set == 1 and card.features.preset == "context":
+            with MODEL.reading(path):
+                forest.features = from_first_cues(forest.features)
+        card = replace(card, cue_set=2)
         return cls(card, WindowScorer(forest, card.odds_factor, card.smoothing))
 
 
@@ -114,6 +122,7 @@ def fit_model(
         habits=find_habits(table, {"all": everyone}, seed)["all"] if rules else None,
         odds_factor=scorer.odds_factor,
         smoothing=scorer.smoothing,
+        cue_set=2,
     )
     return AttentionModel(card, scorer)
 

@@ -30,7 +30,7 @@ FEWEST_ROWS = 6
 #: a signal without a change gets one about once in a hundred times. Columns count twice, since
 #: the tail of the statistic is heavier where the noise is smooth.
 _SAFETY = 12.0
-_SPREAD_SAFETY = 4.0
+_SPREAD_SAFETY = 8.0
 _SHORTEST_SPREAD = 10
 #: A change is called spread if the size changes by this factor, or if nothing else changes.
 _SPREAD_RATIO = 2.0

@@ -17,7 +17,7 @@ from ilpmine.core.types import Floats, Ints
 from ilpmine.core.words import Wording
 
 #: In standard errors. Set on simulated noise of many kinds.
-_THRESHOLD = 7.5
+_THRESHOLD = 7.0
 _MOST_BLOCKS, _FEWEST_BLOCKS = 64, 4
 _SHORTEST_BLOCK = 8
 _MEMORY_SHARE = 0.1
@@ -184,6 +184,8 @@ def _contrast(table: Floats, split: int) -> float:
     for _ in range(2):  # Take off each block's own mean with either side: rows, then columns.
         rest = ((rest - (rest @ sides / np.maximum(used @ sides, 1)) @ sides.T) * used).T
     width = max(2, round(_MEMORY_SHARE * count))
-    variance = np.sum(uniform_filter(rest, width, mode="constant") ** 2) * width**2 / freedom
+    long_run = np.sum(uniform_filter(rest, width, mode="constant") ** 2) * width**2
+    # The long-run variance rests on few values, so it may not fall below the plain one.
+    variance = max(long_run, np.sum(rest**2)) / freedom
     difference = means[0, 0] + means[1, 1] - 2 * means[0, 1]
     return float(difference / np.sqrt(2 * variance * np.sum(1 / pairs) + 1e-9))

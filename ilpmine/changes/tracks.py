@@ -21,7 +21,7 @@ _POINTS = 512
 _FEWEST_POINTS = 12
 #: The least `_memory` of a wandering signal, and of its residual.
 _MEMORY, _RESIDUAL_MEMORY = 0.6, 0.3
-_Z_LIMIT = 2.8
+_Z_LIMIT = 3.1
 _ORDER = 6
 #: Detail under this share of the standard deviation is too faint to count.
 _FAINT = 1e-3

@@ -48,9 +48,9 @@ def test_the_papers_preset_is_its_nine_statistics():
 @pytest.mark.parametrize(
     ("cues", "planted"),
     [
-        (["high", "peak", "extreme", "spread", "rare", "new"], lambda t: 12.0 * (t == 305)),
-        (["low", "dip"], lambda t: -12.0 * (t == 305)),
-        (["step_short", "step_long", "sharp_long", "main_step"], lambda t: 6.0 * (t >= 305)),
+        (["high", "extreme", "spread"], lambda t: 12.0 * (t == 305)),
+        (["low", "extreme"], lambda t: -12.0 * (t == 305)),
+        (["step_long", "sharp_long", "main_step"], lambda t: 6.0 * (t >= 305)),
         (["main_bend"], lambda t: 2.0 * np.abs(t - 305)),
         (["vary_long"], lambda t: 8 * noise() * (t >= 305)),
     ],
@@ -58,6 +58,13 @@ def test_the_papers_preset_is_its_nine_statistics():
 def test_cues_peak_at_what_they_describe(cues, planted):
     found = find_cues(grid_of(noise() + planted(np.arange(600))))
     assert {cue: found[cue].argmax() for cue in cues} == dict.fromkeys(cues, 30)
+
+
+def test_words_show_a_window_of_another_shape_at_the_usual_size():
+    values = np.sin(np.arange(600) / 2) + 0.05 * noise()
+    values[300:310] = 0.7 * (-1) ** np.arange(10)
+    found = find_cues(grid_of(values))
+    assert (found["rare"].argmax(), found["new"].argmax()) == (30, 30)
 
 
 def test_cues_ignore_unit_offset_and_the_order_of_columns():

@@ -140,7 +140,7 @@ def test_another_sensor_and_a_flat_signal_are_named(model_folder, example):
 def test_a_stored_model_opens_whole(example):
     model = attention.load_model(STORED)
     stored = json.loads((STORED / "model.json").read_text())
-    assert json.loads(json.dumps(model.to_json())) == stored
+    assert json.loads(json.dumps(model.to_json())) == stored | {"format_version": 2, "cue_set": 2}
     best = attention.suggest(model, example / "signals" / "room_12.csv").windows.nlargest(
         1, "score"
     )
@@ -148,6 +148,23 @@ def test_a_stored_model_opens_whole(example):
         "signal == 'room_12'"
     )
     assert ((events.start < best.end.item()) & (events.end > best.start.item())).any()
+
+
+def test_a_model_of_the_first_cues_ranks_windows_as_its_release_did(example, tmp_path):
+    # The five best windows of each signal, as the release that stored the model scored them.
+    released = {"05": {16, 17, 36, 39, 40}, "07": {4, 5, 39, 40, 43}, "11": {7, 8, 12, 43, 44}}
+    attention.load_model(STORED).save(tmp_path / "again")
+    for room, best in released.items():
+        signal = example / f"signals/room_{room}.csv"
+        scores = attention.suggest(STORED, signal).scores
+        assert best <= set(np.argsort(-scores)[:7])
+        assert attention.suggest(tmp_path / "again", signal).scores.tolist() == scores.tolist()
+
+
+def test_a_model_of_version_2_opens(example):
+    stored = STORED.parents[1] / "v2/attention"
+    assert attention.load_model(stored).to_json() == json.loads((stored / "model.json").read_text())
+    assert attention.suggest(stored, example / "signals/room_05.csv").scores.argmax() in (39, 40)
 
 
 def test_a_damaged_model_is_named(run_cli, example, tmp_path):

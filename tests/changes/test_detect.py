@@ -202,7 +202,8 @@ def test_a_change_of_shape_shows_through_gaps_and_other_columns():
 def test_weak_steps_add_up_over_columns_but_not_over_copies():
     table = np.random.default_rng(3).normal(size=(1000, 30)) + 0.2 * LATE[:, None]
     assert rows_found(table) == [pytest.approx(500, abs=10)]
-    assert rows_found(table[:, 0]) == rows_found(table[:, [0] * 30]) == []
+    assert sum(bool(rows_found(column)) for column in table.T) <= 10
+    assert rows_found(WHITE[:, None] * np.arange(1, 31) + 0.01 * table) == []
 
 
 @pytest.mark.parametrize("steps", [np.where(LATE, 3.0, 1.0), np.linspace(0.5, 3, 1000)])

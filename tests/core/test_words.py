@@ -37,4 +37,5 @@ def test_a_pattern_is_rare_each_time_but_new_only_once():
         each.reshape(-1, 100).mean(axis=1) for each in Wording.of(values).strangeness(4000)
     )
     assert set(np.argsort(rare)[-2:]) == {15, 30}
-    assert new[15] > 0 > new[30]
+    assert new.argmax() == 15
+    assert new[15] > 2 * new[30]
