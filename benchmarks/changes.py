@@ -76,7 +76,7 @@ def _tssb(work: Path) -> Iterator[Figure]:
     covers = np.array([result.accuracy.cover for result in results if result.accuracy])
     yield Figure(
         f"TSSB cover, {len(covers)} series, used in development",
-        f"{covers.mean():.3f} (alternate series: {covers[::2].mean():.3f} and {covers[1::2].mean():.3f})",
+        f"{covers.mean():.3f} (halves: {covers[::2].mean():.3f} and {covers[1::2].mean():.3f})",
         "at least 0.86",
         bool(covers.mean() >= 0.86),
     )

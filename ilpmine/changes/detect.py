@@ -1,5 +1,6 @@
 """Find changes of level, trend, spread and repeating shape, with no penalty to choose."""
 
+from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
@@ -20,7 +21,13 @@ from ilpmine.changes.search import (
     track_judge,
 )
 from ilpmine.changes.shapes import shape_edges
-from ilpmine.changes.tracks import column_tracks, is_long_white_noise, residual, roughness
+from ilpmine.changes.tracks import (
+    column_tracks,
+    is_long_white_noise,
+    may_be_slow_noise,
+    residual,
+    roughness,
+)
 from ilpmine.core.errors import InputError
 from ilpmine.core.progress import stage
 from ilpmine.core.types import Floats, Ints
@@ -31,6 +38,9 @@ FEWEST_ROWS = 6
 #: the tail of the statistic is heavier where the noise is smooth.
 _SAFETY = 12.0
 _SPREAD_SAFETY = 8.0
+#: In noise of only a few swings, every test has heavier tails. One change must then be this strong,
+#: or there must be this many.
+_SURE, _SURE_COUNT = 1.4, 4
 _SHORTEST_SPREAD = 10
 #: A change is called spread if the size changes by this factor, or if nothing else changes.
 _SPREAD_RATIO = 2.0
@@ -85,7 +95,12 @@ def detect_changes(
         for i, (row, strength, model, number, _) in enumerate(edges.tolist())
         if not is_gap_in_trend(tracks[number], walls[i : i + 3], time, threshold)
     ]
-    return sorted(levels + shapes, key=lambda change: change.index)
+    changes = levels + shapes
+    counts = Counter(change.column for change in changes)
+    sure = {c.column for c in changes if c.strength >= _SURE or counts[c.column] >= _SURE_COUNT}
+    doubtful = set(counts) - sure
+    sure |= {t.column for t in tracks if t.column in doubtful and not may_be_slow_noise(t)}
+    return sorted((c for c in changes if c.column in sure), key=lambda change: change.index)
 
 
 def _spread_and_shape(

@@ -105,7 +105,7 @@ class _WordSearch:
             for wording, track in zip(self._wordings, self._tracks, strict=True)
         ]
         # Evidence adds up in the sum; a change in one column of many shows best in its own table.
-        views = [sum(tables), *tables] if len(tables) > 1 else tables
+        views = [np.sum(tables, axis=0), *tables] if len(tables) > 1 else tables
         strength, split, candidate = max(
             _strongest_split(table, _THRESHOLD + np.log(len(views)) * (table is not views[0]))
             for table in views

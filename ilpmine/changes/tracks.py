@@ -22,6 +22,7 @@ _FEWEST_POINTS = 12
 #: The least `_memory` of a wandering signal, and of its residual.
 _MEMORY, _RESIDUAL_MEMORY = 0.6, 0.3
 _Z_LIMIT = 3.1
+_SWINGS = 200
 _ORDER = 6
 #: Detail under this share of the standard deviation is too faint to count.
 _FAINT = 1e-3
@@ -144,6 +145,16 @@ def wanders(track: Track, changes: Ints, n_tracks: int) -> bool:
     if _memory(residual(Track(points), places).values) < _RESIDUAL_MEMORY:
         return False
     return _unsteadiness(points) ** 2 > _Z_LIMIT**2 + 2 * np.log(n_tracks)
+
+
+def may_be_slow_noise(track: Track) -> bool:
+    """Tell whether a track swings only some tens of times, with no period and nothing unsteady."""
+    points = track.values[:: 1 + len(track.values) // _POINTS].copy()
+    if len(points) < _FEWEST_POINTS or _correlation(points, 1 + len(points) // _SWINGS) < _MEMORY:
+        return False
+    later = np.array([_correlation(points, lag) for lag in range(1, len(points) // 3)])
+    repeats = (later[np.logical_or.accumulate(later < 0)] > _MEMORY).any()
+    return not repeats and _unsteadiness(points) < _Z_LIMIT
 
 
 def is_negligible(tracks: Sequence[Track], edges: np.ndarray, n_rows: int) -> Bools:

@@ -33,5 +33,5 @@ def test_a_page_replaces_only_a_page_of_ours(example, tmp_path):
 def test_the_wrong_kind_of_input_is_named():
     with pytest.raises(InputError, match="holds a saved situations model"):
         attention.load_model(STORED.with_name("situations") / "model.json")
-    with pytest.raises(InputError, match="signals are a DataFrame"):
+    with pytest.raises(InputError, match="This is one signal"):
         attention.train(pd.DataFrame({"x": [1, 2]}), 1)

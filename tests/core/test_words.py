@@ -31,7 +31,7 @@ def test_blocks_of_one_shape_are_more_alike():
 
 
 def test_a_pattern_is_rare_each_time_but_new_only_once():
-    values = np.sin(np.arange(4000) / 3)
+    values = np.sin(np.arange(4000) * np.pi / 10)
     values[1500:1540] = values[3000:3040] = NOISE[:40]
     rare, new = (
         each.reshape(-1, 100).mean(axis=1) for each in Wording.of(values).strangeness(4000)
