@@ -17,7 +17,7 @@ from ilpmine.core.types import Floats, Ints
 from ilpmine.core.words import Wording
 
 #: In standard errors. Set on simulated noise of many kinds.
-_THRESHOLD = 7.0
+_THRESHOLD = 6.6
 _MOST_BLOCKS, _FEWEST_BLOCKS = 64, 4
 _SHORTEST_BLOCK = 8
 _MEMORY_SHARE = 0.1

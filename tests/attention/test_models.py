@@ -120,7 +120,7 @@ def test_suggest_gives_every_window_and_draws_them(run_cli, model_folder, exampl
     assert found["windows"][2] == in_gap
     page.goto((tmp_path / "look.html").as_uri())
     assert page.inner_text("h1") == "Where to look in <b>room"
-    assert page.locator(".region .viewer-plot").count() == len(found["regions"]) > 0
+    assert page.locator(".region .chart:has(svg)").count() == len(found["regions"]) > 0
     printed = run_cli(*command, "--plot", tmp_path / "look.svg").stdout
     assert found["regions"][0]["start"] in printed
     assert "rises sharply" in printed
