@@ -18,7 +18,7 @@ if [ "${2:-}" = --lowest ]; then
         --resolution lowest-direct -r "$root/pyproject.toml" --extra media --extra cluster
     "$bin/pip" install --quiet --no-deps "ilpmine @ $source"
 else
-    "$bin/pip" install --quiet "ilpmine[media,cluster] @ $source"
+    "$bin/pip" install --quiet "ilpmine[media,lab,cluster] @ $source"
 fi
 mkdir "$scratch/work"
 cd "$scratch/work"

@@ -5,12 +5,14 @@ Usage: python scripts/run_every_module.py EXAMPLES
 
 import json
 import pkgutil
+import struct
 import subprocess
 import sys
 from importlib import import_module
 from pathlib import Path
 
 import av
+import ezc3d
 import numpy as np
 import pandas as pd
 from distributed import LocalCluster
@@ -60,6 +62,25 @@ def check_confirming(examples):
     assert len(answer("confirm", "paper", "second", "--out", "published")["rules"]) == 5
     planned = answer("plan", "pilot", "--participants", 26, "--simulations", 20)
     assert planned["sizes"][0]["confirm"]["value"] > 0.8
+
+
+def check_lab_formats(examples):
+    Path("lab").mkdir()
+    time = np.arange(200) / 50
+    path = np.array([1 + np.cos(time), 1 + np.sin(time), 1 + time])
+    capture = ezc3d.c3d()
+    capture["parameters"]["POINT"]["RATE"]["value"] = [50]
+    capture["parameters"]["POINT"]["LABELS"]["value"] = ["hand"]
+    capture["data"]["points"] = np.vstack([path, np.ones(200)])[:, None]
+    capture.write("lab/a.c3d")
+    about = {"name": "hand", "type": "MoCap", "channel_count": 3, "nominal_srate": 50}
+    header = "".join(f"<{k}>{v}</{k}>" for k, v in (about | {"channel_format": "float32"}).items())
+    samples = b"".join(struct.pack("<Bd3f", 8, *row) for row in zip(time, *path, strict=True))
+    chunks = {2: f"<info>{header}</info>".encode(), 3: bytes([1, 200]) + samples}
+    packed = [struct.pack("<BIHI", 4, len(body) + 6, tag, 1) + body for tag, body in chunks.items()]
+    Path("lab/b.xdf").write_bytes(b"XDF:" + b"".join(packed))
+    Path("lab/study.toml").write_text('traces.files = "{participant}"\nsubtasks.cut = "2s"')
+    assert [each["rows"] for each in answer("check", "lab", "--uncoded")["sessions"]] == [200, 200]
 
 
 def check_learning(examples):
