@@ -3,22 +3,10 @@
 % has five segments of three people.
 %
 % Facts:
-%   standing(Segment, Measure, Steps)    1 above the subtask's median, 2 in its highest quarter,
-%                                        3 in its highest tenth; -1 to -3 likewise below
+%   for_subtask(Segment, Measure, Part)  each part of its subtask's values that the segment is in
 %   measure_subject(Measure, Subject)
 
 :- modeb(*, for_subtask(+segment, #quantity, #part)).
-
-for_subtask(Segment, Measure, Part) :-
-    standing(Segment, Measure, Steps),
-    standing_part(Steps, Part).
-
-standing_part(Steps, upper_half) :- Steps >= 1.
-standing_part(Steps, highest_quarter) :- Steps >= 2.
-standing_part(3, highest_tenth).
-standing_part(Steps, lower_half) :- Steps =< -1.
-standing_part(Steps, lowest_quarter) :- Steps =< -2.
-standing_part(-3, lowest_tenth).
 
 wording(for_subtask(_, Measure, Part), [Subject, ' is ', Words]) :-
     measure_subject(Measure, Subject),

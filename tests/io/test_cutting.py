@@ -7,6 +7,7 @@ import pytest
 from ilpmine.core.errors import InputError
 from ilpmine.core.movements import find_movements
 from ilpmine.io.study.reading import read_study
+from ilpmine.io.study.settings import read_settings
 from tests.io.writers import write
 
 PEOPLE = '[traces]\nfiles = "traces/{participant}.csv"\n'
@@ -111,3 +112,8 @@ def test_settings_that_cannot_cut_are_refused(uncut, settings, message):
     write(uncut / "study.toml", f"[subtasks]\n{settings}\n")
     with pytest.raises(InputError, match=message):
         read_study(uncut, require_labels=False)
+
+
+def test_a_plain_number_is_in_the_traces_unit(uncut):
+    write(uncut / "study.toml", "[subtasks]\ncut = 2000\n[traces]\ntime_unit = 'ms'\n")
+    assert read_settings(uncut).subtasks.cut == 2

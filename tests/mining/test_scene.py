@@ -204,3 +204,31 @@ def test_the_report_draws_paths_and_events(bench):
     page = (bench[2] / "report.html").read_text(encoding="utf-8")
     assert "timed errors in its segments" in page
     assert page.count("Base Plate") > 3
+
+
+def test_a_bare_folder_is_cut_as_the_rules_study_was(bench, tmp_path):
+    study = shutil.copytree(bench[0], tmp_path / "uncut")
+    (study / "subtasks.csv").unlink()
+    with (study / "study.toml").open("a") as settings:
+        settings.write('[subtasks]\ncut = "movements"\n')
+    mined = ilpmine.mine(study, permutations=0, folds=0)
+    assert set(mined.segments["subtask"]) == {"movement"}
+    (tmp_path / "new/traces").mkdir(parents=True)
+    shutil.copy(study / "traces/W003.csv", tmp_path / "new/traces")
+    applied = ilpmine.apply(mined, tmp_path / "new")
+    assert (
+        applied.segments["end"].tolist()
+        == mined.segments.query("session == 'W003'")["end"].tolist()
+    )
+    assert applied.segments["score"].notna().all()
+
+
+def test_lost_hands_and_a_log_without_objects_are_mined(tmp_path):
+    labels = "movement+tracking+absent_hand"
+    cohort = ilpmine.simulate_study(tmp_path / "s", 3, labels=labels, object_share=1, rate_hz=30)
+    result = ilpmine.mine(tmp_path / "s", permutations=0, folds=0)
+    assert "wrong object" in result.rules[0].sentence
+    cohort.events.drop(columns="object").to_csv(tmp_path / "s/events.csv", index=False)
+    (tmp_path / "s/study.toml").write_text('[events]\nfiles = "events.csv"\n')
+    found, _ = holds(tmp_path / "s", "action(S, _, logs(grab), nothing)")
+    assert found.mean() > 0.5

@@ -283,12 +283,16 @@ def read_settings(folder: Path) -> StudySettings:
             f'{path}: this is not valid TOML: {error}. Put text in straight quotes ("ms"), '
             "write paths with /, numbers with a decimal point, and each key once."
         ) from None
-    return _with_plain_durations(parse_settings(values, str(path)), values.get("signal", {}))
+    return _with_plain_durations(parse_settings(values, str(path)), values)
 
 
-def _with_plain_durations(settings: StudySettings, written: dict[str, Any]) -> StudySettings:
+def _with_plain_durations(settings: StudySettings, values: dict[str, Any]) -> StudySettings:
     """Read a duration that the file gives as a plain number in the traces' time unit."""
-    unit_s = settings.unit_s(settings.traces) or 1.0
+    unit_s, written = settings.unit_s(settings.traces) or 1.0, values.get("signal", {})
+    if isinstance(settings.subtasks.cut, float):
+        cut_s = parse_duration(values["subtasks"]["cut"], unit_s=unit_s) * unit_s
+        subtasks = settings.subtasks.model_copy(update={"cut": cut_s})
+        settings = settings.model_copy(update={"subtasks": subtasks})
     seconds: dict[str, float] = {
         key: parse_duration(written[key], key, unit_s=unit_s, allow_zero=True) * unit_s
         for key in ("smoothing", "max_gap")

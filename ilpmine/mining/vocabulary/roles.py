@@ -12,7 +12,7 @@ DECLARATION = "predicate_role"
 # Facts that Python supplies, and so no family's file defines.
 _FACTS: dict[str, Role] = {
     **dict.fromkeys(("segment", "current_subtask", "task", "next_segment"), "context"),
-    **dict.fromkeys(("point", "speed", "diff_span", "measure", "grade", "standing"), "movement"),
+    **dict.fromkeys(("point", "speed", "diff_span", "measure", "grade"), "movement"),
     **dict.fromkeys(("moment", "visit", "contacts", "carry", "holding"), "scene"),
     **dict.fromkeys(("heading", "logged", "need", "need_unknown", "corner"), "scene"),
 }

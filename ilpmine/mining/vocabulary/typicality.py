@@ -15,7 +15,10 @@ from ilpmine.mining.vocabulary.family import Family
 from ilpmine.rules.facts import Facts, columns
 
 FILE = "typicality.pl"
-# The edges between the six places that typicality.pl names.
+PARTS = (
+    *("lowest_tenth", "lowest_quarter", "lower_half"),
+    *("upper_half", "highest_quarter", "highest_tenth"),
+)
 SHARES = np.array([0.1, 0.25, 0.5, 0.75, 0.9])
 PATH_POINTS = 10
 # What few people do is not usual, and would tell about them.
@@ -102,20 +105,17 @@ def _facts(measured: MeasuredSegments, bins: FittedBins, rows: Ints) -> Facts:
     fitted: Any = bins.families[FILE]
     table = _values(measured, fitted["paths"], rows)
     subtask, names = pd.factorize(measured.segments["subtask"].iloc[rows])
-    standing = np.zeros((len(rows), len(fitted["edges"])), dtype=np.int64)
+    holds = np.zeros((len(rows), len(fitted["edges"]), len(PARTS)), dtype=bool)
     for column, (name, by_subtask) in enumerate(fitted["edges"].items()):
         edges = np.array([by_subtask.get(each, SHARES * np.nan) for each in names])[subtask]
         values, middle = table[name].to_numpy()[:, None], len(SHARES) // 2
         # A value on an edge, as a count often is, is not beyond it.
         slack = 1e-6 * np.abs(edges).max(axis=1, keepdims=True)
-        above, below = (
-            (values > edges + slack)[:, middle:],
-            (values < edges - slack)[:, : middle + 1],
-        )
-        standing[:, column] = above.sum(axis=1) - below.sum(axis=1)
-    row, measure = np.nonzero(standing)
+        below, above = values < edges - slack, values > edges + slack
+        holds[:, column] = np.hstack([below[:, : middle + 1], above[:, middle:]])
+    row, measure, part = np.nonzero(holds)
     owners = Coded(rows[row], measured.names), Coded(measure, list(fitted["edges"]))
-    return {"standing": [*owners, standing[row, measure]]}
+    return {"for_subtask": [*owners, Coded(part, PARTS)]}
 
 
 def _wording_facts(recipe: Recipe, _: FittedBins) -> Facts:
