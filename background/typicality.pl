@@ -12,9 +12,7 @@ wording(for_subtask(_, Measure, Part), [Subject, ' is ', Words]) :-
     measure_subject(Measure, Subject),
     part_words(Part, Words).
 
-part_words(upper_half, 'above the median for this subtask').
 part_words(highest_quarter, 'high for this subtask (in its highest quarter)').
 part_words(highest_tenth, 'very high for this subtask (in its highest tenth)').
-part_words(lower_half, 'below the median for this subtask').
 part_words(lowest_quarter, 'low for this subtask (in its lowest quarter)').
 part_words(lowest_tenth, 'very low for this subtask (in its lowest tenth)').

@@ -41,11 +41,11 @@ def test_high_for_the_subtask_is_about_as_common_in_each(miner, cohort):
         .groupby(subtask)
         .mean()
         for body in (
-            "for_subtask(S, right_path_length, upper_half)",
+            "for_subtask(S, right_path_length, highest_quarter)",
             "at_least(S, right_path_length, highest)",
         )
     )
-    assert relative.between(0.2, 0.75).all()
+    assert relative.between(0.1, 0.45).all()
     assert relative.std() < 0.6 * absolute.std()
 
 
@@ -76,7 +76,7 @@ def test_such_a_condition_never_joins_a_chain(miner, cohort):
     [
         "at_least(S, right_peak_speed, highest)",
         "at_least(S, right_path_ratio, middle)",
-        "for_subtask(S, right_log_jerk, lower_half)",
+        "for_subtask(S, right_log_jerk, lowest_quarter)",
     ],
 )
 def test_a_rule_of_measures_points_to_the_dart(miner, cohort, body):

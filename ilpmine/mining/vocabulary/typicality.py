@@ -15,11 +15,9 @@ from ilpmine.mining.vocabulary.family import Family
 from ilpmine.rules.facts import Facts, columns
 
 FILE = "typicality.pl"
-PARTS = (
-    *("lowest_tenth", "lowest_quarter", "lower_half"),
-    *("upper_half", "highest_quarter", "highest_tenth"),
-)
-SHARES = np.array([0.1, 0.25, 0.5, 0.75, 0.9])
+# Halves would double the cost, and did not help on held-out people.
+PARTS = ("lowest_tenth", "lowest_quarter", "highest_quarter", "highest_tenth")
+SHARES = np.array([0.1, 0.25, 0.75, 0.9])
 PATH_POINTS = 10
 # What few people do is not usual, and would tell about them.
 FEWEST_PEOPLE = 3
@@ -108,11 +106,10 @@ def _facts(measured: MeasuredSegments, bins: FittedBins, rows: Ints) -> Facts:
     holds = np.zeros((len(rows), len(fitted["edges"]), len(PARTS)), dtype=bool)
     for column, (name, by_subtask) in enumerate(fitted["edges"].items()):
         edges = np.array([by_subtask.get(each, SHARES * np.nan) for each in names])[subtask]
-        values, middle = table[name].to_numpy()[:, None], len(SHARES) // 2
+        values = table[name].to_numpy()[:, None]
         # A value on an edge, as a count often is, is not beyond it.
         slack = 1e-6 * np.abs(edges).max(axis=1, keepdims=True)
-        below, above = values < edges - slack, values > edges + slack
-        holds[:, column] = np.hstack([below[:, : middle + 1], above[:, middle:]])
+        holds[:, column] = np.where(SHARES < 0.5, values < edges - slack, values > edges + slack)
     row, measure, part = np.nonzero(holds)
     owners = Coded(rows[row], measured.names), Coded(measure, list(fitted["edges"]))
     return {"for_subtask": [*owners, Coded(part, PARTS)]}
