@@ -83,7 +83,7 @@ class Selection:
         close = close[np.argsort(-test.statistics[close], kind="stable")[:MOST_RIVALS]]
         covered, is_error = covered_by(self.coverage, best) & self.null.left, self.null.labels == 1
         alike = np.zeros_like(timed)
-        for rule in close:
+        for rule in close.tolist():
             own = covered_by(self.coverage, rule) & self.null.left
             is_as_exact = is_error[own].mean() >= SAME_PRECISION * is_error[covered].mean()
             alike[rule] = is_as_exact and own[covered & is_error].mean() >= SAME_ERRORS

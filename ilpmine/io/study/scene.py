@@ -87,9 +87,9 @@ def _read_objects(
     for axis, column in zip(AXES[:dimensions], axes, strict=False):
         remedy = 'Add it, or name the axes in study.toml: [objects] position = ["...", "..."].'
         objects[axis] = _lengths(table, table.require(column, remedy=remedy), settings, axis != "z")
-    if header := table.find("radius", "r"):
-        objects["radius"] = _lengths(table, header, settings, required=False)
-        table.refuse((objects["radius"] <= 0).to_numpy(), header, "is no radius. Correct it.")
+    if radius := table.find("radius", "r"):
+        objects["radius"] = _lengths(table, radius, settings, required=False)
+        table.refuse((objects["radius"] <= 0).to_numpy(), radius, "is no radius. Correct it.")
     return objects[objects["session"].isin(["", *segments["session"]])].reset_index(drop=True)
 
 

@@ -1,6 +1,7 @@
 """What a result keeps of each session's scene and timed codings, to draw and to judge moments."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -8,6 +9,7 @@ import pandas as pd
 from ilpmine.io.study.records import Study
 from ilpmine.mining.measured import FittedBins, MeasuredSegments
 from ilpmine.mining.recordings import Happening, Surroundings, Thing
+from ilpmine.mining.scene.layout import Layout
 from ilpmine.mining.vocabulary.scene import FILE, arrangement
 
 
@@ -15,7 +17,7 @@ def surroundings(
     study: Study, measured: MeasuredSegments, bins: FittedBins
 ) -> Iterator[tuple[str, Surroundings]]:
     """Each session's objects as the rules saw them, with its events and timed errors."""
-    arranged, needed = {}, {}
+    arranged, needed = dict[str, Layout](), dict[Any, list[str]]()
     if FILE in bins.families and FILE in measured.derived:
         arranged, needs = arrangement(measured, bins, np.arange(len(measured.segments)))
         needed = needs.pairs.groupby("segment")["object"].agg(list).to_dict()

@@ -33,11 +33,11 @@ def path_chart(result: Result, segment: Any, matches: Floats, paint: str) -> lis
     is_matched = ((time >= matches[:, 0]) & (time <= matches[:, 1])).any(axis=1)
     paths = [recording.channels[hand].smoothed[rows][::step, axes] for hand in recipe.hands]
     marks = _object_marks(things, axes, needed, np.vstack(paths), np.tile(is_matched, len(paths)))
-    for path in paths:
-        marks.append(Line(*path.T, 1.2, colour=MUTED))
-        marks.append(Dots(*path[:1].T, colour=INK))
+    gap = np.where(is_matched, 0, np.nan)
+    for x, y in (path.T for path in paths):
+        marks += [Line(x, y, 1.2, colour=MUTED), Dots(x[:1], y[:1], colour=INK)]
         if is_matched.any():
-            marks.append(Line(*np.where(is_matched, path.T, np.nan), 2.6, colour=paint))
+            marks.append(Line(x + gap, y + gap, 2.6, colour=paint))
     return [Chart("", marks, "", "xyz"[axes[1]], height_px=170)]
 
 
