@@ -15,7 +15,7 @@ class HeldOutAccuracy:
 
     def __init__(self, outcome: PersonOutcome, predictions: Floats) -> None:
         self._outcome, self._predictions = outcome, predictions.round(9)
-        members = outcome.targets.T if outcome.groups else []
+        members = outcome.targets.T[: len(outcome.groups)]
         self._rankings = [Ranking(own, self._predictions[:, k]) for k, own in enumerate(members)]
 
     def value(self, weights: Floats | None = None) -> float:

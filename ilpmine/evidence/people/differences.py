@@ -63,7 +63,7 @@ def _coefficient(name: str | None, values: Floats, column: Floats, others: Float
         Estimate(slope, slope - reach, slope + reach),
         error,
         float(2 * stdtr(free, -abs(slope) / max(error, 1e-300))),
-        float(slope * np.sqrt(size / max(left @ left, 1e-300))),
+        float(slope * np.sqrt(size / max(float(left @ left), 1e-300))),
     )
 
 

@@ -82,9 +82,12 @@ class PeopleSearch:
             return None
         if not test.adjustment.remainder.size:
             return "there are hardly more people than things to allow for."
-        order = standardised(np.argsort(np.argsort(self.outcome.values, kind="stable"))[:, None])
+        places = np.argsort(np.argsort(self.outcome.values, kind="stable")).astype(float)
+        order = standardised(places[:, None])
         shared = order.T @ Adjustment.of(self.outcome, []).remainder
-        ideal = strength(min((shared**2).sum() / len(order), IDEAL_SHARE), test.adjustment.free)
+        ideal = strength(
+            np.minimum((shared**2).sum() / len(order), IDEAL_SHARE), test.adjustment.free
+        )
         if ideal < np.quantile(test.null_maxima(), 1 - ALPHA):
             return "even a pattern that sorted these people almost perfectly would not have passed."
         return None

@@ -53,8 +53,8 @@ class PersonRegression:
         scaled = scaled * prior_sd
         weights = np.linalg.solve(scaled.T @ scaled + np.eye(scaled.shape[1]), scaled.T @ targets)
         weights *= np.divide(prior_sd, spread, np.zeros_like(spread), where=spread > 0)[:, None]
-        room = features.min(axis=0) - spread, features.max(axis=0) + spread
-        return cls(features.mean(axis=0), *room, weights)
+        room: list[Floats] = [features.min(axis=0) - spread, features.max(axis=0) + spread]
+        return cls(features.mean(axis=0), room[0], room[1], weights.astype(float))
 
     def predict(self, features: Floats) -> Floats:
         """Return (people, outputs). Features are held near the range that training saw."""

@@ -65,7 +65,7 @@ class PersonRates:
         rules = self.rules[positions]
         counts = np.zeros((len(rules), len(self.sizes) + 1), dtype=np.float32)
         _count(self.coverage.indptr, self.coverage.indices, rules, self.person + 1, counts)
-        return counts[:, 1:] / self.sizes.astype(np.float32)
+        return np.divide(counts[:, 1:], self.sizes, dtype=np.float32)
 
     def blocks(self) -> Iterator[slice]:
         """Divide the rules so that the rates of one block take little memory."""

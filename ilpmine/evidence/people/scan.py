@@ -46,7 +46,7 @@ class PeopleTest(SearchTest):
         left = total - _squares(ranks @ adjustment.basis.astype(np.float32))
         self._weights = np.divide(1, left, np.zeros_like(left), where=left > _LEAST_LEFT * total)
         explained = _squares(ranks @ adjustment.remainder.astype(np.float32)) * self._weights
-        self.statistics = strength(explained, adjustment.free) - rates.prices
+        self.statistics = (strength(explained, adjustment.free) - rates.prices).astype(np.float32)
 
     def settle(self, positions: Ints) -> None:
         """Give some rules their final statistics."""

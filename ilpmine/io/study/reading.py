@@ -63,7 +63,6 @@ def survey_study(
     traces: Mapping[str, pd.DataFrame] | None = None,
     settings: SettingsSource = None,
     background: str | None = None,
-    cut_s: float | None = None,
     usual_cut: Cut = None,
 ) -> tuple[Study, Problems]:
     """Return as much of a study as can be read, and every problem met on the way.
@@ -75,7 +74,6 @@ def survey_study(
         traces: With a DataFrame: each session's tracker log.
         settings: With a DataFrame: what study.toml would hold, as a dictionary.
         background: With a DataFrame: what background.pl would hold.
-        cut_s: With a folder: cut it into windows this long, whatever study.toml says.
         usual_cut: With a folder: how to cut it, unless study.toml says.
     """
     problems = Problems()
@@ -94,7 +92,7 @@ def survey_study(
         return source, problems
     folder = Path(source).expanduser()
     with problems.gather():
-        settings = _folder_settings(folder, cut_s, usual_cut)
+        settings = _folder_settings(folder, usual_cut)
         return _read_folder(folder, settings, problems, require_labels, jobs), problems
     return Study(folder.name, _no_segments(), {}), problems
 
@@ -107,12 +105,12 @@ def survey_folder(folder: Path, settings: StudySettings) -> tuple[Study, Problem
     return Study(folder.name, _no_segments(), {}), problems
 
 
-def _folder_settings(folder: Path, cut_s: float | None, usual_cut: Cut) -> StudySettings:
+def _folder_settings(folder: Path, usual_cut: Cut) -> StudySettings:
     if not folder.is_dir():
         found = "this is a file" if folder.exists() else "there is no such folder"
         raise InputError(f"{folder}: {found}. Give the folder that holds the study.")
     settings = read_settings(folder)
-    cut = settings.subtasks.model_copy(update={"cut": cut_s or settings.subtasks.cut or usual_cut})
+    cut = settings.subtasks.model_copy(update={"cut": settings.subtasks.cut or usual_cut})
     return settings.model_copy(update={"subtasks": cut})
 
 

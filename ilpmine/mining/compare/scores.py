@@ -128,7 +128,7 @@ class Visits:
         """Between the sessions that all who came again have, or else between halves."""
         known = np.isfinite(values) & (self.person >= 0)
         sessions = self.sessions.assign(
-            value=self.by_session(values, is_total), size=self.by_session(known * 1.0, True)
+            value=self.by_session(values, is_total), size=self.by_session(known.astype(float), True)
         )
         table = sessions.pivot(index="person", columns="visit", values="value")
         again = table[table.iloc[:, :2].count(axis=1) == 2].dropna(axis=1)

@@ -82,8 +82,8 @@ def validate_people(
     predictions = np.empty((len(PREDICTORS), *outcome.targets.shape))
     for each, model, forest in zip(work, found, forests(), strict=True):
         scores = filled(cohort.score_table, each[0].train).to_numpy()
-        rivals = (predict_from(table, outcome.targets, each) for table in (scores[:, :0], scores))
-        predictions[:, each[0].test] = [model, *rivals, forest]
+        simpler = (predict_from(table, outcome.targets, each) for table in (scores[:, :0], scores))
+        predictions[:, each[0].test] = [model, *simpler, forest]
     singly = len(splits) == len(outcome)
     scheme = "each participant left out" if singly else f"{len(splits)} folds of participants"
     ours, *rivals = accuracies = [HeldOutAccuracy(outcome, each) for each in predictions]

@@ -15,6 +15,7 @@ from ilpmine.report.kit.style import BLUE, GREY, INK, MUTED, ORANGE, PURPLE, SKY
 
 RATE_LABEL = "% of the person's segments"
 _SWARM_ROWS = 22
+_TIE_STEP, _TIE_WIDTH = 0.012, 0.03
 _SWARM_STEP, _SWARM_WIDTH = 0.055, 0.32
 
 
@@ -55,6 +56,10 @@ def people_chart(
         if anonymised:
             table["x"] = banded(table["x"].to_numpy())
         table, ends = table.sort_values(["x", "y"]), table["x"].agg(["min", "max"]).to_numpy()
+        # People with the same score and rate would hide each other.
+        alike = table.groupby(["x", "y"])["x"]
+        offsets = alike.cumcount() - (alike.transform("size") - 1) / 2
+        table["x"] += offsets * np.ptp(ends) * min(_TIE_STEP, _TIE_WIDTH / max(offsets.max(), 1))
         marks: list[Mark] = [
             Dots(*table.to_numpy().T, opacity=opacity),
             Line(ends, line(ends), colour=INK),
