@@ -54,6 +54,16 @@ def check_mining(examples):
     assert applied["clause"] == best["clause"] and applied["true_positives"] > 0
 
 
+def check_reviewing(examples):
+    from urllib.request import urlopen
+
+    from ilpmine.api.review import review
+
+    with review("scored", "answers.csv", rater="ann") as server, urlopen(server.url) as page:
+        assert b"class Player" in page.read()
+    assert answer("review", "scored", "--out", "answers.csv", "--summary")["added"] == 0
+
+
 def check_confirming(examples):
     answer("mine", examples / "kitchen", "--folds", 0, "--out", "pilot")
     answer("simulate", "second", "--participants", 8, "--seed", 5)

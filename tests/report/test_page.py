@@ -172,8 +172,14 @@ def test_markup_in_a_name_stays_text_and_a_phone_needs_no_sideways_scroll(report
     assert markup in report.locator("#session-charts title").all_text_contents()
     assert report.locator("img").count() == 0
     report.set_viewport_size({"width": 360, "height": 700})
-    expect(report.locator("#session-charts .panel > svg").first).to_have_attribute("width", "332")
-    assert report.evaluate("document.documentElement.scrollWidth") == 360
+    room = report.evaluate("document.documentElement.clientWidth")
+    chart = report.locator("#session-charts .panel > svg").first
+    expect(chart).to_have_attribute("width", str(room - 28))
+    assert report.evaluate("document.documentElement.scrollWidth") == room
+    name = report.locator("table[aria-label^=Validation] td").first
+    before = name.bounding_box()["x"]
+    name.evaluate("cell => cell.closest('.scroll').scrollBy(200, 0)")
+    assert name.bounding_box()["x"] == before
 
 
 def test_the_file_declares_its_traces_and_holds_no_path_or_date(mined, applied):
