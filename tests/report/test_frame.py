@@ -69,12 +69,17 @@ def test_one_spike_and_one_gap_survive_in_a_million_samples(page, most_samples):
     values[750_001], values[100_000:200_000] = 90, np.nan
     chart = Chart("", [Samples(0, 1, values)], x_range=(0, 1e6), y_range=(0, 100), height_px=100)
     plotted(page, chart, most_samples)
-    path = page.locator("g[data-key] path").first.get_attribute("d")
-    (spike,) = re.findall(r"L([\d.]+) (?:[^L]*V)?10\.0", path)[:1]
-    assert float(spike) / page.evaluate("plot.overlay.clientWidth") == pytest.approx(
-        0.75, abs=0.002
-    )
-    assert path.count("M") == 2
+    spike, line, above = page.evaluate("""() => [11, 90, 8].map((y) => {
+        const paths = [...document.querySelectorAll("g[data-key] path")];
+        const isInked = (point) => paths.some((path) => (
+            path.getAttribute("fill") ? path.isPointInStroke(point) : path.isPointInFill(point)));
+        const width = plot.overlay.clientWidth, columns = [...Array(width).keys()];
+        return columns.filter((x) => isInked(new DOMPoint(x + 0.5, y))).map((x) => x / width);
+    })""")
+    assert spike == pytest.approx([0.75] * max(len(spike), 1), abs=0.002)
+    assert not above
+    assert [share for share in line if 0.102 < share < 0.198] == []
+    assert len(line) > 0.75 * page.evaluate("plot.overlay.clientWidth")
 
 
 def test_a_readout_never_gives_a_value_from_another_time(page):

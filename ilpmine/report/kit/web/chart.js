@@ -64,8 +64,9 @@ const Charts = (() => {
     shape(layer, "path", { d, fill: "none", "stroke-width": width, "stroke-dasharray": DASHES[pattern] });
 
   function paintSeries(layer, mark, view) {
-    const [line, alone] = mark.series.paths(view);
+    const [line, alone, bands] = mark.series.paths(view);
     stroke(layer, line, mark.width);
+    if (bands.length) fill(layer, bands);
     if (alone) stroke(layer, alone, mark.width + 2).setAttribute("stroke-linecap", "round");
   }
 
@@ -168,10 +169,11 @@ const Charts = (() => {
     const yRange = chart.y_range ?? padded(marks.flatMap((mark) => (painters[mark.type].yValues ?? yValues)(mark, xRange)), 0.1);
     const rows = [...new Set(marks.filter(({ type }) => type === "Row").map(({ name }) => name))];
     const height = rows.length * ROW_PX || chart.height_px;
-    const step = Axes.roundStep((yRange[1] - yRange[0]) * Math.min(29 / height, 0.2));
+    const steps = [Math.min(29 / height, 1), 0.2].map((share) => Axes.roundStep((yRange[1] - yRange[0]) * share));
+    const step = steps[Axes.multiples(steps[0], yRange).length > 1 ? 0 : 1];
     const yTicks = rows.length || !height ? [] : Axes.multiples(step, yRange).map((value) => [value, Axes.number(value, step)]);
     const names = Math.min(outerWidth * 0.45, Math.max(0, ...rows.map((name) => textWidth(name) + 10)));
-    const left = Math.max(names, ...yTicks.map(([, text]) => textWidth(text) + (chart.y_label ? 26 : 10)));
+    const left = Math.ceil(Math.max(names, ...yTicks.map(([, text]) => textWidth(text) + (chart.y_label ? 26 : 10))));
     return { marks, xRange, yRange, rows, height, yTicks, left, right: 20, outerWidth };
   }
 

@@ -3,6 +3,8 @@
 "use strict";
 
 const Series = (() => {
+  const TALL_PX = 8;
+
   // Both pass over NaN.
   const lesser = (a, b) => (b < a || a !== a ? b : a);
   const greater = (a, b) => (b > a || a !== a ? b : a);
@@ -75,22 +77,33 @@ const Series = (() => {
       return near.sort((a, b) => a.distance - b.distance)[0] ?? { distance: Infinity };
     }
 
-    /** SVG paths of the line in view, and of the samples that join no other. */
+    /** SVG paths of the line in view, of the samples that join no other, and of bands to fill: the
+        tall pixel columns of many samples, which cost ten times as much to paint as a stroke. */
     paths({ x, y, xRange, width }) {
       const { time, values } = this, [first, stop] = this.rowsIn(xRange), perPixel = (xRange[1] - xRange[0]) / width;
+      const up = (value) => Math.round(10 * y(value)) / 10, bands = [];
       let line = "", alone = "";
       for (let from = first, to; from < stop; from = to) {
-        const across = x(time[from]);
-        to = clamp(this.rowAt(xRange[0] + (Math.floor(across) + 1) * perPixel), from + 1, stop);
-        const at = (to - from > 2 ? Math.floor(across) + 0.5 : across).toFixed(1);
-        const [low, high, enters, leaves] = [...this.extent(from, to), values[from], values[to - 1]].map((value) => y(value).toFixed(1));
-        if (low === "NaN") continue;
+        const across = x(time[from]), column = Math.floor(across);
+        to = clamp(this.rowAt(xRange[0] + (column + 1) * perPixel), from + 1, stop);
+        const [low, high] = this.extent(from, to).map(up), [enters, leaves] = [up(values[from]), up(values[to - 1])];
+        if (Number.isNaN(low)) continue;
+        const at = to - from > 2 ? column + 0.5 : Math.round(10 * across) / 10, band = bands.at(-1);
         const joins = from > first && Number.isFinite(values[from - 1] + values[from]);
+        if (to - from > 2 && low - high > TALL_PX) {
+          const before = joins ? up(values[from - 1]) : low, isNext = band?.end === column;
+          const [top, bottom] = [`V${Math.min(high, before)}h1`, `V${Math.max(low, before)}h-1`];
+          if (isNext) Object.assign(band, { top: band.top + top, bottom: bottom + band.bottom, end: column + 1 });
+          else bands.push({ top: `M${column} ${low}${top}`, bottom, end: column + 1 });
+          if (joins && !isNext) line += `L${at} ${enters}`;
+          if (!Number.isNaN(leaves)) line += `M${at} ${leaves}`;
+          continue;
+        }
         if (!joins && !Number.isFinite(values[to - 1] + values[to])) alone += `M${at} ${low}h0`;
         line += joins ? `L${at} ${enters}` : `M${at} ${low}`;
-        if (low !== high) line += `V${low}V${high}${leaves === "NaN" ? "" : `V${leaves}`}`;
+        if (low !== high) line += `V${low}V${high}${Number.isNaN(leaves) ? "" : `V${leaves}`}`;
       }
-      return [line, alone];
+      return [line, alone, bands.map(({ top, bottom }) => `${top}${bottom}z`)];
     }
   };
 })();
