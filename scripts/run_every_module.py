@@ -55,12 +55,12 @@ def check_mining(examples):
 
 
 def check_reviewing(examples):
-    from urllib.request import urlopen
+    from urllib.request import ProxyHandler, build_opener
 
     from ilpmine.api.review import review
 
-    with review("scored", "answers.csv", rater="ann") as server, urlopen(server.url) as page:
-        assert b"class Player" in page.read()
+    with review("scored", "answers.csv", rater="ann") as server:
+        assert b"class Player" in build_opener(ProxyHandler({})).open(server.url).read()
     assert answer("review", "scored", "--out", "answers.csv", "--summary")["added"] == 0
 
 
