@@ -22,6 +22,8 @@ MOST_SPENT = 0.25
 # The draws of fewer rules take few values. Half an error then comes off each credit, or the least
 # of them would lift a rule above all the draws that merely equal it.
 FEW_RULES = 3000
+# Any weight gives a valid test. This one lets the narrow score matter only if it is far lower.
+NARROW_WEIGHT = 1.6
 
 _CLOSE_SHARE = 0.8
 _TIE = 1e-4
@@ -125,7 +127,7 @@ class SwapTest(SearchTest):
         if wider is not None:
             # Narrow groups leave so few labels that the fit narrows the draws as well.
             self._wide, self._most_spent = self._moments(wider), self._most_spent / 2
-            self._stretch = np.sqrt((wider.spread + 1) / (swaps.spread + 1))
+            self._stretch = NARROW_WEIGHT * np.sqrt((wider.spread + 1) / (swaps.spread + 1))
             self._narrow[[0, 2, 3]] *= self._stretch
             np.minimum(self._narrow[3], self._wide[3], out=self._narrow[3])
         self.statistics = np.minimum(self._narrow[0], self._wide[0])
