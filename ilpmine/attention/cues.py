@@ -27,6 +27,8 @@ DESCRIPTIONS = {
     "low": "lower than the series",
     "spread": "wide spread",
     "extreme": "peak or dip",
+    "lone": "statistics seen nowhere else",
+    "unprecedented": "statistics not seen before",
     "bend_short": "break in trend, short range",
     "step_long": "step in level, long range",
     "sharp_long": "step against the noise, long range",
@@ -40,6 +42,7 @@ DESCRIPTIONS = {
     "new": "words not seen before",
 }
 _SIDE_WINDOWS = {"short": 1, "long": 3}
+_SUMMARY = ("max", "min", "mean", "std", "median")
 _MOST_KNN_CELLS = 8
 _NOISE_FLOOR_SHARE = 0.1
 _DECIMALS = 6  # Rounding error must not rank the windows of a constant stretch.
@@ -50,13 +53,13 @@ _WINDOWS_A_SPLIT = 16
 def find_cues(grid: WindowGrid) -> dict[str, Floats]:
     """Return every cue of `DESCRIPTIONS`, at its strongest among the signal's columns."""
     values = standardized(as_columns(grid.signal.values))
-    statistics = grid.windows.statistics(values, ("max", "min", "std"))
+    statistics = grid.windows.statistics(values, _SUMMARY)
     per_window, coarse = grid.cells_per_window(CELLS), grid.cells_per_window(_MOST_KNN_CELLS)
     cells, coarse_cells = grid.cells(per_window, values), grid.cells(coarse, values)
     strongest = {name: np.zeros(len(grid)) for name in DESCRIPTIONS}
     for column in range(values.shape[1]):
         summary = {name: interpolated(table[:, column]) for name, table in statistics.items()}
-        found = _outliers(summary) | _strangeness(cells[:, column], per_window)
+        found = _outliers(summary) | _novelty(summary) | _strangeness(cells[:, column], per_window)
         for name, cue in _changes(np.ascontiguousarray(cells[:, column]), per_window):
             found[name] = grid.peaks(cue, per_window)
         for name, cue in change_scores(coarse_cells[:, column], coarse).items():
@@ -84,6 +87,26 @@ def _outliers(summary: dict[str, Floats]) -> dict[str, Floats]:
         "low": np.median(summary["min"]) - summary["min"],
         "spread": summary["std"],
         "extreme": np.maximum(peak, -dip),
+    }
+
+
+def _novelty(summary: dict[str, Floats]) -> dict[str, Floats]:
+    """The distance to the most similar window: anywhere but close by, and anywhere earlier."""
+    points = standardized(np.column_stack(list(summary.values())).round(_DECIMALS)).T.copy()
+    count = points.shape[1]
+    elsewhere, earlier = np.full(count, np.inf), np.full(count, np.inf)
+    for lag in range(1, min(REACH + 1, count)):
+        difference = points[:, lag:] - points[:, :-lag]
+        squared = np.einsum("sw,sw->w", difference, difference)
+        np.minimum(earlier[lag:], squared, out=earlier[lag:])
+        if lag > 2:
+            np.minimum(elsewhere[lag:], squared, out=elsewhere[lag:])
+            np.minimum(elsewhere[:-lag], squared, out=elsewhere[:-lag])
+    seen = np.arange(count)
+    return {
+        "lone": np.sqrt(np.nan_to_num(elsewhere, posinf=0)),
+        # At the start everything is new, and that surprises nobody.
+        "unprecedented": np.sqrt(np.nan_to_num(earlier, posinf=0)) * seen / (seen + NEIGHBOURS),
     }
 
 

@@ -30,7 +30,10 @@ PAPER_STATISTICS = {
     "q3": "upper quartile",
 }
 _FAMILIES = {
-    "near an outlier": ["high", "low", "spread", "extreme", "knn", "rare", "new"],
+    "near an outlier": [
+        *("high", "low", "spread", "extreme", "lone", "unprecedented"),
+        *("knn", "rare", "new"),
+    ],
     "near a change": [
         "bend_short",
         "step_long",
@@ -48,7 +51,7 @@ _FAMILY_REACH_SHARES = (0.01, 0.03)
 _LONGEST_REACH = 16
 # The layout of tables in models of version 1, and where in it the cues that remain were.
 _FORMS, _FIRST_CUE_COUNT, _FAMILY_COLUMNS = 3, 22, 42
-_FIRST_PLACES = (0, 1, 3, 6, 12, 14, 15, 16, 17, 18, 19, 20, 21)
+_FIRST_PLACES = (0, 1, 3, 6, 8, 9, 12, 14, 15, 16, 17, 18, 19, 20, 21)
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ alike, but only near ones, so the difference is measured against its own long-ru
 """
 
 from collections.abc import Sequence
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
@@ -23,17 +24,18 @@ _SHORTEST_BLOCK = 8
 _MEMORY_SHARE = 0.1
 _PIECE = 2500
 #: A run of blocks has been chosen among many, so it needs this much more.
-_RUN_PRICE = 1.6
+_RUN_PRICE, _NEAR_PRICE = 1.6, 1.3
 _ORDER = 8
 
 
 def shape_edges(tracks: Sequence[Track], walls: Ints) -> np.ndarray:
     """Return the `EDGE` records of the changes of shape between `walls`."""
-    search = _WordSearch(tracks)
+    search = _WordSearch(tracks, int(walls[-1]))
     candidates = [
         row for start, stop in pairwise(walls.tolist()) for row in search.propose(start, stop)
     ]
-    edges = settle(search.strongest, walls, np.array(candidates, dtype=np.int64))
+    rows = np.array(candidates, dtype=np.int64)
+    edges = settle(partial(search.strongest, rows), walls, rows)
     bounds = np.union1d(walls, edges["row"])
     for i, at in enumerate(np.searchsorted(bounds, edges["row"])):
         edges["row"][i] = bounds[at] = search.place(edges["track"][i], bounds[at - 1 : at + 2])
@@ -43,7 +45,8 @@ def shape_edges(tracks: Sequence[Track], walls: Ints) -> np.ndarray:
 class _WordSearch:
     """The words of every track, and the best change that they show in any stretch of rows."""
 
-    def __init__(self, tracks: Sequence[Track]) -> None:
+    def __init__(self, tracks: Sequence[Track], end: int) -> None:
+        self._end = end
         self._tracks, self._wordings = tracks, [Wording.of(track.values) for track in tracks]
         self._known: dict[tuple[int, int], tuple[int, float, int, int]] = {}
 
@@ -65,11 +68,24 @@ class _WordSearch:
         row = self._judge(start, stop)[3]
         return [*self._split(start, row), row, *self._split(row, stop)] if row else []
 
-    def strongest(self, starts: Ints, stops: Ints) -> np.ndarray:
-        """Return an `EDGE` record for the best change in each stretch."""
+    def strongest(self, candidates: Ints, starts: Ints, stops: Ints) -> np.ndarray:
+        """Return an `EDGE` record for the best change in each stretch.
+
+        Beside a long regime, a short one is lost in the blocks, and then so is the next. A failed
+        stretch is therefore also seen from close to the candidates at its inner ends.
+        """
         edges = np.zeros(len(starts), dtype=EDGE)
-        for i, stretch in enumerate(zip(starts.tolist(), stops.tolist(), strict=True)):
-            edges["row"][i], edges["strength"][i], edges["track"][i], _ = self._judge(*stretch)
+        for i, (start, stop) in enumerate(zip(starts.tolist(), stops.tolist(), strict=True)):
+            row, strength, track, _ = self._judge(start, stop)
+            inside = candidates[(candidates > start) & (candidates < stop)].tolist()
+            if strength <= 1 and inside:
+                views = (start, 2 * inside[0] - start), (2 * inside[-1] - stop, stop)
+                for first, last in views:
+                    if 0 < first < last < self._end and 2 * (last - first) < stop - start:
+                        near = self._judge(first, last)
+                        if near[1] / _NEAR_PRICE > max(strength, 1):
+                            row, strength, track = near[0], near[1] / _NEAR_PRICE, near[2]
+            edges["row"][i], edges["strength"][i], edges["track"][i] = row, strength, track
         return edges
 
     def place(self, number: int, bounds: Ints) -> int:

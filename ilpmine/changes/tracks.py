@@ -22,7 +22,7 @@ _FEWEST_POINTS = 12
 #: The least `_memory` of a wandering signal, and of its residual.
 _MEMORY, _RESIDUAL_MEMORY = 0.6, 0.3
 _Z_LIMIT = 3.1
-_SWINGS = 200
+_SWINGS = 300
 _ORDER = 6
 #: Detail under this share of the standard deviation is too faint to count.
 _FAINT = 1e-3
