@@ -139,8 +139,12 @@ def _strongest_split(table: Floats, needed: float) -> tuple[float, int, int]:
     whole, (start, split, stop), z = _best_splits(table)
     if (strength := _contrast(table, whole) / needed) > 1:
         return strength, whole, whole
+    if z < needed:
+        return strength, whole, 0
     inner = _contrast(table[start:stop, start:stop], split - start) / (_RUN_PRICE * needed)
-    return *max((strength, whole), (inner, split)), split if z > needed or inner > 1 else 0
+    return *max(
+        (strength, whole), (inner, split)
+    ), split if z > _NEAR_PRICE * needed or inner > 1 else 0
 
 
 def _surprise(values: Floats, first: int, last: int) -> Floats:
