@@ -94,7 +94,7 @@ class Design:
 
     def take(self, rows: Ints | Bools) -> "Design":
         """Keep some segments."""
-        kept = {
+        kept: dict[str, Any] = {
             each.name: values[rows]
             for each in fields(self)
             if isinstance(values := getattr(self, each.name), np.ndarray)
@@ -113,7 +113,7 @@ class Design:
         session = codes(self.person, self.session)
         single = np.bincount(session)[session] < FEWEST_IN_A_SESSION
         return codes(
-            self.person, np.where(group_means(1.0 * single, self.person) > 0.5, -1, session)
+            self.person, np.where(group_means(single.astype(float), self.person) > 0.5, -1, session)
         )
 
     @cached_property

@@ -117,7 +117,7 @@ def _place(design: Design, detailed: bool) -> Term:
     blocks: list[Block] = [(curve(share), [SLOPE_SD, DETAIL_SD]), (count, DETAIL_SD)]
     blocks += [_steps(share), _steps(count)] if detailed else [(_steps(share)[0], MINOR_SD)]
     if design.start_s is not None:
-        ended_s = design.earlier(design.start_s + design.duration_s, range(1, 2))
+        ended_s = design.earlier(np.add(design.start_s, design.duration_s), range(1, 2))
         rest_s = np.where(design.place > 0, np.round(design.start_s - ended_s, 1).clip(0), 0)
         blocks.append((_standardised(np.log1p(rest_s)), DETAIL_SD))
     return Term.of(PLACE, *blocks)
@@ -182,7 +182,9 @@ def _column(values: Column, detailed: bool) -> list[Block]:
     # Ranks, which no outlier can flatten; and the values too, since ranks hide a gap between them.
     score = _standardised(pd.Series(values).rank(pct=True).fillna(0.5).to_numpy())
     blocks: list[Block] = [(curve(score), [SLOPE_SD, DETAIL_SD]), (missing, WIDE_SD)]
-    blocks.append((_standardised(np.where(missing, np.nanmedian(values), values)), DETAIL_SD))
+    blocks.append(
+        (_standardised(np.where(missing, np.nanmedian(values.astype(float)), values)), DETAIL_SD)
+    )
     if len(np.unique(values)) <= FEW_VALUES:
         return [*blocks, (_indicators(values.astype(str)), LEVEL_SD)]
     return [*blocks, _steps(score) if detailed else (_steps(score)[0], MINOR_SD)]

@@ -57,7 +57,7 @@ class Cause:
     needs_duration: bool = False
 
 
-def _fixed(log_odds: Floats) -> LogOdds:
+def _fixed(log_odds: NDArray[Any]) -> LogOdds:
     return lambda rng, duration: log_odds
 
 
@@ -67,7 +67,7 @@ def _each(rng: Rng, group: Ints) -> Floats:
 
 
 def _step(values: Floats, rng: Rng) -> Floats:
-    return 3.0 * (values > np.quantile(values, rng.uniform(0.5, 0.85)))
+    return np.where(values > np.quantile(values, rng.uniform(0.5, 0.85)), 3.0, 0.0)
 
 
 def _wander(rng: Rng, size: int, memory: float) -> Floats:
