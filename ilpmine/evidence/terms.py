@@ -102,7 +102,7 @@ def _length(design: Design, detailed: bool) -> Term:
 
 def _previous_subtask(design: Design) -> Term:
     """Several may each make the next subtask harder, by too little for any one to be noticed."""
-    before = design.earlier(codes(design.subtask) + 1.0, range(1, 2)).astype(np.int64)
+    before = design.earlier(codes(design.subtask).astype(float) + 1, range(1, 2)).astype(np.int64)
     return Term.of(CONTEXT, (_indicators(before), DETAIL_SD))
 
 
@@ -117,7 +117,8 @@ def _place(design: Design, detailed: bool) -> Term:
     blocks: list[Block] = [(curve(share), [SLOPE_SD, DETAIL_SD]), (count, DETAIL_SD)]
     blocks += [_steps(share), _steps(count)] if detailed else [(_steps(share)[0], MINOR_SD)]
     if design.start_s is not None:
-        ended_s = design.earlier(np.add(design.start_s, design.duration_s), range(1, 2))
+        end_s = np.asarray(design.start_s + design.duration_s, dtype=np.float64)
+        ended_s = design.earlier(end_s, range(1, 2))
         rest_s = np.where(design.place > 0, np.round(design.start_s - ended_s, 1).clip(0), 0)
         blocks.append((_standardised(np.log1p(rest_s)), DETAIL_SD))
     return Term.of(PLACE, *blocks)

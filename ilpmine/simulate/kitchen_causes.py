@@ -119,7 +119,8 @@ def _noise(at: Circumstances, rng: Rng) -> LogOdds:
 
 
 def _absent_hand(at: Circumstances, rng: Rng) -> LogOdds:
-    at.one_handed |= (bad := _bad_sessions(at, rng))
+    # Rules need a hand to hold, so the errors go with the sessions that have it.
+    at.one_handed |= ~(bad := _bad_sessions(at, rng))
     return _fixed(2.0 * bad)
 
 
@@ -185,7 +186,7 @@ CAUSES = {
     "jitter": Cause("bursts of sensor noise", _jitter),
     "rate": Cause("a session with another sample rate", _rate, _SESSIONS),
     "noise": Cause("a session with more noise", _noise, _SESSIONS),
-    "absent_hand": Cause("a session without one hand", _absent_hand, ("sessions", "hands")),
+    "absent_hand": Cause("sessions without one hand", _absent_hand, ("sessions", "hands")),
     "condition": Cause("a condition with longer reaches", _condition),
     "distance": Cause("a column of target distances", _difficulty),
     "fatigue": Cause("fatigue", _fatigue),

@@ -14,7 +14,7 @@ MOST_FALSE = 3
 # Each adjustment, with a cause and a cohort's size at which nothing else can stand in for it.
 NEEDED = [
     ("session", "noise", 13),
-    ("session+lost tracking", "absent_hand", 18),
+    ("session+lost tracking", "absent_hand", 10),
     ("personal habits", "habits+rate", 20),
     ("segment length", "duration", 30),
     ("place in the session", "warm_up", 20),
