@@ -28,6 +28,7 @@ CHANCE_PRIOR_SD = 5.0
 LEAST_LEFT_OF_GROUPS = 0.15
 LEAST_LEFT_OF_A_NUMBER = 0.05
 FEWEST_FREE_PEOPLE = 4
+_SPARE_DRAWS = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,12 +36,14 @@ class Adjustment:
     """Orthonormal columns over people: the covariates' `basis`, and the outcome's `remainder`.
 
     `coincides` says that the covariates all but determine the outcome, or one of several groups.
-    `remainder` lacks that part, and has no column if nothing else is left.
+    `remainder` lacks that part, and has no column if nothing else is left. Where covariates go with
+    groups, `chances` has each person's chance of each group.
     """
 
     basis: Floats
     remainder: Floats
     coincides: bool
+    chances: Sequence[Floats] = ()
 
     @classmethod
     def of(cls, outcome: PersonOutcome, covariates: Sequence[Covariate]) -> Self:
@@ -57,12 +60,23 @@ class Adjustment:
         left, sizes, _ = np.linalg.svd(target - basis @ (basis.T @ target), full_matrices=False)
         least = LEAST_LEFT_OF_GROUPS if outcome.groups else LEAST_LEFT_OF_A_NUMBER
         kept = sizes**2 * (len(basis) - 1) / free >= least
-        return cls(basis, left[:, kept], not kept.all())
+        return cls(basis, left[:, kept], not kept.all(), chances)
 
     @property
     def free(self) -> int:
         """The degrees of freedom that the covariates leave."""
         return len(self.basis) - self.basis.shape[1]
+
+    def regrouped(self, rng: np.random.Generator, count: int) -> Floats:
+        """Draw groups by their chances, as (groups, draws, people). Those that coincide go last."""
+        chances = np.array(self.chances)
+        chances = np.r_[chances, 1 - chances] if len(chances) == 1 else chances
+        luck = rng.gumbel(size=(len(chances), _SPARE_DRAWS * count, len(self.basis)))
+        group = (np.log(chances + 1e-12)[:, None] + luck).argmax(axis=0)
+        members = (group == np.arange(len(chances))[:, None, None]).astype(float)
+        left = (self.residuals(members[0]) ** 2).sum(axis=1) / self.free
+        coincide = left <= LEAST_LEFT_OF_GROUPS * members[0].var(axis=1, ddof=1)
+        return members[:, np.argsort(coincide, kind="stable")[:count]]
 
     def residuals(self, values: Floats) -> Floats:
         """Take the covariates' part out of each row of (rows, people)."""

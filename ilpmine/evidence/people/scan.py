@@ -26,7 +26,9 @@ class PeopleTest(SearchTest):
     """The null of people who trade what is left of their outcomes, after Freedman and Lane.
 
     Trading assumes that everyone varies alike, so as many draws flip signs instead, which leaves
-    each person their own spread. At every quantile, the null is the higher of the two.
+    each person their own spread. Where a device nearly decides the group, what is left is a few
+    people, whom some rare rule matches exactly; so groups are also drawn anew by their chances. At
+    every quantile, the null is the highest of these.
 
     A rule's statistic is the strength of the partial correlation between its ranked rate and the
     outcome, in either direction, less its price. `settle` then lowers it by `cautious_strengths`;
@@ -75,7 +77,8 @@ class PeopleTest(SearchTest):
         )
         ends = [*range(_FIRST_DRAWS, self.permutations, _DRAWS_AT_ONCE), self.permutations]
         for count in filter(None, np.diff([0, *ends]).tolist()):
-            draws, best = self._draws(rng, count), np.zeros(2 * count)
+            draws = self._draws(rng, count)
+            best = np.zeros(draws[0].shape[1] if draws else count)
             for first, stop in pairwise([*cuts.astype(int), len(prices)] if draws else []):
                 scaled = self.rates.ranks[first:stop] * np.sqrt(self._weights[first:stop, None])
                 explained = np.square(scaled @ draws[0])
@@ -83,16 +86,18 @@ class PeopleTest(SearchTest):
                     explained += np.square(scaled @ further)
                 strongest = strength(explained.max(axis=0), self.adjustment.free)
                 np.maximum(best, strongest - prices[first], out=best)
-            yield np.sort(best.reshape(2, count)).max(axis=0)
+            yield np.sort(best.reshape(-1, count)).max(axis=0)
 
     def _draws(self, rng: np.random.Generator, count: int) -> list[Singles]:
-        """For each column of the outcome, (people, trades and then flips), free of the rest."""
+        """For each column of the outcome, (people, each kind of draw), free of the rest."""
         remainder = self.adjustment.remainder
         orders = rng.permuted(np.tile(np.arange(len(remainder)), (count, 1)), axis=1)
         signs = rng.choice([-1.0, 1.0], orders.shape)
         found: list[Floats] = []
-        for column in remainder.T:
-            drawn = self.adjustment.residuals(np.r_[column[orders], column * signs])
+        groups = self.adjustment.regrouped(rng, count) if len(self.adjustment.chances) else None
+        for place, column in enumerate(remainder.T):
+            kinds = [column[orders], column * signs] + ([] if groups is None else [groups[place]])
+            drawn = self.adjustment.residuals(np.vstack(kinds))
             for earlier in found:
                 drawn -= earlier * (drawn * earlier).sum(axis=1, keepdims=True)
             found.append(drawn / np.sqrt(_squares(drawn) + 1e-12)[:, None])
