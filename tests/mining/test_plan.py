@@ -26,7 +26,7 @@ def test_a_pilots_luck_is_not_planned_for(quick_mine):
     plan = ilpmine.plan(quick_mine(cohort.subtasks, traces=cohort.traces), [26], simulations=40)
     assert plan.pilot.odds_ratio_found > 3
     assert plan.pilot.odds_ratio_planned < 1.5
-    assert plan.sizes[0].find.low < 0.25
+    assert plan.sizes[0].find.value < 0.25
     assert "gave only" in plan.sentence()
 
 

@@ -1,4 +1,4 @@
-"""Simulated results that format version 1 wrote. Every later release must open them whole."""
+"""Simulated results that each format version wrote. Every later release must open them whole."""
 
 import json
 import shutil
@@ -11,6 +11,8 @@ import pytest
 import ilpmine
 
 STORED = Path(__file__).parents[1] / "stored/v1/result"
+NEWEST = STORED.parents[1] / "v2/result"
+CONFIRMATION = STORED.parents[1] / "confirmation/result.json"
 
 
 def assert_holds(opened, stored):
@@ -25,21 +27,34 @@ def assert_holds(opened, stored):
         assert opened == stored
 
 
+@pytest.mark.parametrize("version", [STORED, NEWEST], ids=["v1", "v2"])
 @pytest.mark.parametrize("name", ["mined", "applied"])
-def test_a_stored_result_opens_whole(name, tmp_path):
-    result = ilpmine.load_result(STORED / name)
-    assert_holds(result.to_json(), json.loads((STORED / name / "result.json").read_bytes()))
+def test_a_stored_result_opens_whole(version, name, tmp_path):
+    result = ilpmine.load_result(version / name)
+    assert_holds(result.to_json(), json.loads((version / name / "result.json").read_bytes()))
     result.save(tmp_path / name)
     for table in ("rules", "participants", "segments", "matches"):
-        stored = pd.read_csv(STORED / name / f"{table}.csv")
+        stored = pd.read_csv(version / name / f"{table}.csv")
         pd.testing.assert_frame_equal(
             pd.read_csv(tmp_path / name / f"{table}.csv")[list(stored)], stored
         )
 
 
-def test_a_stored_result_still_gives_its_scores():
-    scored = ilpmine.apply(STORED / "mined", STORED / "study").segment_table()
-    stored = pd.read_csv(STORED / "applied/segments.csv")
+@pytest.mark.parametrize(
+    "file",
+    [NEWEST / "mined/result.json", NEWEST / "mined/rules.json", CONFIRMATION],
+    ids=["result", "rules", "confirmation"],
+)
+def test_what_is_stored_changes_only_with_its_version(file):
+    assert ilpmine.load_result(file).to_json() == json.loads(file.read_bytes())
+
+
+@pytest.mark.parametrize(
+    ("version", "rules"), [(STORED, "mined"), (NEWEST, "mined"), (NEWEST, "mined/rules.json")]
+)
+def test_a_stored_result_still_gives_its_scores(version, rules):
+    scored = ilpmine.apply(version / rules, version / "study").segment_table()
+    stored = pd.read_csv(version / "applied/segments.csv")
     assert scored["score"].tolist() == pytest.approx(stored["score"].tolist(), abs=1e-9)
     assert scored["rule_1"].tolist() == stored["rule_1"].tolist()
 
