@@ -16,7 +16,7 @@ from ilpmine.io.study.draft import draft_settings
 from ilpmine.io.study.reading import Study, survey_study
 from ilpmine.io.study.settings import SETTINGS_FILE
 from ilpmine.io.tables.files import find_file
-from ilpmine.mining.recipe import Recipe
+from ilpmine.mining.recipe import Recipe, smoothing_of
 from ilpmine.report.study.view import StudyCheck
 
 
@@ -53,7 +53,7 @@ def check(
             doubts = _check_prolog(found, trust, run=is_sound)
             found = replace(found, warnings=[*found.warnings, *doubts])
     if found.traces and is_sound:
-        short = found.smoothing_warnings(Recipe.for_study(found, "default").smoothing_s)
+        short = found.smoothing_warnings(smoothing_of(found, "default"))
         found = replace(found, warnings=[*found.warnings, *short])
     if is_sound:
         with problems.gather():

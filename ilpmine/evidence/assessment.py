@@ -7,13 +7,14 @@ from numpy.typing import ArrayLike
 
 from ilpmine.core.progress import stage
 from ilpmine.core.types import Bools, Floats, Ints
-from ilpmine.evidence.answerable import why_too_small, why_unanswerable
+from ilpmine.evidence.answerable import why_unanswerable
 from ilpmine.evidence.design import Design, RuleCoverage, covered_by
 from ilpmine.evidence.effects import Effect, chosen_effect
 from ilpmine.evidence.explanation import Explainer, but_explained
 from ilpmine.evidence.null import Null
 from ilpmine.evidence.permutation import ALPHA, check_permutations
 from ilpmine.evidence.selection import WEAKEST_LISTED, Selection
+from ilpmine.evidence.too_small import why_too_small
 
 TEST_VERSION = 2
 MOST_SUBTASK_FINDINGS = 3

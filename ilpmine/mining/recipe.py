@@ -19,6 +19,12 @@ Preset = Literal["default", "paper"]
 SMOOTHING_S: dict[str, float] = {"default": 0.15, "paper": 0.5}
 
 
+def smoothing_of(study: "Study", preset: str) -> float:
+    """The length of the moving average, in seconds."""
+    stated = study.settings.signal.smoothing
+    return SMOOTHING_S[preset] if stated is None else stated
+
+
 class MeasureColumn(NamedTuple):
     """One measure of one signal, with its unit and how a sentence about it begins."""
 
@@ -57,7 +63,7 @@ class Recipe:
         return cls(
             preset=cast(Preset, preset),
             rate_hz=rate,
-            smoothing_s=SMOOTHING_S[preset] if chosen.smoothing is None else chosen.smoothing,
+            smoothing_s=smoothing_of(study, preset),
             max_gap_s=default_max_gap(rate) if chosen.max_gap is None else chosen.max_gap,
             missing_rows=chosen.missing_rows,
             hands=list(traces[0].positions),

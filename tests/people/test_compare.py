@@ -84,9 +84,11 @@ def twice(quick, headset):
     return quick(headset)
 
 
-def test_another_generator_with_no_coded_errors(twice):
-    first = twice.rules[0]
-    assert first.verdict == "supported"
+def test_another_generator_with_no_coded_errors(twice, quick, headset):
+    # A relative measure only goes with the planted pattern, so its rate differs by another amount.
+    settings = {"search": {"max_steps": 1, "without": ["for_subtask"]}}
+    first = quick(headset, settings=settings).rules[0]
+    assert first.verdict == twice.rules[0].verdict == "supported"
     assert abs(first.effects[0].estimate.value) == pytest.approx(0.3, abs=0.12)
     assert [score.column for score in twice.scores] == ["completion_s", "moving_s"]
 

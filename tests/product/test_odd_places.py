@@ -5,11 +5,12 @@ import os
 import shutil
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 import pytest
 
-from ilpmine.core import compiling
+from ilpmine.core.resources import private_folder
 from ilpmine.logic.discovery import pyswip_pointed_at_swipl
 
 ROOT = Path(__file__).parents[2]
@@ -61,10 +62,10 @@ def test_mine_runs_in_a_read_only_install(read_only, examples):
 
 
 def test_a_cache_folder_that_others_may_write_in_is_not_used(tmp_path, monkeypatch):
-    monkeypatch.setattr(compiling.tempfile, "gettempdir", lambda: tmp_path)
-    compiling._private_folder().chmod(0o777)
+    monkeypatch.setattr(tempfile, "gettempdir", lambda: tmp_path)
+    private_folder().chmod(0o777)
     with pytest.raises(PermissionError):
-        compiling._private_folder()
+        private_folder()
 
 
 @pytest.mark.parametrize("with_library", [False, True])

@@ -104,10 +104,11 @@ def evaluation_of(accuracies):
     return SituationEvaluation("", "", held_out)
 
 
-def test_the_interval_is_as_wide_as_students():
+def test_the_interval_holds_students_and_allows_for_people_not_yet_seen():
     accuracies = 0.8 + 0.05 * stats.norm.ppf(np.linspace(0.04, 0.96, 13))
     expected = stats.ttest_1samp(accuracies, 0).confidence_interval()
-    assert evaluation_of(accuracies).interval == pytest.approx(expected, abs=0.006)
+    low, high = evaluation_of(accuracies).interval
+    assert 0.72 < low < expected.low < expected.high < high < 0.87
 
 
 def test_too_few_participants_get_a_reason_in_place_of_an_interval():

@@ -14,7 +14,8 @@ def test_a_fault_in_a_file_is_told_once_from_any_process(two_levels, jobs):
     folder = open_folder({"one": signal, "two": signal.assign(note="x")}, require_labels=False)
     with pytest.warns(UserWarning, match="two: left out 'note'") as told:
         rows = [folder.each(lambda each, _: len(each.time), "Reading", jobs) for _ in range(2)]
-    assert (rows, len(told)) == ([[600, 600]] * 2, 1)
+    assert rows == [[600, 600]] * 2
+    assert sum("left out" in str(each.message) for each in told) == 1
 
 
 def test_labels_may_name_a_signal_as_its_file(two_levels):

@@ -17,6 +17,7 @@ from ilpmine.rules.shapes import CHANGES, LEVELS, SPANS
 
 MOST_RULES = 100
 CONNECTIVES = (",", ";", "->", "\\+", "not")
+_ABOUT_SUBTASKS = ("current_subtask", "previous_subtask", "next_subtask")
 _MOST_LISTED = 40
 
 
@@ -56,14 +57,14 @@ def with_subtasks(term: Term, names: Mapping[str, str]) -> Term:
     """Give the subtasks that a term speaks of other names."""
     if not isinstance(term, Compound):
         return term
-    if term.name.endswith("_subtask") and isinstance(term.args[-1], str):
+    if term.name in _ABOUT_SUBTASKS and isinstance(term.args[-1], str):
         return Compound(term.name, (*term.args[:-1], names.get(term.args[-1], term.args[-1])))
     return Compound(term.name, tuple(with_subtasks(each, names) for each in term.args))
 
 
 def named_subtasks(clause: Clause) -> list[str]:
     """The subtasks that a clause speaks of."""
-    last = [goal.args[-1] for goal in goals(clause.body) if goal.name.endswith("_subtask")]
+    last = [goal.args[-1] for goal in goals(clause.body) if goal.name in _ABOUT_SUBTASKS]
     return [name for name in last if isinstance(name, str)]
 
 
