@@ -105,7 +105,7 @@ def _power_and_coverage() -> Iterator[Figure]:
     yield Figure("Mean error of the log odds ratio", bias)
 
 
-def _plan_beside_whole_studies(correction_share: float, studies: int = 100) -> Iterator[Figure]:
+def _plan_beside_whole_studies(correction_share: float, studies: int = 50) -> Iterator[Figure]:
     """Finding is judged by the mean over pilots, since one pilot's effect is itself uncertain."""
     options = _PLANTED | {"correction_share": correction_share}
     pilots = [mined_rule(700 + seed, **options) for seed in range(6)]
@@ -202,8 +202,7 @@ def targets(work: Path) -> Iterator[Figure]:
             f"Replicated, labels from {cause}", share(found, SIMULATIONS), "5%", found <= 16
         )
     yield from _power_and_coverage()
-    for correction_share in (0.5, 0.25):
-        yield from _plan_beside_whole_studies(correction_share)
+    yield from _plan_beside_whole_studies(0.25)  # With half of the errors every power is near 100%.
     yield from _on_a_slower_clock("Simulated, 100 Hz,", simulated())
     if data := path_from("ILPMINE_DATA"):
         yield from _on_a_slower_clock("mousetrap", read_study(data / "studies/mousetrap_kh2017"))

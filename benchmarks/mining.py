@@ -32,7 +32,7 @@ from ilpmine.mining.preparation import prepare
 SEED = 2027
 PEOPLE = 13
 ALEPH_NOISE = {1: 3, 10: 32}
-LEARNING_TARGET = {1: 10, 10: 50}
+LEARNING_TARGET = {1: 10, 10: 100}
 MINE = ("mine", "study", "--out", "result")
 DEPENDENCIES = "numpy, pandas, numba, pyswip, sklearn.ensemble, rich.console, typer, pydantic"
 
