@@ -14,7 +14,7 @@ from ilpmine.io.study.review_table import ADDED, ERROR, FLAGGED, MATCHED, NO_ERR
 
 
 @dataclass(frozen=True)
-class Tally:
+class AnswerCount:
     """The segments of one kind, and the answers about those that were drawn."""
 
     segments: int
@@ -50,7 +50,7 @@ class ReviewEstimates:
     `added` errors were found outside the sample, so they play no part in these.
     """
 
-    tallies: dict[str, Tally]
+    tallies: dict[str, AnswerCount]
     precision: Estimate
     missed: Estimate
     sensitivity: Estimate
@@ -68,7 +68,7 @@ def estimate_review(rows: pd.DataFrame, sizes: dict[str, int]) -> ReviewEstimate
         is_own = drawn["drawn_as"] == kind
         answers = drawn["answer"][is_own & is_seen]
         yes, no = (int((answers == answer).sum()) for answer in (ERROR, NO_ERROR))
-        tallies[kind] = Tally(
+        tallies[kind] = AnswerCount(
             sizes.get(kind, 0), int(is_own.sum()), yes, no, len(answers) - yes - no
         )
     (found,) = _counts([tallies[FLAGGED]])
@@ -87,7 +87,7 @@ def estimate_review(rows: pd.DataFrame, sizes: dict[str, int]) -> ReviewEstimate
     )
 
 
-def _counts(tallies: list[Tally]) -> np.ndarray:
+def _counts(tallies: list[AnswerCount]) -> np.ndarray:
     """A value, low and high for each tally, which hold together (Bonferroni)."""
     sampled = sum(tally.seen < tally.segments for tally in tallies)
     miss = (1 - CONFIDENCE) / max(sampled, 1)

@@ -140,7 +140,10 @@ def test_a_rule_that_names_no_hand_is_about_the_busier_one(prove):
     assert (proved.hits[:, 0] != proved.hits[:, 3 - twin]).any()
 
 
-def test_the_papers_subtasks_are_mapped(study):
+def test_the_papers_subtasks_are_mapped(study, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "paper").mkdir()
+    (tmp_path / "paper/rules.json").touch()  # As `export --out paper` leaves one.
     paper = open_hypotheses("paper")
     assert list(prove_hypotheses(paper, study).untestable) == [3, 4, 5]
     study.segments.loc[study.segments["subtask"] == "plate_toast", "subtask"] = "Toast 3"

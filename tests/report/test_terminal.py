@@ -113,3 +113,4 @@ def test_a_p_value_just_over_the_threshold_does_not_round_onto_it():
     assert numbers.percent(Estimate(0.25, 0.1, 0.5)) == "25% (10–50%)"
     assert numbers.estimate(Estimate(0.02, -0.01, 0.05), "+.2f") == "+0.02 (-0.01 to +0.05)"
     assert numbers.odds_ratio(Estimate(float("nan"))) == "–"
+    assert numbers.odds_ratio(Estimate(2064.9, 9.1, 468010.1)) == "2,100 (9.1–470,000)"

@@ -13,7 +13,7 @@ from ilpmine.core.types import Floats
 from ilpmine.io.problems import Problems, counted, listed, quoted
 from ilpmine.io.study import event_words
 from ilpmine.io.study.codings import Codings
-from ilpmine.io.study.logs import Samples, open_log, read_samples
+from ilpmine.io.study.logs import LogRows, open_log, read_samples
 from ilpmine.io.study.patterns import FoundFile, find_files
 from ilpmine.io.study.placing import columns_by_key
 from ilpmine.io.study.records import Trace, TraceSource
@@ -158,7 +158,7 @@ def _frame(texts: Mapping[str, object], time: Floats, end: Floats) -> pd.DataFra
     )
 
 
-def _from_trace(session: str, samples: Samples, settings: StudySettings) -> list[pd.DataFrame]:
+def _from_trace(session: str, samples: LogRows, settings: StudySettings) -> list[pd.DataFrame]:
     """One event for each run of rows in which a column names the same thing, or is on."""
     timed, parts = ~np.isnan(samples.time), list[pd.DataFrame]()
     table, time = samples.table.part(samples.rows[timed]), samples.time[timed]

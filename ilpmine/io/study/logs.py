@@ -32,7 +32,7 @@ _EXPECTED = (*TIME_NAMES, "x", "y", "z", "pos x", "pos y", "left x", "right x")
 
 
 @dataclass(frozen=True)
-class Samples:
+class LogRows:
     """Rows of a log that share one list of times: all of them, or those of one point.
 
     `untracked` has, for each point, the rows that each of its validity columns calls lost.
@@ -52,7 +52,7 @@ class Samples:
         """The seconds of these rows."""
         return self.clock.time[self.rows]
 
-    def of_point(self, label: str, rows: Ints | slice = slice(None)) -> "Samples":
+    def of_point(self, label: str, rows: Ints | slice = slice(None)) -> "LogRows":
         """Return some rows of the first point, under another name."""
         position, flags = next(iter(self.positions.values())), next(iter(self.untracked.values()))
         return replace(
@@ -101,7 +101,7 @@ def _require_named_width(table: Table, names: list[str]) -> None:
 
 def read_samples(
     table: Table, settings: StudySettings, known_columns: Collection[str] = ()
-) -> list[Samples]:
+) -> list[LogRows]:
     """Return a log's samples, apart for each point if each has rows of its own.
 
     `known_columns` are the keys of the subtasks' columns, one of which may name the log's trials.
@@ -133,7 +133,7 @@ def read_samples(
     positions = {point: _stacked(table, axes, numbers) for point, axes in points.items()}
     used = [*clock.columns, *numbers, *dict.fromkeys(c for each in flags.values() for c in each)]
     named = {name: numbers[column] for name, column in sensors.items()}
-    whole = Samples(table, np.arange(len(table)), clock, positions, lost, named, used, unit)
+    whole = LogRows(table, np.arange(len(table)), clock, positions, lost, named, used, unit)
     parts = _by_point(whole, settings)
     run_on(clock, table, settings, known_columns, is_split=parts[0] is not whole)
     return parts
@@ -147,7 +147,7 @@ def _require_header(table: Table) -> None:
         )
 
 
-def _by_point(whole: Samples, settings: StudySettings) -> list[Samples]:
+def _by_point(whole: LogRows, settings: StudySettings) -> list[LogRows]:
     section, table = settings.traces, whole.table
     if list(whole.positions) != [SINGLE_POINT]:
         return [whole]

@@ -22,7 +22,7 @@ _ROWS_SHOWN = 500
 
 
 @dataclass(frozen=True)
-class Stream:
+class DeviceStream:
     """One device's channels. `load` gives the time in seconds, and then a column for each."""
 
     name: str
@@ -60,12 +60,14 @@ def axis_header(point: str, axis: str, unit: str) -> str:
     return f"{point} {axis}".strip() + (f" ({known})" if known else "")
 
 
-def stream_points(streams: Sequence[Stream]) -> list[str]:
+def stream_points(streams: Sequence[DeviceStream]) -> list[str]:
     """Return the points of all streams, as `track` knows them."""
     return [*points_in(_header([c for each in _told_apart(streams) for c in each.channels], ""))]
 
 
-def followed_samples(streams: Sequence[Stream], settings: StudySettings, name: str) -> pd.DataFrame:
+def followed_samples(
+    streams: Sequence[DeviceStream], settings: StudySettings, name: str
+) -> pd.DataFrame:
     """Return the stream with the points to follow, or rows for each point if they are in several.
 
     Where the choice is unclear it is the start of every stream, so that all points are on show.
@@ -102,13 +104,13 @@ def _header(channels: list[str], name: str) -> Table:
     return read_table(pd.DataFrame(columns=channels), name=name)
 
 
-def _told_apart(streams: Sequence[Stream]) -> list[Stream]:
+def _told_apart(streams: Sequence[DeviceStream]) -> list[DeviceStream]:
     """Return the streams with points. Where unclear, their names go before their channels'."""
     streams = [each for each in streams if points_in(_header(each.channels, each.name))]
     points = [set(points_in(_header(stream.channels, stream.name))) for stream in streams]
     uses = Counter(point for own in points for point in own)
 
-    def is_unclear(stream: Stream, own: set[str]) -> bool:
+    def is_unclear(stream: DeviceStream, own: set[str]) -> bool:
         lacks_side = side_of(stream.name) and not any(map(side_of, own))
         return len(streams) > 1 and bool(
             lacks_side or "" in own or max(map(uses.__getitem__, own)) > 1
@@ -122,7 +124,9 @@ def _told_apart(streams: Sequence[Stream]) -> list[Stream]:
     ]
 
 
-def _point_rows(stream: Stream, point: str, axes: list[str], unit: str, name: str) -> pd.DataFrame:
+def _point_rows(
+    stream: DeviceStream, point: str, axes: list[str], unit: str, name: str
+) -> pd.DataFrame:
     table = read_table(stream.frame(), name=name)
     own = parse_header(axes[0]).unit or ""
     scale = METRES_IN[own] / METRES_IN[unit] if {own, unit} <= set(METRES_IN) else 1.0

@@ -11,7 +11,7 @@ from ilpmine.core.resample import default_max_gap, typical_rate
 from ilpmine.core.types import Floats, Ints
 from ilpmine.io.problems import Problems
 from ilpmine.io.study import timing
-from ilpmine.io.study.logs import Samples, open_log, read_samples
+from ilpmine.io.study.logs import LogRows, open_log, read_samples
 from ilpmine.io.study.records import SessionSummary, Trace, TraceSource
 from ilpmine.io.study.rounding import unrounded
 from ilpmine.io.study.settings import StudySettings
@@ -91,7 +91,7 @@ def _read_into(reading: SessionReading, job: SessionJob) -> None:
     reading.ignored_columns = [c for c in first.table.columns if c and c not in first.columns]
 
 
-def _groups(job: SessionJob) -> list[list[Samples]]:
+def _groups(job: SessionJob) -> list[list[LogRows]]:
     """Return, for each set of points that share their times, its samples file after file."""
     if not isinstance(job.source, dict):
         table = open_log(job.source, job.settings, f"the trace of {job.session}")
@@ -109,7 +109,7 @@ def _groups(job: SessionJob) -> list[list[Samples]]:
 
 
 def _cleaned(
-    logs: list[Samples], settings: StudySettings, problems: Problems
+    logs: list[LogRows], settings: StudySettings, problems: Problems
 ) -> tuple[Trace, float]:
     """Join consecutive files, and take out the faults of clock and tracking. Give the rate."""
     name = logs[0].table.name
@@ -149,7 +149,7 @@ def _joined(parts: list[np.ndarray], rows: Ints) -> np.ndarray:
     return np.take(parts[0] if len(parts) == 1 else np.concatenate(parts), rows, axis=0)
 
 
-def _place(logs: list[Samples], sample: int) -> str:
+def _place(logs: list[LogRows], sample: int) -> str:
     for log in logs:
         if sample < len(log.rows):
             break

@@ -14,7 +14,7 @@ PERSON_LOG_ODDS_SD = 0.5
 MOST_SEGMENTS_EACH = 1000
 
 
-class Pattern(Protocol):
+class ErrorPattern(Protocol):
     """How errors and the rule in question fall together."""
 
     def draw(self, rows: Ints, person: Ints, rng: np.random.Generator) -> tuple[Bools, Bools]:
@@ -87,12 +87,17 @@ class Population:
     rules: csc_array
     context_only: Bools
     people: list[Ints]
-    pattern: Pattern
+    pattern: ErrorPattern
     fewest_segments: int
 
     @classmethod
     def of(
-        cls, design: Design, space: RuleCoverage, context_only: Bools, pattern: Pattern, fewest: int
+        cls,
+        design: Design,
+        space: RuleCoverage,
+        context_only: Bools,
+        pattern: ErrorPattern,
+        fewest: int,
     ) -> "Population":
         """Take each participant of a design as one kind of person."""
         entries = np.ones(len(space.indices), dtype=bool), space.indices, space.indptr

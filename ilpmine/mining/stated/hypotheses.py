@@ -65,7 +65,7 @@ def open_hypotheses(
     """
     if isinstance(source, str | Path):
         path = Path(source).expanduser()
-        if str(source).casefold() == PAPER and not _holds_rules(path):
+        if isinstance(source, str) and source.casefold() == PAPER:
             return Hypotheses("the paper", written=bundled_source("paper_rules.pl"), preset=PAPER)
         if not path.exists():
             raise InputError(
@@ -82,10 +82,6 @@ def open_hypotheses(
         )
     chosen = _chosen(rule_set.rules, rule_ids)
     return Hypotheses("an earlier analysis", rule_set, chosen, recordings=recordings)
-
-
-def _holds_rules(path: Path) -> bool:
-    return (path / RESULT_FILE).exists() or (path / RULES_FILE).exists()
 
 
 def _written(path: Path, preset: str, trust: bool) -> Hypotheses:

@@ -29,8 +29,17 @@ def percent(share: Estimate | float | None, decimals: int = 0) -> str:
 
 def odds_ratio(value: Estimate | None) -> str:
     """Write an odds ratio and its interval."""
-    size = value.value if value else 0
-    return estimate(value, ".0f" if value and value.low >= 10 else ".1f" if size >= 2 else ".2f")
+    if value is None or not math.isfinite(value.value):
+        return MISSING
+    interval = f" ({_ratio(value.low)}–{_ratio(value.high)})" if math.isfinite(value.high) else ""
+    return _ratio(value.value) + interval
+
+
+def _ratio(value: float) -> str:
+    """A large ratio is known only roughly, so it gets two digits."""
+    if value >= 100:
+        return f"{float(f'{value:.2g}'):,.0f}"
+    return f"{value:.{0 if value >= 10 else 1 if value >= 2 else 2}f}"
 
 
 def p_value(p: float | None) -> str:

@@ -108,7 +108,7 @@ def _effect(result: Result, effect: Effect) -> str:
         return f"{text}."
     prior = ", and shrunk by a prior," * (result.assessment.test_version == 1)
     adjusted = odds_ratio(effect.odds_ratio)
-    return f"{text}. Adjusted as the test is{prior or ','} the ratio is {adjusted}."
+    return f"{text}. Adjusted as the test is{prior or ','} the odds ratio is {adjusted}."
 
 
 def explanation(result: Result, rule: Rule) -> str:

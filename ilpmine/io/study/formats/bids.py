@@ -24,7 +24,7 @@ from ilpmine.io.study.formats import (
 )
 from ilpmine.io.study.patterns import find_files
 from ilpmine.io.study.settings import StudySettings
-from ilpmine.io.study.streams import Stream, axis_header, followed_samples, stream_points
+from ilpmine.io.study.streams import DeviceStream, axis_header, followed_samples, stream_points
 from ilpmine.io.study.subtasks import read_subtasks
 from ilpmine.io.tables.durations import SECONDS_IN
 from ilpmine.io.tables.files import entries
@@ -56,14 +56,14 @@ def _read_log(path: Path, settings: StudySettings) -> Table:
     return read_table(followed_samples(streams, settings, str(path)), name=str(path))
 
 
-def _stream(path: Path, settings: StudySettings) -> Stream:
+def _stream(path: Path, settings: StudySettings) -> DeviceStream:
     if not (described := bids_files.sidecars(path, "channels.tsv")):
         raise InputError(f"{path}: no channels.tsv beside it names its columns. Add that file.")
     channels = read_table(described[-1], ["name", "type", "tracked_point", "units"])
     keys = ("name", "type", "tracked_point", "component", "units")
     headers = [_header(*row) for row in zip(*map(channels.text, keys), strict=True)]
     name = entities(path).get("tracksys", path.name)
-    return Stream(name, headers, partial(_samples, path, channels, settings))
+    return DeviceStream(name, headers, partial(_samples, path, channels, settings))
 
 
 def _header(name: str, kind: str, point: str, axis: str, unit: str) -> str:

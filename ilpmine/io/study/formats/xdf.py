@@ -17,7 +17,7 @@ from ilpmine.io.study.events import CodingFile, Event
 from ilpmine.io.study.formats import CodingFormat, CodingSource, LogFormat
 from ilpmine.io.study.settings import StudySettings
 from ilpmine.io.study.streams import (
-    Stream,
+    DeviceStream,
     axis_header,
     followed_samples,
     lab_library,
@@ -88,12 +88,12 @@ def _channels(info: _Loaded, count: int) -> list[str]:
     return names
 
 
-def _stream(path: Path, loaded: _Loaded) -> Stream:
+def _stream(path: Path, loaded: _Loaded) -> DeviceStream:
     values = loaded["time_series"]
     require_cells(path, *values.shape)
     channels = _channels(loaded["info"], values.shape[1])
     name = _field(loaded["info"], "name")
-    return Stream(name, channels, lambda: np.column_stack([loaded["time_stamps"], values]))
+    return DeviceStream(name, channels, lambda: np.column_stack([loaded["time_stamps"], values]))
 
 
 def _markers(path: Path, loaded: _Loaded) -> list[Event]:
