@@ -49,7 +49,7 @@ def check_mining(examples):
     assert "diff_span" in printed("show", "result")
     printed("export", "result", "--out", "exports")
     assert list(Path("exports").rglob("*.svg"))
-    assert answer("simulate", "study", "--participants", 2)["simulated"] is True
+    assert answer("simulate", "study", "--participants", 2, "--object-errors", 1)["simulated"]
     applied = answer("apply", "result", "study", "--out", "scored")["rules"][0]
     assert applied["clause"] == best["clause"] and applied["true_positives"] > 0
 
