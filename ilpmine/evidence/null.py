@@ -110,7 +110,7 @@ class Null:
         also scored as if there were no habits, though the labels are drawn with them.
         """
         wider = self._wider.swaps if self.habitual.any() else None
-        runs = partial(extra_variance, self.design, self.labels, coverage)
+        runs = partial(extra_variance, self.design, self.labels, self.swaps.dispersion, coverage)
         doubt = runs if any(term.lagged for term in self.terms) else None
         return SwapTest(coverage, self.swaps, permutations, seed, wider, doubt)
 

@@ -32,17 +32,20 @@ def lag_bias(design: Design, labels: Bools, rows: Ints) -> Floats:
     return np.array([np.dot(pull, design.earlier(moves.astype(float), k)[rows]) for k in LAGS])
 
 
-def extra_variance(design: Design, labels: Bools, coverage: RuleCoverage, rules: Ints) -> Floats:
+def extra_variance(
+    design: Design, labels: Bools, dispersion: float, coverage: RuleCoverage, rules: Ints
+) -> Floats:
     """Return by what factor each rule's count of errors varies more than the draws show.
 
     It grows with the runs in the labels times those in the rule, so a brief event pays nothing.
+    Strong runs also make the baseline too sure of every label, which its `dispersion` shows.
     """
     errors = np.flatnonzero(labels).astype(np.int32)
     of_labels = _correlations(
         design, np.array([0, len(errors)]), errors, np.zeros(1, dtype=np.int64)
     )
     of_rules = _correlations(design, coverage.indptr, coverage.indices, rules)
-    return 1 + (UNSEEN_CORRELATION + of_labels) * of_rules
+    return dispersion * (1 + (UNSEEN_CORRELATION + of_labels) * of_rules)
 
 
 def _correlations(design: Design, indptr: Ints, indices: np.ndarray, rules: Ints) -> Floats:

@@ -83,6 +83,12 @@ class Swaps:
         """The share of a random rule's variance that the fit has taken up."""
         return float((self.spent**2).sum() / max(self.spread, 1e-9))
 
+    @property
+    def dispersion(self) -> float:
+        """How much more the real labels stray from their chances than drawn ones; at least 1."""
+        stray = ((self.groups.labels - self.chance) ** 2).sum()
+        return max(1.0, float(stray / max(self.spread, 1e-9)))
+
     def variances(self) -> tuple[Floats, Floats]:
         """Return each row's share of its group's variance, and that variance.
 

@@ -12,6 +12,7 @@ from ilpmine.evidence.design import Design, ListedCoverage
 from ilpmine.evidence.effects import effect_size
 from ilpmine.evidence.logistic import logistic
 from ilpmine.evidence.null import Null
+from ilpmine.evidence.runs import extra_variance
 from ilpmine.evidence.stated import assess_stated, stated_p_values
 
 
@@ -43,6 +44,17 @@ def test_runs_of_errors_inflate_nothing_unless_their_term_is_removed(sessions):
         masks = in_runs(rng, (100, len(design)), 0.8)
         found += [passes(each, masks, seed) for each in (null, null.without("runs of errors"))]
     assert found[0] <= 4 < found[1]
+
+
+def test_strong_runs_in_a_large_study_count_against_even_a_brief_rule():
+    design, rng = design_of(200), np.random.default_rng(3)
+    labels = in_runs(rng, (len(design),), 0.6)
+    null = Null.of(design, labels)
+    assert null.swaps.dispersion > 1.02
+    assert Null.of(design, rng.permutation(labels)).swaps.dispersion < 1.005
+    brief = ListedCoverage.from_masks((design.place == 7)[None])
+    factor = extra_variance(design, labels, null.swaps.dispersion, brief, np.array([0]))
+    assert factor == pytest.approx(null.swaps.dispersion)
 
 
 def test_a_movement_that_follows_each_error_is_not_the_next_ones_sign():
