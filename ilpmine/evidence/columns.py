@@ -50,6 +50,8 @@ def further_columns(
         level = codes(values.astype(str))
         if codes(subtask, level).max(initial=0) == subtask.max(initial=0):
             continue  # the subtask already says as much
+        if values.dtype.kind == "f" and _counts_segments(values, segments):
+            continue  # so does the place in the session
         if name == REPLACED_LABEL or _gives_away(values[coded], subtask[coded], labels):
             refused[name] = GIVES_AWAY
         elif values.dtype.kind != "f" and (np.bincount(level)[level] == 1).mean() > MOSTLY:
@@ -85,6 +87,12 @@ def _values(column: "pd.Series[str]") -> Column:
             # Commas that could be either mark: both readings give the same order.
             return pd.to_numeric(text.str.replace(",", "."), errors="coerce").to_numpy(float)
     return text.to_numpy(dtype=str)
+
+
+def _counts_segments(values: Column, segments: pd.DataFrame) -> bool:
+    """Tell whether the column numbers each session's segments in order, from 0 or from 1."""
+    number = segments.groupby(["participant", "session"])["start"].rank(method="first").to_numpy()
+    return any(np.array_equal(values, number - shift) for shift in (0, 1))
 
 
 def _gives_away(values: Column, subtask: Ints, labels: Bools) -> bool:

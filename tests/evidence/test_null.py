@@ -151,6 +151,9 @@ def table():
     labels, right = rng.random(200) < 0.25, rows % 4 < 2
     return pd.DataFrame(
         {
+            "participant": (rows // 20).astype(str),
+            "session": "first",
+            "start": rows % 20,
             "subtask": (rows % 4).astype(str),
             "micro_error": labels.astype(float),
             "condition": np.where(rng.random(200) < 0.3 + 0.5 * labels, "Hard", " easy"),
@@ -172,6 +175,15 @@ def test_every_column_is_allowed_for_unless_it_is_the_outcome_or_a_name(table):
     assert used["distance"].min() >= 0.1
     away = dict.fromkeys(["rating", "score", "response", "note"], GIVES_AWAY)
     assert left_out == away | {"clip": NAMES_ROWS}
+
+
+def test_a_loggers_trial_counter_adds_nothing_to_the_place_in_the_session():
+    rng = np.random.default_rng(0)
+    person, start = np.repeat(np.arange(6), 10), np.tile(np.arange(10.0), 6)
+    table = pd.DataFrame({"participant": person, "session": "a", "start": start})
+    table["subtask"], table["micro_error"] = rng.integers(3, size=60), rng.random(60) < 0.3
+    table["trial"], table["index"], table["in_block"] = start + 1, start, start % 5 + 1
+    assert list(further_columns(table.sample(frac=1, random_state=0))[0]) == ["in_block"]
 
 
 def test_named_columns_replace_the_default(table):
