@@ -45,13 +45,14 @@ def further_columns(
     coded = segments["micro_error"].notna().to_numpy()
     labels = (segments["micro_error"] == 1).to_numpy()[coded]
     subtask = codes(segments["subtask"].to_numpy())
+    number = segments.groupby(["participant", "session"])["start"].rank(method="first").to_numpy()
     refused = {}
     for name, values in offered.items():
         level = codes(values.astype(str))
         if codes(subtask, level).max(initial=0) == subtask.max(initial=0):
             continue  # the subtask already says as much
-        if values.dtype.kind == "f" and _counts_segments(values, segments):
-            continue  # so does the place in the session
+        if values.dtype.kind == "f" and any(np.array_equal(values, number - k) for k in (0, 1)):
+            continue  # it counts the segments from 1 or 0, as the place in the session does
         if name == REPLACED_LABEL or _gives_away(values[coded], subtask[coded], labels):
             refused[name] = GIVES_AWAY
         elif values.dtype.kind != "f" and (np.bincount(level)[level] == 1).mean() > MOSTLY:
@@ -87,12 +88,6 @@ def _values(column: "pd.Series[str]") -> Column:
             # Commas that could be either mark: both readings give the same order.
             return pd.to_numeric(text.str.replace(",", "."), errors="coerce").to_numpy(float)
     return text.to_numpy(dtype=str)
-
-
-def _counts_segments(values: Column, segments: pd.DataFrame) -> bool:
-    """Tell whether the column numbers each session's segments in order, from 0 or from 1."""
-    number = segments.groupby(["participant", "session"])["start"].rank(method="first").to_numpy()
-    return any(np.array_equal(values, number - shift) for shift in (0, 1))
 
 
 def _gives_away(values: Column, subtask: Ints, labels: Bools) -> bool:
