@@ -30,6 +30,7 @@ lowest: build prolog
 
 benchmark: .venv/installed-dev prolog
 	$(BIN)/python -m benchmarks
+	$(BIN)/python -m benchmarks.growth
 
 prolog:
 	@scripts/install-program.sh swipl

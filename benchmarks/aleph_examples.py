@@ -12,10 +12,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import ilpmine
-from benchmarks.harness import ILPMINE, Case, Figure, path_from, run_command
+from benchmarks.harness import ILPMINE, Figure, path_from, run_command
 from ilpmine.logic.terms import quote
-
-CASES: list[Case] = []
 
 # Aleph learns, and then the same process proves both theories. Examples kept as facts are no rules.
 _DRIVER = """

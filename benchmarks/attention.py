@@ -1,4 +1,4 @@
-"""Attention: AUC on unseen series, false sentences, the viewer's frame time, and scaling."""
+"""Attention: AUC on unseen series, false sentences and the viewer's frame time."""
 
 import os
 import shutil
@@ -9,14 +9,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from benchmarks.harness import Case, Figure, Job, path_from
+from benchmarks.harness import Figure, path_from
 from ilpmine.api import attention
 from ilpmine.report.attention.marking import VIEWS
 from ilpmine.simulate.attention import simulate_marks
 
 REAL_SETS = (("tcpd", "10", 0.78), ("nab", "4h", 0.82))
 RANDOM_COHORTS = 100
-_SETUP = "from ilpmine.api import attention"
 
 # The time from one frame to the next, while every frame zooms; the screen's rate is the floor.
 _FRAME_TIME = """async () => {
@@ -102,45 +101,3 @@ def _frame_time(work: Path) -> Figure:
             tab.wait_for_selector("#plot:not(.loading) svg")
             slowest_ms = max(slowest_ms, tab.evaluate(_FRAME_TIME))
     return Figure(name, f"{slowest_ms:.0f} ms", "30 frames a second", slowest_ms <= 1000 / 30)
-
-
-def _rooms(folder: Path, scale: int) -> tuple[str, str]:
-    rooms, days = 8, scale
-    if not (folder / "rooms").exists():
-        simulate_marks(rooms, days, seed=501).write(folder / "rooms")
-    return str(folder / "rooms"), f"{rooms} signals, {rooms * days * 288:,} rows"
-
-
-def _train(folder: Path, scale: int) -> Job:
-    rooms, size = _rooms(folder, scale)
-    arguments = ["attention", "train", rooms, "--window", "45min", "--out", folder / "model"]
-    return Job(size, arguments, _SETUP, f"attention.train({rooms!r}, '45min')")
-
-
-def _evaluate(folder: Path, scale: int) -> Job:
-    rooms, size = _rooms(folder, scale)
-    arguments = ["attention", "evaluate", rooms, "--window", "45min", "--folds", "2"]
-    code = f"attention.evaluate({rooms!r}, '45min', folds=2)"
-    return Job(f"{size}, 2 folds", arguments, _SETUP, code)
-
-
-def _explain(folder: Path, scale: int) -> Job:
-    rooms, size = _rooms(folder, scale)
-    arguments = ["attention", "explain", rooms, "--window", "45min"]
-    return Job(size, arguments, _SETUP, f"attention.explain({rooms!r}, '45min')")
-
-
-def _suggest(folder: Path, scale: int) -> Job:
-    signal: pd.DataFrame = simulate_marks(1, 35 * scale, seed=502).signals["room_01"]
-    model, file = str(folder / "model"), str(folder / "new.csv")
-    signal.to_csv(file, index=False)
-    code = f"attention.suggest({model!r}, {file!r})"
-    return Job(f"{len(signal):,} rows", ["attention", "suggest", model, file], _SETUP, code)
-
-
-CASES = [
-    Case("attention train", _train),
-    Case("attention suggest", _suggest),
-    Case("attention explain", _explain),
-    Case("attention evaluate", _evaluate),
-]

@@ -10,13 +10,13 @@ import pandas as pd
 from ruptures import KernelCPD
 from scipy.signal import butter, sosfiltfilt
 
-from benchmarks.harness import ILPMINE, Case, Figure, Job, best_time, path_from, run_command
+from benchmarks.harness import ILPMINE, Figure, best_time, path_from, run_command
 from benchmarks.inputs import mean_shifts
 from ilpmine.api.changes import find_changes
 from ilpmine.changes.annotations import accuracy
 from ilpmine.changes.detect import detect_changes
 from ilpmine.changes.scores import knn_score, sst_score
-from ilpmine.simulate.changes import noise, wrist_signal
+from ilpmine.simulate.changes import noise
 
 SEED = 4071
 WINDOW = 50
@@ -231,22 +231,3 @@ def _ratio(name: str, ours_s: float, theirs_s: float, target: float | None = Non
     if target is None:
         return Figure(name, measured)
     return Figure(name, measured, f"at least {target}x", ratio >= target)
-
-
-def _prepare(method: str, folder: Path, scale: int) -> Job:
-    path, repeats = folder / "wrist.csv", 2 * scale
-    if not path.exists():
-        signal = pd.concat([wrist_signal(SEED + i)[0] for i in range(repeats)], ignore_index=True)
-        signal.assign(time=signal.index / 20).to_csv(path, index=False)
-    return Job(
-        f"{2400 * repeats:,} rows, 2 columns",
-        ["changes", path, "--method", method, "--json"],
-        "from ilpmine import find_changes",
-        f"find_changes({str(path)!r}, {method!r})",
-    )
-
-
-CASES = [
-    Case(f"changes --method {method}", partial(_prepare, method))
-    for method in ("auto", "knn", "sst", "symbols")
-]

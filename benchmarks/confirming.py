@@ -10,7 +10,7 @@ import numpy as np
 
 import ilpmine
 from benchmarks.calibration import NULL_CAUSES, ONE_RULE, PERMUTATIONS, Candidates, share, simulated
-from benchmarks.harness import ILPMINE, Case, Figure, Job, path_from, run_command
+from benchmarks.harness import ILPMINE, Figure, path_from, run_command
 from ilpmine.core.types import Bools, Ints
 from ilpmine.evidence.stated import StatedEvidence, assess_stated
 from ilpmine.io.study.reading import Study, read_study, study_from_frames
@@ -184,12 +184,9 @@ def _speed(work: Path) -> Iterator[Figure]:
         yield Figure(f"`plan` {name}, three sizes", f"{wall_s:.0f} s", "under 60 s", wall_s < 60)
 
 
-def _studies(folder: Path, scale: int) -> Job:
+def _studies(folder: Path, scale: int) -> None:
     ilpmine.simulate_study(folder / "new", participants=13 * scale, seed=8)
     mined_rule(1).save(folder / "pilot")
-    arguments = ["confirm", "pilot", "new", "--out", "confirmed"]
-    code = "ilpmine.confirm('pilot', 'new', 'confirmed')"
-    return Job(f"{13 * scale:,} people", arguments, "import ilpmine.api.confirming", code)
 
 
 def targets(work: Path) -> Iterator[Figure]:
@@ -206,6 +203,3 @@ def targets(work: Path) -> Iterator[Figure]:
     yield from _on_a_slower_clock("Simulated, 100 Hz,", simulated())
     if data := path_from("ILPMINE_DATA"):
         yield from _on_a_slower_clock("mousetrap", read_study(data / "studies/mousetrap_kh2017"))
-
-
-CASES = [Case("confirm", _studies)]

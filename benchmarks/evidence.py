@@ -14,7 +14,7 @@ from scipy.stats import binomtest
 import ilpmine
 from benchmarks import calibration
 from benchmarks.calibration import COHORTS, NULL_CAUSES, SIMULATIONS, share, simulated
-from benchmarks.harness import Case, Figure, Job, path_from
+from benchmarks.harness import Figure, path_from
 from ilpmine.evidence.design import Design
 from ilpmine.evidence.folds import grouped_folds
 from ilpmine.evidence.metrics import auc
@@ -135,16 +135,3 @@ def _auc_by_window(study: Study) -> str:
             scores[fold.test] = fit.model.score(design.take(fold.test), hits)
         areas.append(f"{auc(labels, scores):.3f}")
     return " / ".join(areas)
-
-
-def _simulate(folder: Path, scale: int) -> Job:
-    participants = 13 * scale
-    return Job(
-        f"{participants:,} participants",
-        ["simulate", "simulated", "--participants", str(participants), "--seed", "7"],
-        "import ilpmine",
-        f"ilpmine.simulate_study('simulated', {participants}, seed=7)",
-    )
-
-
-CASES = [Case("simulate", _simulate)]

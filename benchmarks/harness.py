@@ -11,12 +11,18 @@ from functools import cache
 from pathlib import Path
 
 ILPMINE = [sys.executable, "-m", "ilpmine"]
+VERDICTS = {True: "met", False: "**missed**", None: ""}
 
 # A child's peak memory counts its parent's at the fork, so a tiny process starts the command.
 _LAUNCHER = """
 import resource, subprocess, sys, time
 start = time.perf_counter()
-status = subprocess.call(sys.argv[2:])
+if sys.argv[2] == "serves":
+    with subprocess.Popen(sys.argv[3:], stdout=subprocess.PIPE) as server:
+        status = not any(b"http://" in line for line in server.stdout)
+        server.terminate()
+else:
+    status = subprocess.call(sys.argv[3:])
 wall, used = time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN)
 open(sys.argv[1], "w").write(f"{wall} {used.ru_utime + used.ru_stime} {used.ru_maxrss}")
 sys.exit(status)
@@ -39,28 +45,6 @@ class Figure:
 
 
 @dataclass(frozen=True)
-class Job:
-    """One input, run both ways: `ilpmine *arguments`, and `code` after an untimed `setup`."""
-
-    size: str
-    arguments: Sequence[str | Path]
-    setup: str
-    code: str
-
-
-@dataclass(frozen=True)
-class Case:
-    """A feature timed as its input grows. `prepare(folder, scale)` writes the input.
-
-    The cases of one area run in order and share one folder for each scale.
-    """
-
-    name: str
-    prepare: Callable[[Path, int], Job]
-    scales: Sequence[int] = (1, 10, 100)
-
-
-@dataclass(frozen=True)
 class Run:
     """What a command took and printed. The peak is that of its largest process."""
 
@@ -70,11 +54,14 @@ class Run:
     stdout: str
 
 
-def run_command(command: Sequence[str | Path], cwd: Path | None = None) -> Run:
-    """Run a whole command in a new process and measure it."""
+def run_command(
+    command: Sequence[str | Path], cwd: Path | None = None, serves: bool = False
+) -> Run:
+    """Run a whole command in a new process and measure it; a server, until it gives its address."""
+    kind = "serves" if serves else "ends"
     with tempfile.NamedTemporaryFile("r") as record:
         done = subprocess.run(
-            [sys.executable, "-S", "-c", _LAUNCHER, record.name, *map(str, command)],
+            [sys.executable, "-S", "-c", _LAUNCHER, record.name, kind, *map(str, command)],
             cwd=cwd,
             stdin=subprocess.DEVNULL,
             capture_output=True,
@@ -94,7 +81,7 @@ def run_ilpmine(folder: Path, *arguments: str | Path) -> Run:
 
 
 def scale_folder(work: Path, scale: int) -> Path:
-    """The folder that an area's cases share at one scale."""
+    """The folder that an area's figures share at one scale."""
     folder = work / f"scale{scale}"
     folder.mkdir(exist_ok=True)
     return folder
@@ -113,3 +100,15 @@ def best_time(function: Callable[[], object], repeats: int = 3) -> float:
 def path_from(variable: str) -> Path | None:
     """The path in ILPMINE_DATA, ILPMINE_ALEPH or ILPMINE_PEER_PYTHON, if it is set."""
     return Path(os.environ[variable]).absolute() if os.environ.get(variable) else None
+
+
+def row(*cells: str) -> None:
+    """Print one row of a table as soon as it is known."""
+    print("|", " | ".join(cells), "|", flush=True)
+
+
+def header(*titles: str) -> None:
+    """Start a table."""
+    print()
+    row(*titles)
+    row(*["---"] * len(titles))

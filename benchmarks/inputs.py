@@ -1,4 +1,4 @@
-"""Made-up inputs for tests and benchmarks: a long stepped signal, and real media files."""
+"""Made-up inputs for tests and benchmarks: a stepped signal, media files and Aleph problems."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -53,3 +53,22 @@ def write_recording(
                 container.mux(audio.encode(frame))
         for stream in container.streams:
             container.mux(stream.encode(None))
+
+
+def write_film(path: Path, seconds: int) -> Path:
+    """A simulated 320x240 recording at 10 Hz: a pan across a texture, with noise for sound."""
+    rng = np.random.default_rng(3)
+    scene = rng.integers(0, 256, (30, 120, 3), dtype=np.uint8).repeat(8, axis=0).repeat(8, axis=1)
+    views = [np.ascontiguousarray(scene[:, shift : shift + 320]) for shift in range(0, 640, 4)]
+    pictures = [views[frame % len(views)] for frame in range(10 * seconds)]
+    write_recording(path, pictures, rng.normal(0, 0.1, 16_000 * seconds))
+    return path
+
+
+def write_problem(stem: Path, background: str, example: str, is_positive: np.ndarray) -> Path:
+    """Write a problem in Aleph's format. `example` has a {} for each example's number."""
+    stem.with_suffix(".b").write_text(background + "\n")
+    for suffix, chosen in ((".f", is_positive), (".n", ~is_positive)):
+        lines = (example.format(number) + ".\n" for number in np.flatnonzero(chosen))
+        stem.with_suffix(suffix).write_text("".join(lines))
+    return stem

@@ -1,4 +1,4 @@
-"""`ilpmine learn` beside Aleph, and as its input grows.
+"""`ilpmine learn` beside Aleph.
 
 ILPMINE_EARLIER may name a checkout of an earlier release, to compare with as well.
 """
@@ -13,7 +13,8 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.aleph import AlephRun, run_aleph
-from benchmarks.harness import ILPMINE, Case, Figure, Job, path_from, run_command
+from benchmarks.harness import ILPMINE, Figure, path_from, run_command
+from benchmarks.inputs import write_problem
 
 TRAINS = Path(__file__).parents[1] / "examples" / "trains"
 N_FOLDS = 10
@@ -155,7 +156,7 @@ def _exploding_joins(work: Path) -> Iterator[Figure]:
     """
     # A few swapped labels leave seeds that no rule explains, whose searches go to full length.
     is_positive = (np.arange(n_graphs) < n_graphs // 2) ^ (np.arange(n_graphs) % 17 == 0)
-    stem = _write(work / "dense", modes + "\n".join(facts), "reached(g{})", is_positive)
+    stem = write_problem(work / "dense", modes + "\n".join(facts), "reached(g{})", is_positive)
     run = run_command([*ILPMINE, "learn", stem, "--json"])
     bindings = n_graphs * n_nodes * (0.6 * (n_nodes - 1)) ** 4
     accuracy = json.loads(run.stdout)["train_accuracy"]
@@ -165,48 +166,3 @@ def _exploding_joins(work: Path) -> Iterator[Figure]:
         "under 1 GB",
         run.peak_mb < 1000,
     )
-
-
-def _write(stem: Path, background: str, example: str, is_positive: np.ndarray) -> Path:
-    stem.with_suffix(".b").write_text(background + "\n")
-    for suffix, chosen in ((".f", is_positive), (".n", ~is_positive)):
-        lines = (example.format(number) + ".\n" for number in np.flatnonzero(chosen))
-        stem.with_suffix(suffix).write_text("".join(lines))
-    return stem
-
-
-def _simulated_trains(folder: Path, n_trains: int) -> Path:
-    """More trains, under rules other than the example's, with 2% of the labels wrong."""
-    rng = np.random.default_rng(n_trains)
-    cars, is_positive = [], np.zeros(n_trains, dtype=bool)
-    for train in range(n_trains):
-        size = rng.integers(2, 8)
-        cargo = rng.choice(["fuel", "grain", "timber", "ore", "steel"], size)
-        top, tonnes = rng.choice(["open", "closed"], size), rng.integers(10, 100, size)
-        cars += [
-            f"car(c{train}_{k}, t{train}, {k + 1}, {cargo[k]}, {top[k]}, {tonnes[k]})."
-            for k in range(size)
-        ]
-        heavy_ore = ((cargo == "ore") & (tonnes >= 63)).any()
-        is_positive[train] = heavy_ore or ((cargo[:-1] == "steel") & (cargo[1:] == "grain")).any()
-    (folder / "cars.pl").write_text("\n".join(cars) + "\n")
-    limits = f":- set(noise, {n_trains // 100}). :- set(minpos, {n_trains // 50})."
-    background = (TRAINS / "trains.b").read_text() + limits
-    labels = is_positive ^ (rng.random(n_trains) < 0.02)
-    return _write(folder / "trains", background, "escorted(t{})", labels)
-
-
-def _job(folder: Path, n_trains: int, folds: int) -> Job:
-    stem = _simulated_trains(folder, n_trains)
-    return Job(
-        f"{n_trains:,} trains",
-        ["learn", stem, "--folds", str(folds), "--json"],
-        f"import ilpmine; ilpmine.learn_theory({str(TRAINS)!r})",
-        f"ilpmine.learn_theory({str(stem)!r}, folds={folds})",
-    )
-
-
-CASES = [
-    Case("learn", lambda folder, scale: _job(folder, 100 * scale, 0)),
-    Case("learn, ten folds", lambda folder, scale: _job(folder, 50 * scale, N_FOLDS)),
-]

@@ -11,9 +11,7 @@ import ilpmine
 from benchmarks.aleph import AlephRun, run_aleph
 from benchmarks.harness import (
     ILPMINE,
-    Case,
     Figure,
-    Job,
     best_time,
     path_from,
     run_command,
@@ -140,29 +138,3 @@ def targets(work: Path) -> Iterator[Figure]:
     for study in sorted((data / "studies").iterdir()):
         run = run_ilpmine(work, "mine", study, "--out", study.name)
         yield Figure(f"Default `mine`, {study.name}", f"{run.wall_s:.1f} s, {run.peak_mb:,.0f} MB")
-
-
-def _case(name: str, arguments: tuple[str, ...], code: str) -> Case:
-    def job(folder: Path, scale: int) -> Job:
-        _study(folder, scale)
-        return Job(f"{PEOPLE * scale:,} people", arguments, "import ilpmine.api.mining", code)
-
-    return Case(f"`{name}`", job)
-
-
-CASES = [
-    _case("mine", MINE, "ilpmine.mine('study', 'result')"),
-    _case(
-        "show", ("show", "result"), "import rich; rich.print(ilpmine.load_result('result').view())"
-    ),
-    _case(
-        "apply",
-        ("apply", "result", "study", "--out", "applied"),
-        "ilpmine.apply('result', 'study', 'applied')",
-    ),
-    _case(
-        "export",
-        ("export", "result", "--out", "exported"),
-        "ilpmine.load_result('result').export('exported')",
-    ),
-]

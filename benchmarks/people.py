@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 import ilpmine
-from benchmarks.harness import Case, Figure, Job, path_from, run_ilpmine, scale_folder
+from benchmarks.harness import Figure, path_from, run_ilpmine, scale_folder
 from benchmarks.people_calibration import Pool, is_supported
 from ilpmine.evidence.folds import grouped_folds
 from ilpmine.evidence.people.accuracy import HeldOutAccuracy
@@ -155,11 +155,9 @@ def spirals(work: Path) -> Iterator[Figure]:
     yield Figure("Spirals: held-out AUC", measured, "the forest's less 0.02", ours >= forest - 0.02)
 
 
-def _cohort(folder: Path, scale: int) -> Job:
+def _cohort(folder: Path, scale: int) -> None:
     if not (folder / "study").exists():
         ilpmine.simulate_study(folder / "study", 100 * scale, people="group+age")
-    code = 'ilpmine.compare("study", "from-python", outcome="group", adjust="age")'
-    return Job(f"{100 * scale:,} people", COMPARE, "import ilpmine", code)
 
 
 def growth(work: Path) -> Iterator[Figure]:
@@ -175,6 +173,3 @@ def growth(work: Path) -> Iterator[Figure]:
     yield Figure(
         "Memory for 1,000 people", f"{large.peak_mb:.0f} MB", "under 4 GB", large.peak_mb < 4000
     )
-
-
-CASES = [Case("compare", _cohort, (1,))]

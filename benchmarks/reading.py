@@ -1,16 +1,15 @@
-"""Reading studies: the same rules however one is saved, and how `check` and `init` scale."""
+"""Reading studies: the same rules however one is saved, and real files."""
 
 from collections.abc import Iterator
 from pathlib import Path
 
 import ilpmine
-from benchmarks.harness import Case, Figure, Job, path_from
+from benchmarks.harness import Figure, path_from
 from ilpmine.io.study.formats import read_coding_file
 from ilpmine.io.study.reading import read_study
 from tests.io.savers import WAYS, load_example, save
 
 KITCHEN = Path(__file__).parents[1] / "examples" / "kitchen"
-SEED = 41
 SPIRALS = """time_unit = "ms"
 subtasks.from_trace = "test"
 traces.files = "DATA/studies/spirals/{group}/{participant}.txt"
@@ -50,33 +49,3 @@ def _real_files(data: Path | None, work: Path) -> Iterator[Figure]:
     yield Figure("Events read from real ELAN and BORIS files", f"{events} in {len(codings)} files")
     trials = len(read_study(formats / "uxf", require_labels=False).segments)
     yield Figure("Trials read from a real UXF session", str(trials))
-
-
-def _job(arguments: list[str], function: str, study: Path, scale: int) -> Job:
-    return Job(
-        size=f"{13 * scale:,} sessions",
-        arguments=[*arguments, study],
-        setup=f"from ilpmine.api.study import {function}",
-        code=f"{function}({str(study)!r})",
-    )
-
-
-def _plain(folder: Path, scale: int) -> Job:
-    ilpmine.simulate_study(folder / "plain", 13 * scale, SEED, dimensions=3, rate_hz=50)
-    return _job(["check"], "check", folder / "plain", scale)
-
-
-def _unity_elan(folder: Path, scale: int) -> Job:
-    study = save("uxf_with_elan", folder / "unity", *load_example(folder / "plain"))
-    return _job(["check"], "check", study, scale)
-
-
-def _init(folder: Path, scale: int) -> Job:
-    return _job(["init", "--print"], "draft_study", folder / "plain", scale)
-
-
-CASES = [
-    Case("check", _plain),
-    Case("check, UXF and two raters in ELAN", _unity_elan, scales=(1, 10)),
-    Case("init", _init),
-]

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import ilpmine
-from benchmarks.harness import Case, Figure, Job, run_command, run_ilpmine, scale_folder
+from benchmarks.harness import Figure, run_command, run_ilpmine, scale_folder
 
 SEED = 515
 PEOPLE = 13
@@ -81,16 +81,3 @@ def targets(work: Path) -> Iterator[Figure]:
         yield Figure(f"Opening it in Chromium, {people}", f"{seconds:.2f} s", "1 s", seconds <= 1)
     _quick_result(scale_folder(work, 100), 100)
     yield _size(scale_folder(work, 100) / "result/report.html", 100)
-
-
-def _show_rule(folder: Path, scale: int) -> Job:
-    _quick_result(folder, scale)
-    return Job(
-        f"{PEOPLE * scale:,} people",
-        ("show", "result", "--rule", "1"),
-        "import rich, ilpmine.api.mining",
-        "rich.print(ilpmine.load_result('result').view(rule=1))",
-    )
-
-
-CASES = [Case("`show --rule`", _show_rule)]

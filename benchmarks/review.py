@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 import ilpmine
-from benchmarks.harness import Case, Figure
+from benchmarks.harness import Figure
 from ilpmine.api.result import ShownResult
 from ilpmine.api.review import review
 from ilpmine.review.answer_file import new_rows
@@ -20,7 +20,6 @@ from ilpmine.review.sample import draw_sample, kinds_of
 COHORTS, REVIEWS = 5, 80
 BIASED_REVIEWS = 30
 VIDEO_FPS = 10
-CASES: list[Case] = []
 
 _SEEK_TIMES = """async () => {
     const video = document.querySelector("video"), times = [];

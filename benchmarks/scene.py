@@ -11,7 +11,7 @@ from scipy.stats import binomtest
 
 import ilpmine
 from benchmarks.calibration import SIMULATIONS, Candidates, share
-from benchmarks.harness import Case, Figure, Job
+from benchmarks.harness import Figure
 from benchmarks.workshop import Workshop
 from ilpmine.core.movements import find_movements
 from ilpmine.evidence.permutation import ALPHA
@@ -126,16 +126,3 @@ def _visits_figure(name: str, folder: Path, visits: pd.DataFrame) -> Figure:
         "supported; AUC at least 0.95; at least 80%; under 3 s",
         is_said and area >= 0.95 and found >= 0.8 and longest < 3,
     )
-
-
-def _mine(folder: Path, scale: int) -> Job:
-    ilpmine.simulate_study(folder / "scene", 13 * scale, seed=7, object_share=0.5)
-    return Job(
-        f"{13 * scale:,} participants",
-        ["mine", "scene", "--out", "scene-result"],
-        "import ilpmine",
-        "ilpmine.mine('scene')",
-    )
-
-
-CASES = [Case("mine with objects and events", _mine, scales=(1, 10))]

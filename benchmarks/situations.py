@@ -2,22 +2,20 @@
 
 import json
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from benchmarks.harness import ILPMINE, Case, Figure, Job, best_time, path_from, run_command
-from benchmarks.inputs import write_recording
+from benchmarks.harness import ILPMINE, Figure, best_time, path_from, run_command
+from benchmarks.inputs import write_film
 from ilpmine.api import situations
-from ilpmine.io.store.output import write_csv
-from ilpmine.simulate.situations import simulate_routine, simulate_walks
+from ilpmine.simulate.situations import simulate_walks
 from ilpmine.situations.hmm import Hmm, score_stacked
 
 MAIN = ["walking", "walking_upstairs", "walking_downstairs", "sitting", "standing", "laying"]
-SETUP = "from ilpmine.api import situations"
 
 
 def _main_accuracy(confusion: pd.DataFrame) -> float:
@@ -134,18 +132,8 @@ def _scoring() -> Iterator[Figure]:
         )
 
 
-def _film(path: Path, seconds: int) -> Path:
-    """A simulated 320x240 recording at 10 Hz: a pan across a texture, with noise for sound."""
-    rng = np.random.default_rng(3)
-    scene = rng.integers(0, 256, (30, 120, 3), dtype=np.uint8).repeat(8, axis=0).repeat(8, axis=1)
-    views = [np.ascontiguousarray(scene[:, shift : shift + 320]) for shift in range(0, 640, 4)]
-    pictures = [views[frame % len(views)] for frame in range(10 * seconds)]
-    write_recording(path, pictures, rng.normal(0, 0.1, 16_000 * seconds))
-    return path
-
-
 def _media_speed(work: Path) -> Figure:
-    film = _film(work / "film.mp4", 180)
+    film = write_film(work / "film.mp4", 180)
     run = run_command([*ILPMINE, "situations", "features", film, "--out", work / "film.csv"])
     return Figure(
         "Features of 3 minutes of simulated H.264 video with sound, whole command",
@@ -174,54 +162,3 @@ def _hundred_days(work: Path) -> Figure:
         "under 2 GB in all",
         3 * run.peak_mb < 2000,
     )
-
-
-def _walks(folder: Path, scale: int) -> tuple[Path, str]:
-    if not (folder / "walks").exists():
-        simulate_walks(3, 4 * scale, stay_s=15, columns=9, seed=41).write(folder / "walks")
-    return folder / "walks", f"{12 * scale:,} min at 5 Hz"
-
-
-def _on_walks(command: str, option: str = "", file: str = "") -> Callable[[Path, int], Job]:
-    """A command that takes the folder and one file, as `--option` and as a keyword."""
-
-    def prepare(folder: Path, scale: int) -> Job:
-        walks, size = _walks(folder, scale)
-        extra = [f"--{option}", folder / file] if option else []
-        keyword = f", {option}={str(folder / file)!r}" if option else ""
-        code = f"situations.{command}({str(walks)!r}{keyword})"
-        return Job(size, ["situations", command, walks, *extra], SETUP, code)
-
-    return prepare
-
-
-def _label(folder: Path, scale: int) -> Job:
-    walks, size = _walks(folder, scale)
-    code = f"situations.label({str(folder / 'model.json')!r}, {str(walks)!r})"
-    return Job(size, ["situations", "label", folder / "model.json", walks], SETUP, code)
-
-
-def _features(folder: Path, scale: int) -> Job:
-    film, out = _film(folder / "film.mp4", 3 * scale), folder / "film.csv"
-    code = f"situations.write_features({str(film)!r}, {str(out)!r})"
-    return Job(
-        f"{3 * scale} s of video", ["situations", "features", film, "--out", out], SETUP, code
-    )
-
-
-def _forecast(folder: Path, scale: int) -> Job:
-    log = folder / "routine.csv"
-    write_csv(simulate_routine(10 * scale, seed=41), log)
-    code = f"situations.forecast({str(log)!r})"
-    return Job(f"{10 * scale:,} days", ["situations", "forecast", log], SETUP, code)
-
-
-CASES = [
-    Case("situations features", _features),
-    Case("situations train", _on_walks("train", "out", "model.json")),
-    Case("situations label", _label),
-    Case("situations cluster", _on_walks("cluster", "labels", "walks/few_labels.csv")),
-    Case("situations evaluate", _on_walks("evaluate")),
-    Case("situations forecast", _forecast),
-    Case("situations journal", _on_walks("journal", "out", "journal.html")),
-]

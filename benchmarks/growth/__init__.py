@@ -1,0 +1,1 @@
+"""Every command at three sizes: run `python -m benchmarks.growth --help`."""
