@@ -10,8 +10,8 @@ from ilpmine.changes.annotations import DEFAULT_MARGIN, AnnotationSource, read_a
 from ilpmine.changes.pipeline import FoundChanges, at_peaks, chosen_columns, search_signal
 from ilpmine.changes.scores import SCORE_METHODS
 from ilpmine.core.errors import InputError
+from ilpmine.core.prose import listed, quoted
 from ilpmine.core.resample import typical_rate
-from ilpmine.io.problems import listed, quoted
 from ilpmine.io.signals.signal import Signal, SignalSource, read_signal
 from ilpmine.io.store.output import check_output_file, output_file, write_csv
 from ilpmine.io.store.ownership import FileKind

@@ -11,7 +11,7 @@ from ilpmine.core.errors import InputError
 from ilpmine.core.progress import stage
 from ilpmine.io.problems import Problems
 from ilpmine.io.store.output import check_output_folder, output_folder
-from ilpmine.io.store.records import plain
+from ilpmine.io.store.records import plain_values
 from ilpmine.io.study.people import join_people
 from ilpmine.io.study.reading import Study, StudySource
 from ilpmine.mining.compare import tables
@@ -135,8 +135,10 @@ class ComparisonResult(Comparison):
         """result.json as plain values, or one rule with its matches."""
         if rule is None:
             return comparison_json(self)
-        chosen, matches = plain(self.rule(rule)), self.match_table()
-        return plain(chosen | {"matches": matches[matches["rule"] == rule].to_dict("records")})
+        chosen, matches = plain_values(self.rule(rule)), self.match_table()
+        return plain_values(
+            chosen | {"matches": matches[matches["rule"] == rule].to_dict("records")}
+        )
 
     def view(self, rule: int | None = None) -> "RenderableType":
         """The terminal report, or one rule, for `rich.print`."""

@@ -8,7 +8,7 @@ import pandas as pd
 
 from ilpmine.api.mining import StudyLike, open_study
 from ilpmine.io.store.output import check_output_folder, output_folder, write_csv
-from ilpmine.io.store.records import plain
+from ilpmine.io.store.records import plain_values
 from ilpmine.mining.confirm.result import CONFIRMATION, Confirmation
 from ilpmine.mining.confirm.testing import SMALLEST_EFFECT, ConfirmationOptions, confirm_rules
 from ilpmine.mining.result import rule_with_id
@@ -32,8 +32,8 @@ class ConfirmationResult(Confirmation):
     def to_json(self, rule: int | None = None) -> dict[str, Any]:
         """result.json as plain values, or one rule."""
         if rule is None:
-            return CONFIRMATION.stamp({"command": "confirm"} | plain(self))
-        return plain(rule_with_id(self.rules, rule))
+            return CONFIRMATION.stamp({"command": "confirm"} | plain_values(self))
+        return plain_values(rule_with_id(self.rules, rule))
 
     def view(self, rule: int | None = None) -> "RenderableType":
         """The terminal report, or that of one rule, for `rich.print`."""

@@ -11,7 +11,7 @@ import pandas as pd
 from ilpmine.api.saved import load_result
 from ilpmine.core.errors import InputError
 from ilpmine.io.store.output import check_output_folder, output_folder, write_csv
-from ilpmine.io.store.records import plain
+from ilpmine.io.store.records import plain_values
 from ilpmine.io.study.reading import study_from_frames
 from ilpmine.mining.miner import open_miner
 from ilpmine.mining.plan.pilot import pilot_population
@@ -45,7 +45,7 @@ class PlanResult(StudyPlan):
 
     def to_json(self) -> dict[str, Any]:
         """The plan as plain values."""
-        return {"sentence": self.sentence()} | plain(self)
+        return {"sentence": self.sentence()} | plain_values(self)
 
     def view(self) -> "RenderableType":
         """The table, the curves and the sentence, for `rich.print`."""

@@ -8,7 +8,7 @@ import pandas as pd
 from ilpmine.core.errors import InputError
 from ilpmine.core.progress import stage, warn
 from ilpmine.io.store.output import output_folder
-from ilpmine.io.store.records import plain
+from ilpmine.io.store.records import plain_values
 from ilpmine.mining import tables
 from ilpmine.mining.result import Applied, Mined, Result, rule_with_id
 from ilpmine.mining.rule_set import RULE_SET, RULES_FILE, RuleSet, shareable
@@ -62,8 +62,10 @@ class ShownResult(Result):
         """result.json as plain values, or one rule with its matches."""
         if rule is None:
             return result_json(self)
-        chosen, matches = plain(self.rule(rule)), self.match_table()
-        return plain(chosen | {"matches": matches[matches["rule"] == rule].to_dict("records")})
+        chosen, matches = plain_values(self.rule(rule)), self.match_table()
+        return plain_values(
+            chosen | {"matches": matches[matches["rule"] == rule].to_dict("records")}
+        )
 
     def view(self, rule: int | None = None) -> "RenderableType":
         """The terminal report, or one rule with its matches, for `rich.print`."""
@@ -175,7 +177,9 @@ class SharedRules(RuleSet):
 
     def to_json(self, rule: int | None = None) -> dict[str, Any]:
         """The file as plain values, or one rule."""
-        return RULE_SET.stamp(self) if rule is None else plain(rule_with_id(self.rules, rule))
+        return (
+            RULE_SET.stamp(self) if rule is None else plain_values(rule_with_id(self.rules, rule))
+        )
 
     def view(self, rule: int | None = None) -> "RenderableType":
         """The rules and where they come from, or one rule, for `rich.print`."""

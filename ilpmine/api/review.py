@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from ilpmine.api.result import ShownResult
 from ilpmine.api.saved import load_result
 from ilpmine.core.errors import InputError
-from ilpmine.io.store.records import plain
+from ilpmine.io.store.records import plain_values
 from ilpmine.io.tables.cells import plain_text
 from ilpmine.review.answer_file import AnswerFile
 from ilpmine.review.estimates import ReviewEstimates
@@ -29,7 +29,7 @@ class ReviewSummary(ReviewEstimates):
 
     def to_json(self) -> dict[str, Any]:
         """Every figure as plain values."""
-        return plain(self)
+        return plain_values(self)
 
     def __rich__(self) -> "RenderableType":
         from ilpmine.report.review.view import summary_view

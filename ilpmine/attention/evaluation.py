@@ -17,7 +17,7 @@ from ilpmine.evidence.folds import Fold, grouped_folds
 from ilpmine.evidence.intervals import Estimate, share_bootstrap
 from ilpmine.evidence.metrics import Ranking, auc, roc_curve, thinned
 from ilpmine.evidence.performance import WIDENING_FOR_REFITTING, auc_trials
-from ilpmine.io.store.records import plain
+from ilpmine.io.store.records import plain_values
 
 DEFAULT_FOLDS = 10
 _RIVAL_CELLS = 64
@@ -100,7 +100,7 @@ class Evaluation:
     def to_json(self) -> dict[str, Any]:
         """Everything as plain values, with the model's main figures on top."""
         rivals = {f"{n}_auc": self.method(n).unseen_series.auc.value for n in ("knn", "sst")}
-        return vars(self.methods[0].unseen_series) | {"auc": self.auc} | rivals | plain(self)
+        return vars(self.methods[0].unseen_series) | {"auc": self.auc} | rivals | plain_values(self)
 
 
 def measure(

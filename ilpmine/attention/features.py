@@ -11,8 +11,8 @@ from ilpmine.attention.cues import DESCRIPTIONS, find_cues
 from ilpmine.attention.grid import WindowGrid, composite
 from ilpmine.core.errors import InputError
 from ilpmine.core.progress import warn
+from ilpmine.core.prose import listed, quoted
 from ilpmine.core.types import Floats
-from ilpmine.io.problems import listed, quoted
 from ilpmine.io.signals.signal import Signal
 
 Preset = Literal["context", "paper"]

@@ -7,10 +7,10 @@ import numpy as np
 
 from ilpmine.core.errors import InputError
 from ilpmine.core.frames import average_frames
+from ilpmine.core.prose import quoted
 from ilpmine.core.resample import typical_rate
 from ilpmine.core.types import Bools, Floats, Ints
 from ilpmine.core.windows import Windows
-from ilpmine.io.problems import quoted
 from ilpmine.io.signals.signal import Signal
 
 MAX_WINDOWS = 500_000

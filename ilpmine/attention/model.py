@@ -12,11 +12,11 @@ from ilpmine.attention.features import FeatureSet, from_first_cues
 from ilpmine.attention.habits import Habit, find_habits
 from ilpmine.attention.scorer import WindowScorer, fit_scorer, held_out_scores
 from ilpmine.attention.table import LabelledWindows
+from ilpmine.core.prose import counted
 from ilpmine.core.types import Bools, Floats
 from ilpmine.evidence.folds import grouped_folds
 from ilpmine.evidence.forest import Forest
 from ilpmine.evidence.metrics import precision_recall_curve
-from ilpmine.io.problems import counted
 from ilpmine.io.store.output import output_folder
 from ilpmine.io.store.records import RecordKind
 from ilpmine.io.store.workspace import settle

@@ -13,13 +13,13 @@ from ilpmine.attention.model import AttentionModel, fit_model
 from ilpmine.attention.table import LabelledWindows
 from ilpmine.core.errors import InputError
 from ilpmine.core.progress import warn
+from ilpmine.core.prose import quoted
 from ilpmine.core.types import Floats
 from ilpmine.core.windows import Windows
-from ilpmine.io.problems import quoted
 from ilpmine.io.signals.marks import MarkedSignals, read_marked
 from ilpmine.io.signals.marks_file import Place
 from ilpmine.io.signals.signal import Signal
-from ilpmine.io.store.records import plain
+from ilpmine.io.store.records import plain_values
 
 _UNLIKE_RATE = 5.0
 
@@ -67,7 +67,7 @@ class Suggestions:
             "signal": self.signal.name,
             "threshold": self.threshold,
             "basis": self.basis,
-            "habits": plain(self.habits),
+            "habits": plain_values(self.habits),
             "regions": [
                 {"start": label(each.start), "end": label(each.end), "score": each.score}
                 for each in self.regions

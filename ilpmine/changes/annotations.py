@@ -13,8 +13,8 @@ import numpy as np
 import pandas as pd
 
 from ilpmine.core.errors import InputError
+from ilpmine.core.prose import listed, quoted
 from ilpmine.core.types import Floats
-from ilpmine.io.problems import listed, quoted
 from ilpmine.io.signals.folder import signal_name
 from ilpmine.io.signals.signal import Signal
 from ilpmine.io.tables.table import Table, read_table

@@ -14,10 +14,10 @@ from ilpmine.changes.scores import SCORE_METHODS
 from ilpmine.changes.search import default_window
 from ilpmine.core.errors import InputError
 from ilpmine.core.progress import warn
+from ilpmine.core.prose import listed
 from ilpmine.core.resample import typical_rate
 from ilpmine.core.types import Floats, Ints
 from ilpmine.core.windows import Windows
-from ilpmine.io.problems import listed
 from ilpmine.io.signals.signal import Signal
 from ilpmine.io.store.records import RecordKind
 

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from ilpmine.core.types import Floats
 from ilpmine.evidence.intervals import FEWEST_EVENTS, Estimate, share_bootstrap
-from ilpmine.io.store.records import plain
+from ilpmine.io.store.records import plain_values
 
 _TRIALS_AN_ERROR = 3
 
@@ -41,9 +41,11 @@ class Agreement:
             "raters": self.raters,
             "segments": self.segments,
             "disagreements": len(self.disputed),
-            "observed": plain(self.observed),
-            "kappa": plain(self.kappa),
-            "pairs": [{"raters": list(pair), "kappa": plain(k)} for pair, k in self.pairs.items()],
+            "observed": plain_values(self.observed),
+            "kappa": plain_values(self.kappa),
+            "pairs": [
+                {"raters": list(pair), "kappa": plain_values(k)} for pair, k in self.pairs.items()
+            ],
         }
 
 

@@ -10,10 +10,10 @@ import pandas as pd
 import pyarrow as pa
 
 from ilpmine.core.errors import InputError
+from ilpmine.core.prose import listed, quoted, suggestion
 from ilpmine.core.types import Bools, Floats, Ints
 from ilpmine.evidence.design import Column, codes, group_means
 from ilpmine.evidence.metrics import auc
-from ilpmine.io.problems import listed, quoted, suggestion
 from ilpmine.io.tables import cells
 
 OWN_COLUMNS = (

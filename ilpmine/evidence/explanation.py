@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from functools import cached_property
 
+from ilpmine.core.prose import in_a_row
 from ilpmine.core.types import Bools
 from ilpmine.evidence.design import ListedCoverage
 from ilpmine.evidence.null import HABITS, Null
@@ -30,8 +31,7 @@ _WORDS = {
 
 def in_words(names: Sequence[str], joint: str = "and") -> str:
     """List terms as a sentence would. Any that is not built in is a column of the study."""
-    words = [_WORDS.get(name, f"the column “{name}”") for name in names]
-    return f" {joint} ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+    return in_a_row([_WORDS.get(name, f"the column “{name}”") for name in names], joint)
 
 
 def but_explained(names: Sequence[str], what: str = "it") -> str:

@@ -1,12 +1,12 @@
-"""Gathering an input's problems and warnings, and the wording that the readers' messages share."""
+"""Gathering an input's problems and warnings, and counting what is left out."""
 
-import difflib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
 from ilpmine.core.errors import InputError
 from ilpmine.core.progress import Collector
+from ilpmine.core.prose import readable
 
 NAMED_OF_A_KIND = 20
 
@@ -79,33 +79,3 @@ class Problems(Collector):
         """Raise one `InputError` with everything noted, if there is anything."""
         if self.found:
             raise InputError(*self.found)
-
-
-def readable(text: str) -> str:
-    """Make text with a file's name in it fit to store, whatever bytes the name is made of."""
-    return text.encode(errors="surrogateescape").decode(errors="replace")
-
-
-def quoted(value: object) -> str:
-    """Return a user's value in quotes, short and without control characters."""
-    text = str(value)
-    return repr(text if len(text) <= 60 else text[:57] + "...")
-
-
-def listed(values: Iterable[object], limit: int = 12) -> str:
-    """Return the first few values in quotes, and how many more there are."""
-    items = list(values)
-    more = f" and {len(items) - limit} more" if len(items) > limit else ""
-    return (", ".join(quoted(item) for item in items[:limit]) or "none") + more
-
-
-def counted(count: int, noun: str) -> str:
-    """Return '1 row' or '2 rows'."""
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
-def suggestion(word: str, choices: Iterable[str]) -> str:
-    """Return ' Did you mean ...?' for the nearest choice, or nothing if none is near."""
-    by_folded = {choice.casefold(): choice for choice in choices}
-    near = difflib.get_close_matches(word.casefold(), by_folded, n=1)
-    return f" Did you mean {quoted(by_folded[near[0]])}?" if near else ""

@@ -52,7 +52,7 @@ def apply_rules(
     coded = ~np.isnan(labels)
     null = prepared.null(rows[coded], labels[coded] == 1) if len(set(labels[coded])) > 1 else None
 
-    def counted(rules: list[Rule]) -> list[Rule]:
+    def recounted(rules: list[Rule]) -> list[Rule]:
         found = []
         for rule in rules:
             covered = hits[rule.id].to_numpy(bool)
@@ -74,9 +74,9 @@ def apply_rules(
         versions=libraries,
         bins=saved.bins,
         typical_spread=saved.typical_spread,
-        rules=counted(saved.rules),
-        subtask_rules=[replace(rule, expected=None) for rule in counted(saved.subtask_rules)],
-        model_rules=counted(saved.model_rules),
+        rules=recounted(saved.rules),
+        subtask_rules=[replace(rule, expected=None) for rule in recounted(saved.subtask_rules)],
+        model_rules=recounted(saved.model_rules),
         model=saved.model,
         assessment=saved.assessment,
         validation=saved.validation,

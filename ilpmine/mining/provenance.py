@@ -8,7 +8,7 @@ import pandas as pd
 import ilpmine
 from ilpmine.core.types import Bools, Floats
 from ilpmine.evidence.agreement import rater_agreement
-from ilpmine.io.store.records import plain
+from ilpmine.io.store.records import plain_values
 from ilpmine.io.study.records import Exclusion
 from ilpmine.logic.problem import Problem
 from ilpmine.mining.preparation import PreparedStudy
@@ -25,7 +25,7 @@ def study_overview(
     """Gather what reading and preparing the study found."""
     study, agreement = prepared.study, None
     if study.ratings is not None:
-        agreement = plain(
+        agreement = plain_values(
             rater_agreement(study.ratings, study.segments["participant"], seed).to_json()
         )
     short = study.smoothing_warnings(prepared.measured.recipe.smoothing_s)

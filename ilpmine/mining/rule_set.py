@@ -7,11 +7,11 @@ import numpy as np
 
 from ilpmine.core.bins import Bins
 from ilpmine.core.errors import InputError
+from ilpmine.core.prose import listed
 from ilpmine.core.types import Floats
 from ilpmine.evidence.assessment import Assessment
 from ilpmine.evidence.model import RuleModel
 from ilpmine.evidence.performance import Performance
-from ilpmine.io.problems import listed
 from ilpmine.io.store.records import RecordKind
 from ilpmine.logic.terms import quote
 from ilpmine.logic.tokens import tokens, without_comments

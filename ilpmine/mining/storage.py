@@ -13,7 +13,7 @@ from ilpmine.evidence.context import ErrorContext
 from ilpmine.evidence.model import RuleModel
 from ilpmine.evidence.performance import Performance
 from ilpmine.io.store.output import write_csv
-from ilpmine.io.store.records import Fields, RecordKind, plain, write_json
+from ilpmine.io.store.records import Fields, RecordKind, plain_values, write_json
 from ilpmine.io.store.workspace import settle
 from ilpmine.mining import migrations, tables
 from ilpmine.mining.consistency import check_names
@@ -80,9 +80,9 @@ def result_json(result: Result) -> Fields:
     people = result.used["participant"].nunique()
     sizes = {"segments": len(result.used), "errors": result.n_errors, "participants": people}
     record = _built(ResultRecord, vars(result) | {"command": result.command})
-    stored = RESULT.stamp(sizes | plain(record))
+    stored = RESULT.stamp(sizes | plain_values(record))
     for rule, written in zip(result.rules, stored["rules"], strict=True):
-        written["timing"] = plain(match_timing(result, rule))
+        written["timing"] = plain_values(match_timing(result, rule))
     if result.validation:
         for key, name in (("auc", "model"), ("baseline_auc", "baseline"), ("forest_auc", "forest")):
             stored["validation"][key] = stored["validation"][name]["auc"]["value"]
@@ -124,7 +124,7 @@ def _tables_json(result: Result) -> Fields:
     head = TABLES.stamp({"background": result.background, "recordings": times})
     return head | {
         "surroundings": {
-            session: plain(each.around)
+            session: plain_values(each.around)
             for session, each in result.recordings.items()
             if each.around != Surroundings()
         },

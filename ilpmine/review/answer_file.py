@@ -9,7 +9,7 @@ import pandas as pd
 
 from ilpmine.core.errors import InputError
 from ilpmine.core.progress import warn
-from ilpmine.io.problems import listed, quoted
+from ilpmine.core.prose import listed, quoted
 from ilpmine.io.store.editing import locked_for_editing
 from ilpmine.io.store.output import edited_file, write_csv
 from ilpmine.io.store.workspace import writing

@@ -6,7 +6,7 @@ import pandas as pd
 
 from ilpmine.core.errors import InputError
 from ilpmine.core.progress import warn
-from ilpmine.io.problems import listed, quoted
+from ilpmine.core.prose import listed, quoted
 from ilpmine.io.study.patterns import find_files
 from ilpmine.io.study.sessions import match_sessions
 from ilpmine.io.tables.files import bare_name

@@ -7,6 +7,7 @@ import numpy as np
 
 from ilpmine.core.bins import Bins
 from ilpmine.core.errors import InputError
+from ilpmine.core.prose import capitalised
 from ilpmine.logic.clauses import Clause
 from ilpmine.logic.problem import Problem
 from ilpmine.logic.terms import Compound, Var, term_text
@@ -79,7 +80,7 @@ def sentence(problem: Problem, clause: Clause) -> str:
             joint = ", then " if n_points else ", and "
         text += joint * bool(text) + "".join(parts[repeats:]).strip()
         subject = parts[0] if parts[0] in signals else None
-    return f"{text[:1].upper()}{text[1:]}."
+    return f"{capitalised(text)}."
 
 
 def _phrase(problem: Problem, literal: Compound) -> list[str]:

@@ -8,7 +8,7 @@ import pandas as pd
 
 from ilpmine.core.errors import InputError
 from ilpmine.core.progress import Collector, listening, stage
-from ilpmine.io.problems import quoted, suggestion
+from ilpmine.core.prose import quoted, suggestion
 from ilpmine.simulate.kitchen import (
     PAPER_SEGMENTS_PER_SESSION,
     Cohort,

@@ -7,8 +7,8 @@ import pandas as pd
 
 from ilpmine.core.errors import InputError
 from ilpmine.core.progress import warn
+from ilpmine.core.prose import counted, listed
 from ilpmine.core.types import Floats, Ints
-from ilpmine.io.problems import counted, listed
 from ilpmine.io.tables.intervals import read_intervals
 from ilpmine.io.tables.table import TableSource
 from ilpmine.io.tables.timescale import Timescale

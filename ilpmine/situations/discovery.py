@@ -9,8 +9,8 @@ import pandas as pd
 
 from ilpmine.core.errors import InputError
 from ilpmine.core.progress import warn
+from ilpmine.core.prose import listed
 from ilpmine.core.types import Ints
-from ilpmine.io.problems import listed
 from ilpmine.io.signals.signal import Signal
 from ilpmine.situations.activation import SituationChanges, changes_in
 from ilpmine.situations.clustering import (

@@ -11,9 +11,9 @@ import pandas as pd
 
 from ilpmine.core.errors import InputError
 from ilpmine.core.frames import average_frames
+from ilpmine.core.prose import listed, quoted
 from ilpmine.core.resample import resample
 from ilpmine.core.types import Floats
-from ilpmine.io.problems import listed, quoted
 from ilpmine.io.signals.media import MAX_DURATION_S
 from ilpmine.io.signals.signal import Signal, SignalSource, read_signal
 from ilpmine.io.tables.durations import parse_duration

@@ -12,10 +12,10 @@ import pandas as pd
 from ilpmine.core.errors import InputError
 from ilpmine.core.parallel import run_parallel
 from ilpmine.core.progress import warn
+from ilpmine.core.prose import listed
 from ilpmine.core.types import Floats
 from ilpmine.core.windows import Windows
 from ilpmine.evidence.folds import fold_numbers
-from ilpmine.io.problems import listed
 from ilpmine.io.signals.signal import Signal
 from ilpmine.situations.activation import activations, change_score, contrast
 from ilpmine.situations.clustering import CLUSTERS_PER_SITUATION, cluster_model

@@ -9,9 +9,9 @@ import pandas as pd
 
 from ilpmine.core.errors import InputError
 from ilpmine.core.progress import warn
+from ilpmine.core.prose import listed
 from ilpmine.core.types import Bools, Floats, Ints
 from ilpmine.core.windows import Windows
-from ilpmine.io.problems import listed
 from ilpmine.io.signals.signal import Signal
 from ilpmine.io.tables.timescale import Timescale
 from ilpmine.situations.calibration import log_posteriors

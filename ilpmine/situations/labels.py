@@ -12,7 +12,8 @@ import pandas as pd
 from ilpmine.core.errors import InputError
 from ilpmine.core.parallel import run_parallel
 from ilpmine.core.progress import listening, warn
-from ilpmine.io.problems import Problems, counted, listed, quoted, suggestion
+from ilpmine.core.prose import counted, listed, quoted, suggestion
+from ilpmine.io.problems import Problems
 from ilpmine.io.signals.folder import (
     UNNAMED_SIGNAL,
     FolderSource,

@@ -8,8 +8,8 @@ import pandas as pd
 
 from ilpmine.core.errors import InputError
 from ilpmine.core.progress import stage, warn
+from ilpmine.core.prose import listed
 from ilpmine.core.types import Bools, Floats, Ints
-from ilpmine.io.problems import listed
 from ilpmine.io.tables.table import TableSource
 from ilpmine.situations.calibration import ScoreMap, fit_temperature
 from ilpmine.situations.fitting import fit_hmm

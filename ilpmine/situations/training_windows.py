@@ -10,9 +10,9 @@ import pandas as pd
 
 from ilpmine.core.errors import InputError
 from ilpmine.core.progress import warn
+from ilpmine.core.prose import counted, listed
 from ilpmine.core.types import Bools, Floats, Ints
 from ilpmine.core.windows import Windows
-from ilpmine.io.problems import counted, listed
 from ilpmine.io.signals.signal import Signal
 from ilpmine.situations.labels import LabelledFolder
 from ilpmine.situations.stream import FrameLayout, Stream, column_positions, to_stream

@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from ilpmine.core.errors import InputError
+from ilpmine.core.prose import quoted, suggestion
 from ilpmine.core.types import Floats
-from ilpmine.io.problems import quoted, suggestion
 from ilpmine.io.signals.signal import Signal, SignalSource
 from ilpmine.io.tables.cells import plain_text
 from ilpmine.io.tables.files import bare_name, find_table, table_files

@@ -10,8 +10,9 @@ import pandas as pd
 
 from ilpmine.core.errors import InputError
 from ilpmine.core.progress import stage, warn
+from ilpmine.core.prose import counted, listed, quoted
 from ilpmine.core.types import Floats
-from ilpmine.io.problems import Problems, counted, listed, quoted
+from ilpmine.io.problems import Problems
 from ilpmine.io.signals.folder import (
     SignalFolder,
     open_signals,

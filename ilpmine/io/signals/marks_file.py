@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from ilpmine.core.errors import InputError
-from ilpmine.io.problems import quoted
+from ilpmine.core.prose import quoted
 from ilpmine.io.signals.folder import signal_names
 from ilpmine.io.signals.marks import HEADERS, is_in_utc, mark_times, read_marks
 from ilpmine.io.signals.marks_sheet import COLUMNS, Frame, Label, MarksSheet

@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 
 from ilpmine.core.errors import InputError
 from ilpmine.core.progress import warn
+from ilpmine.core.prose import counted
 from ilpmine.core.types import Floats
-from ilpmine.io.problems import counted
 
 MAX_DURATION_S = 7 * 86400
 # Playlists and the like name other files and addresses, which FFmpeg would go on to open.

@@ -10,9 +10,10 @@ import pandas as pd
 
 from ilpmine.core.errors import InputError
 from ilpmine.core.progress import warn
+from ilpmine.core.prose import counted, listed, quoted
 from ilpmine.core.resample import typical_rate
 from ilpmine.core.types import Floats
-from ilpmine.io.problems import Problems, counted, listed, quoted
+from ilpmine.io.problems import Problems
 from ilpmine.io.tables.clock import SAME_FRAME, common_times, nearest_rows, repair
 from ilpmine.io.tables.durations import parse_duration
 from ilpmine.io.tables.files import bare_name

@@ -15,7 +15,7 @@ from zipfile import BadZipFile
 import numpy as np
 
 from ilpmine.core.errors import InputError
-from ilpmine.io.problems import quoted, readable
+from ilpmine.core.prose import quoted, readable
 
 Record = TypeVar("Record")
 Fields = dict[str, Any]
@@ -45,7 +45,7 @@ class RecordKind:
     def stamp(self, record: Any) -> Fields:
         """A dataclass or dict as plain values, after its version and kind."""
         name = {"kind": self.name} if self.named else {}
-        return {"format_version": self.version} | name | plain(record)
+        return {"format_version": self.version} | name | plain_values(record)
 
     def write(self, record: Any, path: Path) -> None:
         """Write a dataclass or dict as JSON."""
@@ -146,24 +146,26 @@ def _put_nan(stored: Any, place: tuple[int | str, ...]) -> bool:
     return False
 
 
-def plain(value: Any) -> Any:
+def plain_values(value: Any) -> Any:
     """`value` with dataclasses as dicts, numpy types as Python's, and NaN and infinity as None."""
     if isinstance(value, np.ndarray | np.generic):
         value = value.tolist()
     if isinstance(value, float):
         return value if math.isfinite(value) else None
     if isinstance(value, dict):
-        return {str(key): plain(item) for key, item in value.items()}
+        return {str(key): plain_values(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
-        return [plain(item) for item in value]
+        return [plain_values(item) for item in value]
     if dataclasses.is_dataclass(value):
-        return {each.name: plain(getattr(value, each.name)) for each in dataclasses.fields(value)}
+        return {
+            each.name: plain_values(getattr(value, each.name)) for each in dataclasses.fields(value)
+        }
     return str(value) if isinstance(value, datetime) else value
 
 
 def to_json(value: Any) -> str:
     """Strict JSON text for `value`."""
-    return readable(json.dumps(plain(value), indent=1, ensure_ascii=False, allow_nan=False))
+    return readable(json.dumps(plain_values(value), indent=1, ensure_ascii=False, allow_nan=False))
 
 
 def write_json(value: Any, path: Path) -> None:

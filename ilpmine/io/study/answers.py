@@ -10,8 +10,9 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from ilpmine.core.prose import counted, quoted
 from ilpmine.core.types import Floats
-from ilpmine.io.problems import Problems, counted, quoted
+from ilpmine.io.problems import Problems
 from ilpmine.io.study.events import Answer, CodingFile
 from ilpmine.io.study.patterns import FoundFile
 from ilpmine.io.study.records import Study

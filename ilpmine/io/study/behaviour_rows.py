@@ -5,7 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from ilpmine.io.problems import Problems, quoted
+from ilpmine.core.prose import quoted
+from ilpmine.io.problems import Problems
 from ilpmine.io.study.events import Event
 from ilpmine.io.tables.headers import key_of
 from ilpmine.io.tables.table import Table

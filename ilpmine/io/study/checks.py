@@ -6,8 +6,9 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from ilpmine.core.prose import quoted
 from ilpmine.io import limits
-from ilpmine.io.problems import Problems, quoted
+from ilpmine.io.problems import Problems
 from ilpmine.io.study.records import SessionSummary
 from ilpmine.io.study.settings import StudySettings
 from ilpmine.io.study.subtasks import PLACE

@@ -4,7 +4,8 @@ import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 
-from ilpmine.io.problems import Problems, listed, quoted, suggestion
+from ilpmine.core.prose import listed, quoted, suggestion
+from ilpmine.io.problems import Problems
 from ilpmine.io.study.event_choice import is_named, named_in, selected
 from ilpmine.io.study.events import CodingFile, Event
 from ilpmine.io.study.patterns import FoundFile

@@ -10,7 +10,8 @@ import numpy as np
 import pandas as pd
 
 from ilpmine.core.errors import InputError
-from ilpmine.io.problems import Problems, listed
+from ilpmine.core.prose import listed
+from ilpmine.io.problems import Problems
 from ilpmine.io.study.answers import answers_in
 from ilpmine.io.study.coding_parts import RaterCoding, by_session_and_rater, without_bystanders
 from ilpmine.io.study.error_marks import ONLY_RATER, ErrorMarks

@@ -7,8 +7,9 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
+from ilpmine.core.prose import quoted
 from ilpmine.core.types import Floats
-from ilpmine.io.problems import Problems, quoted
+from ilpmine.io.problems import Problems
 from ilpmine.io.study.records import Trace
 from ilpmine.io.study.subtasks import PLACE
 

@@ -7,9 +7,10 @@ import pandas as pd
 
 from ilpmine.core.errors import InputError
 from ilpmine.core.movements import find_movements
+from ilpmine.core.prose import listed, quoted, suggestion
 from ilpmine.core.types import Floats
 from ilpmine.io import limits
-from ilpmine.io.problems import Problems, listed, quoted, suggestion
+from ilpmine.io.problems import Problems
 from ilpmine.io.study.records import Trace
 from ilpmine.io.study.settings import EventPair, StudySettings
 from ilpmine.io.study.subtasks import PLACE, WorkingColumn

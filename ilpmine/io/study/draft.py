@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from ilpmine.core.errors import InputError
-from ilpmine.io.problems import counted, listed
+from ilpmine.core.prose import counted, listed
 from ilpmine.io.study.draft_logs import draft_logs, draft_runs
 from ilpmine.io.study.drafting import Draft, draft_cut, offer_labels, sound_like_errors
 from ilpmine.io.study.event_log import OBJECT_NAMES

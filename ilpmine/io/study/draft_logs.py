@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from ilpmine.core.errors import InputError
+from ilpmine.core.prose import counted, listed
 from ilpmine.core.resample import typical_rate
-from ilpmine.io.problems import counted, listed
 from ilpmine.io.study.drafting import Draft, draft_track, offer_labels
 from ilpmine.io.study.formats import log_suffixes
 from ilpmine.io.study.inventory import Inventory

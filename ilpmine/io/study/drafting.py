@@ -9,7 +9,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ilpmine.io.problems import listed, readable
+from ilpmine.core.prose import listed, readable
 from ilpmine.io.study.events import CodingFile
 from ilpmine.io.study.positions import likely_points
 from ilpmine.io.study.settings import StudySettings, parse_settings

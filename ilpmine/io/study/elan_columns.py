@@ -9,7 +9,7 @@ import re
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
-from ilpmine.io.problems import quoted
+from ilpmine.core.prose import quoted
 from ilpmine.io.study.events import Event
 
 _WITH_ID = re.compile(r"(.*?) ?\[(a(?:nn)?\d+)\]", re.DOTALL)

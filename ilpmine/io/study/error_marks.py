@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 
 from ilpmine.core.errors import InputError
-from ilpmine.io.problems import Problems, counted, listed, quoted
+from ilpmine.core.prose import counted, listed, quoted
+from ilpmine.io.problems import Problems
 from ilpmine.io.study.events import Event
 from ilpmine.io.study.subtasks import WorkingColumn
 from ilpmine.io.tables.files import same_name_problem

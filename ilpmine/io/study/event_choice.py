@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from fnmatch import fnmatchcase
 from itertools import chain
 
-from ilpmine.io.problems import listed, quoted, suggestion
+from ilpmine.core.prose import listed, quoted, suggestion
 from ilpmine.io.study.events import DENIALS, CodingFile, Event
 from ilpmine.io.study.settings import CodingSettings
 

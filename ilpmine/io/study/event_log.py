@@ -9,8 +9,9 @@ import numpy as np
 import pandas as pd
 
 from ilpmine.core.errors import InputError
+from ilpmine.core.prose import counted, listed, quoted
 from ilpmine.core.types import Floats
-from ilpmine.io.problems import Problems, counted, listed, quoted
+from ilpmine.io.problems import Problems
 from ilpmine.io.study import event_words
 from ilpmine.io.study.codings import Codings
 from ilpmine.io.study.logs import LogRows, open_log, read_samples

@@ -6,7 +6,8 @@ from typing import Literal
 
 import pandas as pd
 
-from ilpmine.io.problems import Problems, listed, quoted, suggestion
+from ilpmine.core.prose import listed, quoted, suggestion
+from ilpmine.io.problems import Problems
 from ilpmine.io.study.settings import EventSettings
 from ilpmine.io.tables.headers import key_of
 

@@ -8,8 +8,9 @@ import numpy as np
 import pandas as pd
 
 from ilpmine.core.errors import InputError
+from ilpmine.core.prose import listed, quoted
 from ilpmine.core.types import Bools, Floats, Ints
-from ilpmine.io.problems import Problems, listed, quoted
+from ilpmine.io.problems import Problems
 from ilpmine.io.study.formats import LogFormat, formats
 from ilpmine.io.study.positions import (
     SINGLE_POINT,

@@ -6,7 +6,8 @@ from pathlib import Path
 import pandas as pd
 
 from ilpmine.core.errors import InputError
-from ilpmine.io.problems import Problems, listed, quoted, suggestion
+from ilpmine.core.prose import listed, quoted, suggestion
+from ilpmine.io.problems import Problems
 from ilpmine.io.study.sessions import match_sessions
 from ilpmine.io.study.settings import StudySettings
 from ilpmine.io.study.subtasks import NAMES

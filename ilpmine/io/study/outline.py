@@ -7,7 +7,8 @@ from pathlib import Path
 import pandas as pd
 
 from ilpmine.core.errors import InputError
-from ilpmine.io.problems import Problems, listed, quoted, readable, suggestion
+from ilpmine.core.prose import listed, quoted, readable, suggestion
+from ilpmine.io.problems import Problems
 from ilpmine.io.study import codings
 from ilpmine.io.study.cutting import whole_sessions
 from ilpmine.io.study.events import Answer

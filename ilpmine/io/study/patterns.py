@@ -8,7 +8,7 @@ from difflib import get_close_matches
 from pathlib import Path
 
 from ilpmine.core.errors import InputError
-from ilpmine.io.problems import quoted, readable
+from ilpmine.core.prose import quoted, readable
 from ilpmine.io.tables.files import entries, format_suffix
 
 _FIELDS = ("participant", "session", "rater")

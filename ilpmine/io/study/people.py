@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 from ilpmine.core.errors import InputError
-from ilpmine.io.problems import NAMED_OF_A_KIND, Problems, listed, quoted
+from ilpmine.core.prose import listed, quoted
+from ilpmine.io.problems import NAMED_OF_A_KIND, Problems
 from ilpmine.io.study.subtasks import NAMES
 from ilpmine.io.tables.cells import MISSING
 from ilpmine.io.tables.files import find_table

@@ -5,8 +5,9 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from ilpmine.core.prose import listed, quoted
 from ilpmine.core.types import Floats
-from ilpmine.io.problems import Problems, listed, quoted
+from ilpmine.io.problems import Problems
 from ilpmine.io.study.settings import StudySettings
 from ilpmine.io.study.subtasks import PLACE, UNTIMED, WRITTEN
 from ilpmine.io.study.timing import LogClock, trial_key

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from ilpmine.core.errors import InputError
+from ilpmine.core.prose import counted, listed, quoted, suggestion
 from ilpmine.core.types import Floats, Ints
-from ilpmine.io.problems import counted, listed, quoted, suggestion
 from ilpmine.io.study.settings import TraceSettings
 from ilpmine.io.tables.headers import key_of, parse_header
 from ilpmine.io.tables.point_rows import (

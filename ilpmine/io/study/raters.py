@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from ilpmine.io.problems import Problems, listed, quoted
+from ilpmine.core.prose import listed, quoted
+from ilpmine.io.problems import Problems
 from ilpmine.io.study.subtasks import WorkingColumn
 
 RULES = ("majority", "any", "all")

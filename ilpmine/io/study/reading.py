@@ -11,7 +11,8 @@ import numpy as np
 import pandas as pd
 
 from ilpmine.core.errors import InputError
-from ilpmine.io.problems import Problems, counted, readable
+from ilpmine.core.prose import counted, readable
+from ilpmine.io.problems import Problems
 from ilpmine.io.study.checks import check_alike, fit_segments
 from ilpmine.io.study.copies import check_copies
 from ilpmine.io.study.outline import Outline, outline_of_frames, read_outline

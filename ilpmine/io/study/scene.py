@@ -6,7 +6,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from ilpmine.io.problems import Problems, listed, quoted, suggestion
+from ilpmine.core.prose import listed, quoted, suggestion
+from ilpmine.io.problems import Problems
 from ilpmine.io.study.event_log import OBJECT_NAMES
 from ilpmine.io.study.event_words import spaced
 from ilpmine.io.study.positions import points_in

@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from ilpmine.io.problems import Problems, listed
+from ilpmine.core.prose import listed
+from ilpmine.io.problems import Problems
 from ilpmine.io.study.answers import with_answers
 from ilpmine.io.study.checks import fit_segments
 from ilpmine.io.study.cutting import between_events, cut_segments

@@ -8,7 +8,8 @@ from pathlib import Path
 import pandas as pd
 
 from ilpmine.core.parallel import run_parallel
-from ilpmine.io.problems import NAMED_OF_A_KIND, Problems, counted, listed, quoted, suggestion
+from ilpmine.core.prose import counted, listed, quoted, suggestion
+from ilpmine.io.problems import NAMED_OF_A_KIND, Problems
 from ilpmine.io.study.placing import columns_by_key
 from ilpmine.io.study.records import TraceSource
 from ilpmine.io.study.settings import StudySettings

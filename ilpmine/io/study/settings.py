@@ -17,7 +17,7 @@ from pydantic import (
 )
 
 from ilpmine.core.errors import InputError
-from ilpmine.io.problems import quoted, suggestion
+from ilpmine.core.prose import quoted, suggestion
 from ilpmine.io.tables.durations import SECONDS_IN, parse_duration
 from ilpmine.io.tables.files import find_file, read_text
 from ilpmine.io.tables.spelling import Spelling, codec_name

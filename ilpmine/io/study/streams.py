@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 
 from ilpmine.core.errors import InputError
+from ilpmine.core.prose import listed
 from ilpmine.io import limits
-from ilpmine.io.problems import listed
 from ilpmine.io.study.positions import position_columns
 from ilpmine.io.study.settings import StudySettings
 from ilpmine.io.tables.headers import METRES_IN, parse_header

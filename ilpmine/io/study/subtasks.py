@@ -9,8 +9,9 @@ import numpy as np
 import pandas as pd
 
 from ilpmine.core.errors import InputError
+from ilpmine.core.prose import listed, quoted, suggestion
 from ilpmine.core.types import Floats
-from ilpmine.io.problems import Problems, listed, quoted, suggestion
+from ilpmine.io.problems import Problems
 from ilpmine.io.study.settings import StudySettings
 from ilpmine.io.study.timing import TRIAL_NAMES, trial_key
 from ilpmine.io.tables.cells import MISSING

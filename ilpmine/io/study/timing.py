@@ -8,10 +8,11 @@ from typing import NamedTuple
 import numpy as np
 
 from ilpmine.core.errors import InputError
+from ilpmine.core.prose import quoted
 from ilpmine.core.resample import typical_rate
 from ilpmine.core.types import Bools, Floats, Ints
 from ilpmine.io import limits
-from ilpmine.io.problems import Problems, quoted
+from ilpmine.io.problems import Problems
 from ilpmine.io.study.settings import StudySettings
 from ilpmine.io.tables.clock import Locate, repair
 from ilpmine.io.tables.durations import SECONDS_IN

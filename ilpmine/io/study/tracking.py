@@ -2,9 +2,10 @@
 
 import numpy as np
 
+from ilpmine.core.prose import quoted
 from ilpmine.core.types import Bools, Floats
 from ilpmine.core.windows import Windows
-from ilpmine.io.problems import Problems, quoted
+from ilpmine.io.problems import Problems
 from ilpmine.io.study.rounding import smallest_difference
 from ilpmine.io.study.settings import TraceSettings
 

@@ -5,7 +5,7 @@ import re
 from datetime import timedelta
 
 from ilpmine.core.errors import InputError
-from ilpmine.io.problems import quoted
+from ilpmine.core.prose import quoted
 
 SECONDS_IN: dict[str, float] = {
     name: seconds

@@ -14,8 +14,8 @@ from pathlib import Path
 import chardet
 
 from ilpmine.core.errors import InputError
+from ilpmine.core.prose import readable
 from ilpmine.io import limits
-from ilpmine.io.problems import readable
 
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 PARQUET_SUFFIXES = (".parquet", ".pq")

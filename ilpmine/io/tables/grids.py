@@ -18,8 +18,8 @@ import pyarrow.csv as arrow_csv
 from numpy.typing import NDArray
 
 from ilpmine.core.errors import InputError
+from ilpmine.core.prose import listed
 from ilpmine.io import limits
-from ilpmine.io.problems import listed
 from ilpmine.io.tables.cells import decimal_mark
 from ilpmine.io.tables.files import read_bytes, require_size
 from ilpmine.io.tables.heading import Heading, LogFacts, read_heading

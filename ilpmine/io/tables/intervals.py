@@ -8,8 +8,9 @@ import numpy as np
 import pandas as pd
 
 from ilpmine.core.errors import InputError
+from ilpmine.core.prose import quoted
 from ilpmine.core.types import Floats
-from ilpmine.io.problems import Problems, quoted
+from ilpmine.io.problems import Problems
 from ilpmine.io.tables.headers import parse_header
 from ilpmine.io.tables.table import Table, TableSource, read_table
 from ilpmine.io.tables.timeline import localised, on_clock, recognised

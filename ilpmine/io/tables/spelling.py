@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from ilpmine.core.errors import InputError
-from ilpmine.io.problems import quoted
+from ilpmine.core.prose import quoted
 from ilpmine.io.tables.zones import named_zone
 
 Result = TypeVar("Result")

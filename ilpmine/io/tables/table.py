@@ -14,9 +14,9 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from ilpmine.core.errors import InputError
+from ilpmine.core.prose import counted, listed, quoted, readable, suggestion
 from ilpmine.core.types import Bools, Floats
 from ilpmine.io.limits import MAX_MAGNITUDE
-from ilpmine.io.problems import counted, listed, quoted, readable, suggestion
 from ilpmine.io.tables import cells, files, grids
 from ilpmine.io.tables.cells import CellError
 from ilpmine.io.tables.durations import SECONDS_IN

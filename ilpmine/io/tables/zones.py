@@ -11,9 +11,9 @@ import numpy as np
 import pandas as pd
 
 from ilpmine.core.errors import InputError
+from ilpmine.core.prose import quoted, suggestion
 from ilpmine.core.types import Floats
 from ilpmine.core.windows import Windows
-from ilpmine.io.problems import quoted, suggestion
 
 HOUR_S = 3600.0
 DAY_S = 86400.0

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from ilpmine.core.errors import InputError
+from ilpmine.core.prose import counted, listed, quoted, suggestion
 from ilpmine.evidence.people.variables import Covariate, PersonOutcome
-from ilpmine.io.problems import counted, listed, quoted, suggestion
 from ilpmine.io.study.people import PEOPLE_FILE, person_columns, typed_column
 from ilpmine.io.study.records import Exclusion, Study
 from ilpmine.io.tables.headers import key_of, parse_header

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ilpmine.core.errors import InputError
+from ilpmine.core.prose import quoted
 from ilpmine.core.resample import typical_rate
 from ilpmine.core.types import Floats, Ints
 from ilpmine.evidence.people.adjustment import Adjustment
@@ -13,7 +14,6 @@ from ilpmine.evidence.people.rates import PersonRates
 from ilpmine.evidence.people.scan import PeopleTest
 from ilpmine.evidence.people.variables import MIX, NOISE, RATE, Covariate, PersonOutcome
 from ilpmine.evidence.terms import LENGTH, TRACKING
-from ilpmine.io.problems import quoted
 from ilpmine.io.study.records import Trace
 from ilpmine.io.tables.headers import key_of
 from ilpmine.mining.preparation import PreparedStudy

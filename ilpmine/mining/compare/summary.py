@@ -1,18 +1,12 @@
 """What a comparison shows, in one plain sentence."""
 
-from collections.abc import Sequence
-
+from ilpmine.core.prose import in_a_row
 from ilpmine.mining.compare.result import (
     Balance,
     ComparedRule,
     ComparisonAssessment,
     ComparisonSettings,
 )
-
-
-def in_a_row(names: Sequence[str], joint: str = "and") -> str:
-    """Join names as "a, b and c"."""
-    return f" {joint} ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
 
 
 def link(settings: ComparisonSettings) -> str:

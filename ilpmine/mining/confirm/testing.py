@@ -10,6 +10,7 @@ import pandas as pd
 
 from ilpmine.core.errors import InputError
 from ilpmine.core.progress import stage
+from ilpmine.core.prose import counted, listed, quoted
 from ilpmine.core.types import Bools, Ints
 from ilpmine.evidence.answerable import why_unanswerable
 from ilpmine.evidence.design import ListedCoverage
@@ -17,7 +18,6 @@ from ilpmine.evidence.null import Null
 from ilpmine.evidence.permutation import ALPHA, MOST_PERMUTATIONS
 from ilpmine.evidence.selection import Selection
 from ilpmine.evidence.stated import StatedEvidence, assess_stated
-from ilpmine.io.problems import counted, listed, quoted
 from ilpmine.io.study.answers import without_selected
 from ilpmine.io.study.records import Study
 from ilpmine.mining.confirm.result import (

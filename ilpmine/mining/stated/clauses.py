@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 
 from ilpmine.core.errors import InputError
-from ilpmine.io.problems import listed, quoted, suggestion
+from ilpmine.core.prose import listed, quoted, suggestion
 from ilpmine.logic.clauses import Clause, as_literal, conjuncts
 from ilpmine.logic.modes import CONSTANT, Mode
 from ilpmine.logic.problem import Source
@@ -33,7 +33,7 @@ def read_clauses(miner: Miner, source: Source) -> list[Clause]:
             rules.append(Clause.of(head, body))
             slips += _unbound(rules[-1])
         problems += [f"{source.name}, line {line}: {slip}" for slip in dict.fromkeys(slips)]
-    problems += [f"{source.name}: {slip}" for slip in names.capitalised(source.text)]
+    problems += [f"{source.name}: {slip}" for slip in names.taken_for_variables(source.text)]
     if problems:
         raise InputError(*problems)
     if not 0 < len(rules) <= MOST_RULES:
@@ -123,7 +123,7 @@ class _Names:
                     f"{suggestion(str(value), known)} Use {choices or 'another predicate'}."
                 )
 
-    def capitalised(self, text: str) -> list[str]:
+    def taken_for_variables(self, text: str) -> list[str]:
         """A name with a capital letter is a variable, and would match anything."""
         known = [name for names in (*self._constants.values(), self._subtasks) for name in names]
         spelt = {name.casefold(): name for name in known if len(name) > 2}

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from ilpmine.core.errors import InputError
-from ilpmine.io.problems import readable
+from ilpmine.core.prose import readable
 from ilpmine.io.tables.files import read_text
 from ilpmine.logic.problem import Source
 from ilpmine.mining.prolog_files import PROLOG_FILE, was_edited

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from ilpmine.core.errors import InputError
+from ilpmine.core.prose import listed, quoted, suggestion
 from ilpmine.core.types import Bools, Ints
-from ilpmine.io.problems import listed, quoted, suggestion
 from ilpmine.io.study.records import Study
 from ilpmine.logic.clauses import Clause
 from ilpmine.logic.modes import INPUT

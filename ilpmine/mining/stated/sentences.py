@@ -3,6 +3,7 @@
 from collections import Counter
 from dataclasses import replace
 
+from ilpmine.core.prose import capitalised
 from ilpmine.logic.clauses import Clause, as_literal, conjuncts, literal_text
 from ilpmine.logic.modes import CONSTANT
 from ilpmine.logic.problem import Problem
@@ -33,7 +34,7 @@ def stated_facts(recipe: Recipe, main_signal: str) -> Facts:
 def read_back(problem: Problem, clause: Clause, main_signal: str) -> str:
     """What a clause says. Only steps that share a point are said to follow each other."""
     text = _Reader(problem, clause, main_signal).words(clause.body)
-    return f"{text[:1].upper()}{text[1:]}."
+    return f"{capitalised(text)}."
 
 
 class _Reader:

@@ -11,7 +11,7 @@ from pydantic import BaseModel, Field, NonNegativeInt, field_validator
 
 from ilpmine.attention.suggestions import Suggestions
 from ilpmine.core.errors import InputError
-from ilpmine.io.problems import quoted
+from ilpmine.core.prose import quoted
 from ilpmine.io.signals.folder import signal_files
 from ilpmine.io.signals.marks_file import FrameChange, MarksFile, Place, frames_at
 from ilpmine.io.signals.signal import Signal, read_signal

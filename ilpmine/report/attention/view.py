@@ -12,9 +12,9 @@ from ilpmine.attention.grid import composite, interpolated
 from ilpmine.attention.habits import Habit
 from ilpmine.attention.model import ModelCard
 from ilpmine.attention.suggestions import Suggestions
+from ilpmine.core.prose import counted
 from ilpmine.core.types import Floats
 from ilpmine.core.windows import Windows
-from ilpmine.io.problems import counted
 from ilpmine.report.kit.numbers import estimate, p_value, percent
 from ilpmine.report.kit.table import TextTable
 from ilpmine.report.kit.terminal import add_row, heading, new_table, note, plain, sparkline

@@ -5,7 +5,7 @@ from typing import Any
 from rich.console import Group, RenderableType
 
 from ilpmine.changes.pipeline import FoundChanges
-from ilpmine.io.problems import counted
+from ilpmine.core.prose import counted
 from ilpmine.report.kit.table import TextTable
 from ilpmine.report.kit.terminal import add_row, heading, new_table, note
 

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from ilpmine.core.prose import capitalised, counted
 from ilpmine.core.types import Floats
 from ilpmine.evidence.intervals import critical_t
 from ilpmine.evidence.permutation import ALPHA
@@ -36,7 +37,7 @@ def score_charts(comparison: Comparison, anonymised: bool) -> list[Chart]:
     """Every person's usual scores."""
     labels = {"share": "% of coded segments", "s": "Seconds a session", "count": "In a session"}
     return [
-        people_chart(comparison, s, wording.capitalised(s.words), labels[s.unit], anonymised)
+        people_chart(comparison, s, capitalised(s.words), labels[s.unit], anonymised)
         for s in comparison.scores
     ]
 
@@ -99,7 +100,7 @@ def _mean_marks(place: int, values: Floats) -> list[Mark]:
 def _signal_label(comparison: Comparison, signal: str) -> str:
     recipe = comparison.settings.recipe
     unit = recipe.signal_unit(signal)
-    return wording.capitalised(recipe.signal_words(signal)) + f" ({unit})" * bool(unit)
+    return capitalised(recipe.signal_words(signal)) + f" ({unit})" * bool(unit)
 
 
 def _traces_chart(comparison: Comparison, rule: ComparedRule, anonymised: bool) -> Chart | None:
@@ -119,7 +120,7 @@ def _traces_chart(comparison: Comparison, rule: ComparedRule, anonymised: bool) 
         )
         for each in excerpts
     ]
-    title = f"One match each of {wording.count(len(excerpts), 'person', 'people')}"
+    title = f"One match each of {counted(len(excerpts), 'person', 'people')}"
     if anonymised:
         marks, title = _typical_course(excerpts, start, end, step), "A typical match"
     x_label = "Seconds from the start of the match"

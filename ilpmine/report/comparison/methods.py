@@ -1,14 +1,13 @@
 """Methods and results paragraphs, written from what a comparison really ran and found."""
 
+from ilpmine.core.prose import capitalised, counted, in_a_row
 from ilpmine.evidence.people.reliability import USABLE
 from ilpmine.evidence.permutation import ALPHA
 from ilpmine.mining.compare.recording_terms import LENGTH, MIX
 from ilpmine.mining.compare.result import Comparison
-from ilpmine.mining.compare.summary import in_a_row
 from ilpmine.report.comparison import wording
 from ilpmine.report.kit.numbers import p_statement
 from ilpmine.report.mining.methods import signals, software
-from ilpmine.report.mining.wording import capitalised, count
 
 
 def methods_text(comparison: Comparison) -> str:
@@ -24,12 +23,12 @@ def methods_text(comparison: Comparison) -> str:
 
 def _cohort(comparison: Comparison) -> str:
     settings, study, sizes = comparison.settings, comparison.study, wording.sizes(comparison)
-    people = count(sizes["participant"], "simulated " * study.simulated + "participant")
+    people = counted(sizes["participant"], "simulated " * study.simulated + "participant")
     members = comparison.columns[settings.outcome].value_counts()
     groups = ", ".join(f"{members[name]} {name}" for name in settings.groups)
     text = (
-        f"We analysed {count(sizes['segment'], 'segment')} from "
-        f"{count(sizes['session'], 'session')} of {people}{f' ({groups})' * bool(groups)}."
+        f"We analysed {counted(sizes['segment'], 'segment')} from "
+        f"{counted(sizes['session'], 'session')} of {people}{f' ({groups})' * bool(groups)}."
     )
     text += f" Recordings were cut automatically into {settings.cut}." * bool(settings.cut)
     lost = [
@@ -42,12 +41,14 @@ def _rules(comparison: Comparison) -> str:
     settings, number = comparison.settings, comparison.assessment.n_candidates
     rate = "A rule's rate was the share of a participant's segments that it matched."
     if settings.stated:
-        return f"We tested {count(number, 'rule')} stated beforehand, of {settings.stated}. {rate}"
+        return (
+            f"We tested {counted(number, 'rule')} stated beforehand, of {settings.stated}. {rate}"
+        )
     return (
         f"Using inductive logic programming and without reference to {settings.outcome}, we listed "
-        f"all {count(number, 'distinct rule')} about movement that matched at least "
-        f"{count(settings.min_segments, 'segment')} of "
-        f"{count(settings.min_participants, 'participant')}. {rate}"
+        f"all {counted(number, 'distinct rule')} about movement that matched at least "
+        f"{counted(settings.min_segments, 'segment')} of "
+        f"{counted(settings.min_participants, 'participant')}. {rate}"
     )
 
 
@@ -64,7 +65,7 @@ def _tests(comparison: Comparison) -> str:
         f"Ranked rates were related to {settings.outcome} by partial correlation{given}. Two-sided "
         f"significance was corrected for {scope} with the maximum-statistic method of Westfall and "
         f"Young, permuting participants' residuals after Freedman and Lane "
-        f"({count(settings.permutations, 'permutation')}, seed {settings.seed}) and, against "
+        f"({counted(settings.permutations, 'permutation')}, seed {settings.seed}) and, against "
         "unequal variances, flipping their signs as often; the stricter null was used. An observed "
         "statistic was lowered wherever the unranked rates with Hall's correction for skew, a "
         "heteroscedasticity-consistent variance or the binomial variance gave a smaller one."
@@ -103,7 +104,7 @@ def _validation(comparison: Comparison) -> str:
     if found is None:
         return "The rules were not cross-validated."
     rules = (
-        f"at most {count(settings.max_rules, 'rule')}, fitted to reproduce a larger one of the "
+        f"at most {counted(settings.max_rules, 'rule')}, fitted to reproduce a larger one of the "
         "same vocabulary,"
     )
     rules = "the stated rules" if settings.stated else rules

@@ -7,8 +7,8 @@ a small group singles a person out, and a stretch of movement is theirs alone.
 import numpy as np
 import pandas as pd
 
+from ilpmine.core.prose import counted
 from ilpmine.core.types import Floats
-from ilpmine.report.mining.wording import count
 
 SMALLEST_SHOWN = 5
 MOST_BANDS = 6
@@ -30,6 +30,6 @@ def banded(values: Floats) -> Floats:
 def withheld_warnings(warnings: list[str]) -> list[str]:
     """Say only how many there are."""
     note = (
-        f"The full result has {count(len(warnings), 'warning')}, withheld since they name people."
+        f"The full result has {counted(len(warnings), 'warning')}, withheld since they name people."
     )
     return [note] * bool(warnings)

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
+from ilpmine.core.prose import capitalised, in_a_row
 from ilpmine.evidence.people.reliability import USABLE
 from ilpmine.mining.compare.question import is_descriptive
 from ilpmine.mining.compare.recording_terms import LENGTH, MIX, NOISE, RATE, TRACKING
@@ -13,7 +14,6 @@ from ilpmine.report.comparison import wording
 from ilpmine.report.comparison.privacy import SMALLEST_SHOWN, WITHHELD
 from ilpmine.report.kit.numbers import MISSING, estimate, p_value
 from ilpmine.report.kit.table import TextTable
-from ilpmine.report.mining.wording import capitalised
 
 PREDICTORS = {
     "model": "Rules + covariates",
@@ -110,7 +110,7 @@ def scores(comparison: Comparison) -> TextTable:
     names = [name for name in wording.allowed_for(comparison) if name not in (LENGTH, MIX)]
     note = "Times and counts are for one session, and errors a share of the coded segments. "
     note += f"Differences are from {settings.groups[0]}. " if settings.groups else ""
-    note += f"Allowed for: {wording.in_a_row(names)}. " if names else ""
+    note += f"Allowed for: {in_a_row(names)}. " if names else ""
     return TextTable("The usual scores", header, rows, f"{note}Each p is for that score alone.")
 
 

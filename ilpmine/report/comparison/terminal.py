@@ -6,6 +6,7 @@ from rich.panel import Panel
 from rich.table import Table
 from rich.text import Text
 
+from ilpmine.core.prose import capitalised, counted
 from ilpmine.mining.compare.excerpts import sides
 from ilpmine.mining.compare.result import ComparedRule, Comparison
 from ilpmine.report.comparison import tables, wording
@@ -52,7 +53,7 @@ def rule_view(comparison: Comparison, rule_id: int) -> RenderableType:
     parts += [_rule(comparison, rule), note(f"{rule.verdict}: {wording.VERDICTS[rule.verdict]}.")]
     if excerpts := comparison.excerpts.get(rule.id):
         subject = comparison.settings.recipe.signal_words(rule.signal)
-        table = new_table("Person", ">Seconds", wording.capitalised(subject))
+        table = new_table("Person", ">Seconds", capitalised(subject))
         for each in excerpts:
             add_row(table, each.side, f"{each.length_s:.2f}", plain(sparkline(each.values), ACCENT))
         footnote = "Each line has its own scale. matches.csv lists every match."
@@ -61,7 +62,7 @@ def rule_view(comparison: Comparison, rule_id: int) -> RenderableType:
 
 
 def _opening(comparison: Comparison) -> RenderableType:
-    sizes = " · ".join(wording.count(n, noun) for noun, n in wording.sizes(comparison).items())
+    sizes = " · ".join(counted(n, noun) for noun, n in wording.sizes(comparison).items())
     lines = [plain(comparison.summary, "bold"), plain(sizes)]
     lines += [plain(text, "yellow") for text in wording.notices(comparison)]
     title = plain(f"{comparison.study.name}, by {comparison.settings.outcome}", "bold")

@@ -2,15 +2,16 @@
 
 import math
 
+from ilpmine.core.prose import capitalised, counted, in_a_row
 from ilpmine.evidence.explanation import but_explained
 from ilpmine.evidence.intervals import Estimate
 from ilpmine.evidence.people.differences import Difference
 from ilpmine.evidence.people.reliability import USABLE, Reliability
 from ilpmine.evidence.permutation import ALPHA
 from ilpmine.mining.compare.result import Compared, ComparedRule, ComparedScore, Comparison
-from ilpmine.mining.compare.summary import in_a_row, link, not_told_apart
+from ilpmine.mining.compare.summary import link, not_told_apart
 from ilpmine.report.kit.numbers import MISSING, estimate, p_statement
-from ilpmine.report.mining.wording import SIMULATED, capitalised, count
+from ilpmine.report.mining.wording import SIMULATED
 
 NO_DIAGNOSIS = "This describes groups of people. It is no test of any one person, and no diagnosis."
 OPTIMISTIC = "A rule's effect is optimistic, because the rule was chosen on the same people."
@@ -92,7 +93,7 @@ def notices(comparison: Comparison, anonymised: bool = False) -> list[str]:
 def _batches(comparison: Comparison, anonymised: bool) -> str:
     groups, parts = comparison.settings.groups, []
     for batch in comparison.batches:
-        people = count(sum(batch.participants), "person", "people")
+        people = counted(sum(batch.participants), "person", "people")
         if groups:
             sizes = zip(groups, batch.participants, strict=True)
             people = ", ".join(f"{size} {name}" for name, size in sizes if size)
@@ -169,7 +170,7 @@ def reliability(found: Reliability | None) -> str:
         return f"{start} A person's rate may be no more than luck: do not use it to rank people."
     return (
         f"{start} That is too unsteady to rank people: {USABLE} would take about "
-        f"{count(found.segments_needed, 'segment')} each, not {found.segments:.0f}."
+        f"{counted(found.segments_needed, 'segment')} each, not {found.segments:.0f}."
     )
 
 

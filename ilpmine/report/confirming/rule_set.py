@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from rich.console import Group, RenderableType
 
-from ilpmine.io.problems import counted
+from ilpmine.core.prose import counted
 from ilpmine.mining.result import Rule
 from ilpmine.mining.rule_set import RuleSet
 from ilpmine.report.kit.numbers import p_statement

@@ -2,9 +2,9 @@
 
 import math
 
+from ilpmine.core.prose import counted
 from ilpmine.evidence.explanation import but_explained, in_words
 from ilpmine.evidence.permutation import ALPHA
-from ilpmine.io.problems import counted
 from ilpmine.mining.confirm.result import Confirmation, ConfirmedRule
 from ilpmine.report.kit.numbers import odds_ratio, p_statement
 from ilpmine.report.mining import methods as shared

@@ -7,6 +7,7 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from ilpmine.core.prose import capitalised, counted
 from ilpmine.report.kit import numbers
 from ilpmine.report.kit.chart import chart_json
 
@@ -66,6 +67,8 @@ def _environment() -> Environment:
         json_data=json_data,
         chart_json=chart_json,
         numbers=numbers,
+        counted=counted,
+        capitalised=capitalised,
     )
     environment.filters["chart_json"] = chart_json
     return environment

@@ -6,8 +6,8 @@ from typing import Any, TypeVar
 import numpy as np
 import pandas as pd
 
+from ilpmine.core.prose import counted
 from ilpmine.mining.result import Result
-from ilpmine.report.mining.wording import count
 
 Kind = TypeVar("Kind", bound=Result)
 
@@ -29,7 +29,7 @@ def anonymised(result: Kind) -> Kind:
     matches = renamed(result.matches)
     matches["segment"] = np.argsort(segments.index)[matches["segment"]]
     study, n_warnings = result.study, len(result.study.warnings)
-    withheld = f"The full result has {count(n_warnings, 'warning')}, withheld with the ids."
+    withheld = f"The full result has {counted(n_warnings, 'warning')}, withheld with the ids."
     offsets = {sessions[s]: offset for s, offset in study.video_offsets.items() if s in sessions}
     return replace(
         result,

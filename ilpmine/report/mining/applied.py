@@ -5,6 +5,7 @@ from functools import cached_property
 import pandas as pd
 from rich.console import RenderableType
 
+from ilpmine.core.prose import counted
 from ilpmine.evidence.performance import Performance
 from ilpmine.io.study.records import Exclusion
 from ilpmine.io.study.review_table import MATCHED
@@ -28,7 +29,7 @@ class AppliedPresentation(Presentation):
         return self.by_score(self.result.segments["flagged"])
 
     def moments_are(self) -> str:
-        flagged = f"The {wording.count(len(self.moments), 'segment')} that the model flags."
+        flagged = f"The {counted(len(self.moments), 'segment')} that the model flags."
         if more := int((kinds_of(self.result) == MATCHED).sum()):
             return f"{flagged} Supported rules match {more:,} more, which each rule's list has."
         return flagged

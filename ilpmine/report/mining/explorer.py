@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ilpmine.core.prose import counted
 from ilpmine.report.kit.chart import ZOOMABLE_SAMPLES, chart_json
 from ilpmine.report.mining.presentation import Presentation, evenly
 from ilpmine.report.mining.session_charts import SessionCharts
-from ilpmine.report.mining.wording import count
 
 MOST_SESSIONS = 150
 MOST_MOMENTS = 3000
@@ -105,10 +105,10 @@ def sample_notes(shown: Presentation, n_sessions: int, held: dict[str, Any]) -> 
     how, n_moments = shown.sample_is, sum(moment["is_listed"] for moment in held["moments"])
     sessions = (
         f"To stay small, this file holds the traces of {how} {n_sessions:,} of "
-        f"{count(len(shown.sessions), 'session')}. In Python, result.figure() draws any of them."
+        f"{counted(len(shown.sessions), 'session')}. In Python, result.figure() draws any of them."
     )
     moments = (
-        f"This list holds {how} {n_moments:,} of {count(len(shown.moments), 'segment')}; "
+        f"This list holds {how} {n_moments:,} of {counted(len(shown.moments), 'segment')}; "
         "matches.csv and segments.csv have them all."
     )
     return {

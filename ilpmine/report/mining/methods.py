@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Sequence
 
+from ilpmine.core.prose import counted, in_a_row
 from ilpmine.evidence.effects import WIDENING_FOR_SEARCH
 from ilpmine.evidence.permutation import ALPHA
 from ilpmine.mining.recipe import Recipe
 from ilpmine.mining.result import Mined, Result, StudyOverview
 from ilpmine.mining.vocabulary import USERS_FILE, known_families
 from ilpmine.report.kit.numbers import duration
-from ilpmine.report.mining.wording import allowed_for, count, listing
+from ilpmine.report.mining.wording import allowed_for
 from ilpmine.rules.sentences import amount
 
 Passage = Callable[[Result], str]
@@ -42,16 +43,16 @@ def references(text: str) -> list[str]:
 def _cohort(result: Result) -> str:
     used, study = result.used, result.study
     text = (
-        f"We analysed {count(len(used), 'subtask segment')} from "
-        f"{count(used['session'].nunique(), 'session')} of "
-        f"{count(used['participant'].nunique(), 'simulated ' * study.simulated + 'participant')}"
+        f"We analysed {counted(len(used), 'subtask segment')} from "
+        f"{counted(used['session'].nunique(), 'session')} of "
+        f"{counted(used['participant'].nunique(), 'simulated ' * study.simulated + 'participant')}"
     )
     kind = f" of the type {result.settings.error_type}" if result.settings.error_type else ""
     if used["micro_error"].notna().any():
         text += f"; {result.n_errors:,} had a coded micro-error{kind}"
     if unused := len(result.segments) - len(used):
         reasons = dict.fromkeys(each.why for each in study.left_out if each.what == "segments")
-        text += f". We left out {count(unused, 'further segment')}"
+        text += f". We left out {counted(unused, 'further segment')}"
         text += f" ({'; '.join(reasons)})" if reasons else ""
     return f"{text}."
 
@@ -74,7 +75,7 @@ def signals(recipe: Recipe, study: StudyOverview) -> str:
     if study.lost_s:
         text += f"; {duration(study.lost_s)} without tracking was excluded"
     if recipe.sensors:
-        text += f". Sensor readings ({listing(recipe.sensors)}) were resampled and smoothed alike"
+        text += f". Sensor readings ({in_a_row(recipe.sensors)}) were resampled and smoothed alike"
     return f"{text}."
 
 
@@ -87,7 +88,7 @@ def _shapes(result: Result) -> str:
     ]
     return (
         "Each segment was approximated by straight lines with the sliding-window algorithm "
-        f"(Keogh et al., 2001; largest deviation {listing(tolerances)}), and levels, rises, falls "
+        f"(Keogh et al., 2001; largest deviation {in_a_row(tolerances)}), and levels, rises, falls "
         "and durations were each divided into up to three equal-frequency bins."
     )
 
@@ -101,13 +102,13 @@ def _search(result: Result) -> str:
     ]
     topics += ["predicates defined for this study"] * (USERS_FILE in result.background)
     people = min(settings.min_participants, result.used["participant"].nunique())
-    without = f" (leaving out {listing(settings.without)})" if settings.without else ""
+    without = f" (leaving out {in_a_row(settings.without)})" if settings.without else ""
     return (
         "Using inductive logic programming and without reference to the labels, we listed all "
-        f"{count(result.assessment.n_candidates, 'distinct rule')} that matched at least "
-        f"{count(settings.min_segments, 'segment')} of "
-        f"{count(people, 'participant')}. "
-        f"Rules could refer to {listing(['sequences of these lines', *topics])}{without}."
+        f"{counted(result.assessment.n_candidates, 'distinct rule')} that matched at least "
+        f"{counted(settings.min_segments, 'segment')} of "
+        f"{counted(people, 'participant')}. "
+        f"Rules could refer to {in_a_row(['sequences of these lines', *topics])}{without}."
     )
 
 
@@ -127,7 +128,7 @@ def _tests(result: Result) -> str:
         return "Rules were ranked but not tested for significance."
     return (
         "Significance was corrected for the whole search with the maximum-statistic method "
-        f"(Westfall and Young, 1993; {count(assessment.permutations, 'permutation')}, seed "
+        f"(Westfall and Young, 1993; {counted(assessment.permutations, 'permutation')}, seed "
         f"{result.settings.seed}), once permuting labels within participant and once by "
         f"conditional permutation (Berrett et al., 2020) within {assessment.swapped_within}, with "
         f"odds from a conditional logistic model. {allowed_for(result)} "
@@ -160,7 +161,7 @@ def _validation(result: Result) -> str:
         return "The rules were not cross-validated."
     return (
         "A logistic model of duration, subtask and at most "
-        f"{count(result.settings.max_rules, 'rule')}, fitted to reproduce a larger regularised "
+        f"{counted(result.settings.max_rules, 'rule')}, fitted to reproduce a larger regularised "
         "model of the same vocabulary, was cross-validated by participant "
         f"({result.validation.scheme}), with bins, rules and weights refitted in every fold, and "
         "compared on the same folds with a model of duration and subtask alone and with a random "
@@ -177,7 +178,7 @@ def _validation(result: Result) -> str:
 def _scoring(result: Result) -> str:
     return (
         "Segments were scored, without any refitting, by a logistic model of duration, subtask "
-        f"and {count(len(result.model_rules), 'rule')} learned in an earlier analysis, and were "
+        f"and {counted(len(result.model_rules), 'rule')} learned in an earlier analysis, and were "
         f"flagged for review at a score of {result.model.threshold:.2f} or more, which is the "
         "training study's average risk."
     )
@@ -186,7 +187,7 @@ def _scoring(result: Result) -> str:
 def software(versions: dict[str, str]) -> str:
     """What the analysis ran on."""
     others = [f"{name} {version}" for name, version in versions.items() if name != "ilpmine"]
-    return f"The analysis used ilpmine {versions['ilpmine']} with {listing(others)}."
+    return f"The analysis used ilpmine {versions['ilpmine']} with {in_a_row(others)}."
 
 
 MINING = (_shapes, _search, _definitions, _tests, _effects, _validation)

@@ -6,6 +6,7 @@ import pandas as pd
 from rich.console import RenderableType
 from rich.text import Text
 
+from ilpmine.core.prose import counted
 from ilpmine.evidence.performance import Performance
 from ilpmine.mining.result import Mined
 from ilpmine.report.kit.chart import Chart
@@ -34,11 +35,11 @@ class MinedPresentation(Presentation):
 
     def moments_are(self) -> str:
         errors = int((self.moments["outcome"] == ERROR).sum())
-        others = wording.count(len(self.moments) - errors, "other segment")
+        others = counted(len(self.moments) - errors, "other segment")
         more = f", and {others} that a supported or associated rule matches" * bool(
             self.passed_rules
         )
-        return f"The {wording.count(errors, 'coded error')}{more}."
+        return f"The {counted(errors, 'coded error')}{more}."
 
     def sessions_to_keep(self, most: int) -> list[str]:
         spread = evenly(pd.DataFrame({"session": self.sessions}), most)["session"]

@@ -1,11 +1,11 @@
 """A results paragraph that can be pasted into a manuscript."""
 
+from ilpmine.core.prose import capitalised, counted
 from ilpmine.evidence.explanation import but_explained
 from ilpmine.evidence.intervals import Estimate
 from ilpmine.mining.result import Mined, Rule
 from ilpmine.report.kit.numbers import estimate, odds_ratio, p_statement, percent
 from ilpmine.report.mining import wording
-from ilpmine.report.mining.wording import count
 
 
 def paragraph(result: Mined) -> str:
@@ -17,18 +17,18 @@ def paragraph(result: Mined) -> str:
 
 def _cohort(result: Mined) -> str:
     used = result.used
-    people = count(
+    people = counted(
         used["participant"].nunique(), "simulated " * result.study.simulated + "participant"
     )
     return (
-        f"Of {count(len(used), 'segment')} from {people}, {result.n_errors:,} "
+        f"Of {counted(len(used), 'segment')} from {people}, {result.n_errors:,} "
         f"({percent(result.n_errors / len(used))}) had a coded micro-error."
     )
 
 
 def _outcome(result: Mined) -> str:
     assessment = result.assessment
-    searched = count(assessment.n_candidates, "candidate rule")
+    searched = counted(assessment.n_candidates, "candidate rule")
     if assessment.unanswerable or not assessment.permutations:
         return f"The {searched} were not tested."
     if supported := sum(rule.verdict == "supported" for rule in result.rules):
@@ -48,10 +48,7 @@ def _outcome(result: Mined) -> str:
 
 def _rule(result: Mined, rule: Rule) -> str:
     name = f"Rule {rule.id} (“{rule.sentence.removesuffix('.')}”)"
-    counts = (
-        f"matched {count(rule.matched, 'segment')} of {count(rule.participants, 'participant')}, "
-        f"{rule.true_positives:,} with an error"
-    )
+    counts = f"matched {wording.reach(rule)}, {rule.true_positives:,} with an error"
     test = wording.against_the_null(result, rule)
     if rule.verdict == "associated":
         plain = p_statement(rule.p_search or 1)
@@ -69,14 +66,14 @@ def _held_out(result: Mined) -> str:
         return ""
     text = (
         f"In participants left out of training, a model of segment length, subtask and up to "
-        f"{count(result.settings.max_rules, 'weighted rule')} had an AUC of "
+        f"{counted(result.settings.max_rules, 'weighted rule')} had an AUC of "
         f"{_with_interval(found.model.auc)}, against {_with_interval(found.baseline.auc)} without "
         f"rules and {_with_interval(found.forest.auc)} for a random forest."
     )
     if found.findings is None:
         return text
     return (
-        f"{text} {wording.capitalised(wording.best_rules(found))} of each training set alone had a "
+        f"{text} {capitalised(wording.best_rules(found))} of each training set alone had a "
         f"sensitivity of {percent(found.findings.sensitivity.value)}, a specificity of "
         f"{percent(found.findings.specificity.value)} "
         f"and an AUC of {_with_interval(found.findings.auc)}."

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ilpmine.core.prose import capitalised, counted
 from ilpmine.core.types import Floats
 from ilpmine.mining.result import Rule
 from ilpmine.report.kit.chart import Bars, Chart, Dots, Guide, Line, Mark, Note, Samples, Spans
@@ -119,9 +120,9 @@ def _threshold_chart(shown: Presentation, threshold: Threshold) -> Chart:
             else:
                 marks.append(Bars(edges, shares, colour=paint, opacity=0.45, label=outcome))
     return Chart(
-        f"{wording.capitalised(name)} in all segments",
+        f"{capitalised(name)} in all segments",
         [*marks, Guide("x", cut, colour=INK)],
-        wording.capitalised(name) + (f" ({unit})" if unit not in ("", "count") else ""),
+        capitalised(name) + (f" ({unit})" if unit not in ("", "count") else ""),
         "% of each kind",
         x_range=(edges[0], edges[-1]),
     )
@@ -155,7 +156,7 @@ def _overlay_chart(shown: Presentation, rule: Rule, every: pd.DataFrame) -> Char
             marks.append(Samples(*line, colour=paint, opacity=0.5, label="" if index else outcome))
     share = "" if len(sample) == len(every) else f"A sample of {len(sample)} of "
     return Chart(
-        share + wording.count(len(every), "match", "matches"),
+        share + counted(len(every), "match", "matches"),
         [*marks, Guide("x", 0, colour=MUTED)],
         f"Seconds from the start of the {'match' if before else 'segment'}",
         shown.signal_label(signal),

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from ilpmine.core.prose import capitalised
 from ilpmine.report.kit.chart import Chart, Guide, Line, Mark, Row, Samples, Spans
 from ilpmine.report.kit.style import BLUE, GREEN, GREY, INK, ORANGE, PURPLE, SKY, VERMILION
 from ilpmine.report.mining import wording
@@ -45,7 +46,7 @@ class SessionCharts:
                 for values, (name, paint) in zip(smoothed, names.items(), strict=False)
             ]
             words = self._shown.recipe.signal_words(signal)
-            subject = wording.capitalised(words.replace("speed", "position") if is_hand else words)
+            subject = capitalised(words.replace("speed", "position") if is_hand else words)
             unit = f"Position ({self._shown.recipe.length_unit or 'units'})" if is_hand else signal
             title = f"{subject}, raw and smoothed over {window_s:g} s"
             charts.append(self._chart(title, marks, unit))
@@ -125,7 +126,7 @@ class SessionCharts:
         return [*charts[:-1], replace(charts[-1], x_label=label)]
 
     def _subject(self, signal: str) -> str:
-        return wording.capitalised(self._shown.recipe.signal_words(signal))
+        return capitalised(self._shown.recipe.signal_words(signal))
 
     def _samples(self, values: Any, **paint: Any) -> Mark:
         time = self._time

@@ -4,6 +4,7 @@ import math
 from collections import Counter
 
 from ilpmine.core.bins import Bins
+from ilpmine.core.prose import capitalised, counted, in_a_row
 from ilpmine.evidence.context import RateRow
 from ilpmine.evidence.intervals import TOO_FEW, Estimate
 from ilpmine.evidence.performance import Performance
@@ -19,8 +20,6 @@ from ilpmine.report.kit.numbers import (
     percent,
 )
 from ilpmine.report.kit.table import TextTable
-from ilpmine.report.mining import wording
-from ilpmine.report.mining.wording import count
 from ilpmine.rules.sentences import amount
 from ilpmine.rules.shapes import FALLS, LEVELS, RISES, SPANS
 
@@ -170,7 +169,7 @@ def left_out(result: Result, exclusions: list[Exclusion]) -> TextTable:
     samples = sum(map(len, result.recordings.values()))
     lost = f"{duration(study.lost_s)} had no" if study.lost_s else "none lacked"
     note = (
-        f"Used {len(result.used):,} of {count(len(result.segments), 'segment')}. "
+        f"Used {len(result.used):,} of {counted(len(result.segments), 'segment')}. "
         f"Of {duration(samples / recipe.rate_hz)} recorded, {lost} tracking."
     )
     if study.still_s:
@@ -192,7 +191,7 @@ def bins(result: Result) -> TextTable:
     """What each word of a rule stands for."""
     recipe, rows = result.settings.recipe, []
     for signal, shape in result.bins.shapes.items():
-        unit, subject = recipe.signal_unit(signal), wording.capitalised(recipe.signal_words(signal))
+        unit, subject = recipe.signal_unit(signal), capitalised(recipe.signal_words(signal))
         for quantity, names, fitted, own_unit in (
             ("is", LEVELS, shape.level, unit),
             ("rises", RISES, shape.rise, unit),
@@ -216,11 +215,11 @@ def agreement(result: Result) -> TextTable | None:
         return None
     if not found["segments"]:
         return TextTable("Rater agreement", [], [], "No segment was coded by two raters.")
-    rows = [[wording.listing(found["raters"]), _kappa(**found["kappa"])]]
+    rows = [[in_a_row(found["raters"]), _kappa(**found["kappa"])]]
     if len(found["pairs"]) > 1:
         rows += [[" and ".join(pair["raters"]), _kappa(pair["kappa"])] for pair in found["pairs"]]
     note = (
-        f"They differ on {found['disagreements']:,} of {count(found['segments'], 'segment')} "
+        f"They differ on {found['disagreements']:,} of {counted(found['segments'], 'segment')} "
         "coded by two or more. Kappa is 0 for chance agreement and 1 for perfect."
         + f" {TOO_FEW}"
         * (found["kappa"]["low"] is None)

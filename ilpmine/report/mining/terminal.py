@@ -7,6 +7,7 @@ from rich.console import Group, RenderableType
 from rich.panel import Panel
 from rich.text import Text
 
+from ilpmine.core.prose import capitalised, counted
 from ilpmine.mining.result import Result, Rule
 from ilpmine.report.kit.numbers import MISSING
 from ilpmine.report.kit.terminal import (
@@ -58,13 +59,13 @@ def rule_view(shown: Presentation, rule_id: int) -> RenderableType:
         return Group(*parts)
     signal, sample = rule.signal, evenly(every, MOST_MATCHES)
     subject = shown.recipe.signal_words(signal)
-    table = new_table("Session", "Subtask", "Time", "Coded", wording.capitalised(subject))
+    table = new_table("Session", "Subtask", "Time", "Coded", capitalised(subject))
     table.columns[2].no_wrap = table.columns[4].no_wrap = True
     for match in sample.itertuples():
         line = _sparkline(shown, match.session, signal, match.start, match.end)
         time = shown.interval_text(match.session, match.start, match.end)
         add_row(table, match.session, match.subtask, time, _outcome(match.outcome), line)
-    title = wording.count(len(every), "match", "matches")
+    title = counted(len(every), "match", "matches")
     if len(sample) < len(every):
         title = f"An even sample of {len(sample)} of {title}; matches.csv has them all"
     footnote = f"Lines show {subject}, each on its own scale, with the match in brackets."
@@ -89,7 +90,7 @@ def _sparkline(shown: Presentation, session: str, signal: str, start: float, end
 
 def _opening(shown: Presentation) -> RenderableType:
     result = shown.result
-    sizes = " · ".join(wording.count(n, noun) for noun, n in shown.cohort().items())
+    sizes = " · ".join(counted(n, noun) for noun, n in shown.cohort().items())
     lines = [plain(result.summary, "bold"), plain(sizes)]
     lines += [plain(text, "yellow") for text in shown.notices()]
     title = plain(result.study.name, "bold")

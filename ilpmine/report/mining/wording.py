@@ -3,6 +3,7 @@
 import math
 import re
 
+from ilpmine.core.prose import counted, in_a_row
 from ilpmine.evidence.effects import Effect
 from ilpmine.evidence.explanation import but_explained, in_words
 from ilpmine.evidence.intervals import Estimate
@@ -32,29 +33,19 @@ PASSED = ("supported", "associated")
 LEVELS = {"low": "low", "middle": "moderate", "high": "high"}
 
 
-def count(number: int, noun: str, plural: str = "") -> str:
-    """Write "1 error" or "1,200 errors"."""
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
-
-
-def listing(items: list[str]) -> str:
-    """Join words as "a, b and c"."""
-    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
-
-
-def capitalised(text: str) -> str:
-    """Raise the first letter and, unlike `str.capitalize`, leave the others."""
-    return text[:1].upper() + text[1:]
-
-
 def no_rules(result: Result) -> str:
     """Why there is no rule to show."""
     settings = result.settings
     return (
         "No movement pattern went with errors among those seen in at least "
-        f"{count(settings.min_segments, 'segment')} of "
-        f"{count(settings.min_participants, 'participant')}."
+        f"{counted(settings.min_segments, 'segment')} of "
+        f"{counted(settings.min_participants, 'participant')}."
     )
+
+
+def reach(rule: Rule) -> str:
+    """How many segments a rule matches, and of how many people."""
+    return f"{counted(rule.matched, 'segment')} of {counted(rule.participants, 'participant')}"
 
 
 def coverage(rule: Rule) -> str:
@@ -63,12 +54,10 @@ def coverage(rule: Rule) -> str:
         return "It matches no segment."
     parts = [f"{rule.true_positives:,} with a coded error", f"{rule.false_positives:,} without"]
     uncoded = rule.matched - rule.true_positives - rule.false_positives
-    start = (
-        f"It matches {count(rule.matched, 'segment')} of {count(rule.participants, 'participant')}"
-    )
+    start = f"It matches {reach(rule)}"
     if uncoded == rule.matched:
         return f"{start}, none of them coded."
-    return f"{start}: {listing(parts + [f'{uncoded:,} not coded'] * bool(uncoded))}."
+    return f"{start}: {in_a_row(parts + [f'{uncoded:,} not coded'] * bool(uncoded))}."
 
 
 def verdict(result: Result, rule: Rule) -> str:
@@ -78,7 +67,7 @@ def verdict(result: Result, rule: Rule) -> str:
 
 def errors_against(observed: int, expected: float) -> str:
     """Set a count of errors beside the null's."""
-    errors = count(observed, "error")
+    errors = counted(observed, "error")
     return f"{errors}, where {expected:,.1f} were expected if movement played no part"
 
 
@@ -152,8 +141,8 @@ def tracking(result: Mined) -> str:
         return ""
     return (
         f"Lost or faulty tracking itself goes with errors: they occurred in "
-        f"{percent(worse.rate.value)} of the {count(worse.segments, 'worse-tracked segment')} and "
-        f"{percent(rest.rate.value)} of the rest ({p_statement(worse.p)}). "
+        f"{percent(worse.rate.value)} of the {counted(worse.segments, 'worse-tracked segment')} "
+        f"and {percent(rest.rate.value)} of the rest ({p_statement(worse.p)}). "
         "The adjusted test allowed for that."
     )
 
@@ -192,7 +181,7 @@ def prediction(result: Result) -> str:
             f"AUC {alone.auc.value:.2f}. Apart from the findings,"
         )
     return (
-        f"{opening} the scoring model, with up to {count(result.settings.max_rules, 'rule')} of "
+        f"{opening} the scoring model, with up to {counted(result.settings.max_rules, 'rule')} of "
         f"its own, had AUC {validation.model.auc.value:.2f}, against "
         f"{validation.baseline.auc.value:.2f} without rules (0.5 is guessing, 1 is perfect). "
         + _gain(result, validation.gain_over_baseline)
@@ -219,8 +208,8 @@ def uncovered(result: Mined) -> str:
     row = result.context.uncovered
     rules = "supported or associated" if result.settings.permutations else "listed"
     if row.errors == row.segments:
-        return f"No {rules} movement rule matches any of the {count(row.segments, 'error')}."
+        return f"No {rules} movement rule matches any of the {counted(row.segments, 'error')}."
     return (
-        f"Of the {count(row.segments, 'error')}, {row.errors:,} match no {rules} movement rule: "
+        f"Of the {counted(row.segments, 'error')}, {row.errors:,} match no {rules} movement rule: "
         f"{percent(row.rate)}."
     )

@@ -10,7 +10,7 @@ import pandas as pd
 from pydantic import BaseModel, Field
 
 from ilpmine.core.errors import InputError
-from ilpmine.io.problems import quoted
+from ilpmine.core.prose import quoted
 from ilpmine.io.study.review_table import ADDED
 from ilpmine.report.kit.chart import Chart, Samples, Spans, chart_json
 from ilpmine.report.kit.numbers import estimate

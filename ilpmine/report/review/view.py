@@ -6,8 +6,8 @@ from dataclasses import replace
 
 from rich.console import Group, RenderableType
 
+from ilpmine.core.prose import counted
 from ilpmine.evidence.intervals import Estimate
-from ilpmine.io.problems import counted
 from ilpmine.io.study.review_table import FLAGGED, MATCHED, OTHER
 from ilpmine.report.kit.numbers import estimate
 from ilpmine.report.kit.table import TextTable

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ilpmine.io.problems import counted
+from ilpmine.core.prose import counted
 from ilpmine.io.signals.signal import Signal
 from ilpmine.report.kit.chart import chart_json
 from ilpmine.report.kit.numbers import duration

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from rich.console import Group, RenderableType
 
-from ilpmine.io.problems import counted
+from ilpmine.core.prose import counted
 from ilpmine.report.kit.numbers import duration, p_statement, percent
 from ilpmine.report.kit.table import TextTable
 from ilpmine.report.kit.terminal import add_row, heading, new_table, note, plain

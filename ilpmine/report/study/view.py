@@ -7,10 +7,10 @@ import pandas as pd
 from rich.console import Group, RenderableType
 from rich.table import Table
 
+from ilpmine.core.prose import counted
 from ilpmine.evidence.agreement import Agreement
 from ilpmine.evidence.intervals import TOO_FEW
-from ilpmine.io.problems import counted
-from ilpmine.io.store.records import plain as plain_json
+from ilpmine.io.store.records import plain_values
 from ilpmine.io.study.reading import Study
 from ilpmine.report.kit.table import TextTable
 from ilpmine.report.kit.terminal import heading, note, plain
@@ -89,7 +89,7 @@ class StudyCheck:
             "agreement": self.agreement.to_json() if self.agreement else None,
             "disagreements": self.disagreements.to_dict("records"),
         }
-        return dict(plain_json(found))
+        return dict(plain_values(found))
 
     def __rich__(self) -> RenderableType:
         return check_view(self)

@@ -8,8 +8,9 @@ from pathlib import Path
 import numpy as np
 
 from ilpmine.core.errors import InputError
+from ilpmine.core.prose import counted, listed
 from ilpmine.core.types import Floats
-from ilpmine.io.problems import Problems, counted, listed
+from ilpmine.io.problems import Problems
 from ilpmine.io.study import bids_files
 from ilpmine.io.study.bids_files import ends_with, entities, recording_name
 from ilpmine.io.study.drafting import Draft, draft_cut, draft_track, offer_labels, sound_like_errors

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from ilpmine.core.errors import InputError
-from ilpmine.io.problems import readable
+from ilpmine.core.prose import readable
 from ilpmine.io.study.events import CodingFile, Event
 from ilpmine.io.study.formats import CodingFormat, CodingSource, LogFormat
 from ilpmine.io.study.settings import StudySettings

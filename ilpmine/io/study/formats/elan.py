@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 import numpy as np
 
 from ilpmine.core.errors import InputError
-from ilpmine.io.problems import quoted
+from ilpmine.core.prose import quoted
 from ilpmine.io.study.events import Answer, CodingFile, Event
 from ilpmine.io.study.formats import CodingFormat, CodingSource
 from ilpmine.io.study.review_table import ERROR, answer_meant

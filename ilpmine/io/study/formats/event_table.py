@@ -5,7 +5,8 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from ilpmine.io.problems import Problems, listed
+from ilpmine.core.prose import listed
+from ilpmine.io.problems import Problems
 from ilpmine.io.study.drafting import Draft, draft_names
 from ilpmine.io.study.events import CodingFile, Event
 from ilpmine.io.study.formats import CodingFormat, CodingSource

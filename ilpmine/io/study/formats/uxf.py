@@ -5,7 +5,8 @@ from contextlib import suppress
 from pathlib import Path, PureWindowsPath
 
 from ilpmine.core.errors import InputError
-from ilpmine.io.problems import Problems, counted, quoted
+from ilpmine.core.prose import counted, quoted
+from ilpmine.io.problems import Problems
 from ilpmine.io.study.drafting import Draft, draft_track, offer_labels
 from ilpmine.io.study.formats import LayoutFormat, RecordedSession
 from ilpmine.io.study.patterns import find_files
