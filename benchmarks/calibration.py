@@ -17,7 +17,8 @@ from ilpmine.evidence.design import Design, covered_by
 from ilpmine.evidence.null import Null
 from ilpmine.evidence.permutation import ALPHA
 from ilpmine.evidence.selection import Selection
-from ilpmine.io.study.reading import Study, study_from_frames
+from ilpmine.io.study.reading import study_from_frames
+from ilpmine.io.study.records import Study
 from ilpmine.learn.complete.search import RuleSpace
 from ilpmine.mining.miner import open_miner
 from ilpmine.mining.preparation import prepare

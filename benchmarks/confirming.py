@@ -13,7 +13,8 @@ from benchmarks.calibration import NULL_CAUSES, ONE_RULE, PERMUTATIONS, Candidat
 from benchmarks.harness import ILPMINE, Figure, path_from, run_command
 from ilpmine.core.types import Bools, Ints
 from ilpmine.evidence.stated import StatedEvidence, assess_stated
-from ilpmine.io.study.reading import Study, read_study, study_from_frames
+from ilpmine.io.study.reading import read_study, study_from_frames
+from ilpmine.io.study.records import Study
 from ilpmine.mining.confirm.testing import SMALLEST_EFFECT, stated_null, verdict_of
 from ilpmine.mining.miner import open_miner
 from ilpmine.mining.preparation import prepare, prepare_with

@@ -19,7 +19,8 @@ from ilpmine.evidence.design import Design
 from ilpmine.evidence.folds import grouped_folds
 from ilpmine.evidence.metrics import auc
 from ilpmine.evidence.permutation import ALPHA
-from ilpmine.io.study.reading import Study, read_study
+from ilpmine.io.study.reading import read_study
+from ilpmine.io.study.records import Study
 from ilpmine.mining.preparation import prepare_with
 from ilpmine.mining.recipe import Recipe
 from ilpmine.mining.validation import Validator

@@ -19,10 +19,12 @@ from ilpmine.attention.table import LabelledWindows
 from ilpmine.io.signals.marks import SignalsSource, read_marked
 from ilpmine.io.signals.signal import SignalSource, read_signal
 from ilpmine.io.store.output import check_output_folder
+from ilpmine.io.store.ownership import PAGE_MARKS, FileKind
 from ilpmine.io.tables.spelling import reads_files
 from ilpmine.io.tables.table import TableSource
-from ilpmine.report.attention.pages import check_drawing, write_drawing
+from ilpmine.report.attention import pages
 from ilpmine.report.attention.view import evaluation_view, model_view, suggestions_view
+from ilpmine.report.kit.drawing import check_drawing, write_drawing
 
 if TYPE_CHECKING:
     from rich.console import RenderableType
@@ -30,6 +32,8 @@ if TYPE_CHECKING:
     from ilpmine.report.kit.server import LocalServer
 
 Duration = str | float | timedelta
+_EVALUATION = FileKind("drawing of an attention evaluation", PAGE_MARKS)
+_SUGGESTIONS = FileKind("drawing of suggestions", PAGE_MARKS)
 
 
 class TrainedModel(AttentionModel):
@@ -83,8 +87,7 @@ def train(
 
     `preset` is "context" or "paper". `rules=False` skips the sentences, which need SWI-Prolog.
     """
-    if out is not None:
-        check_output_folder(Path(out), MODEL.name)
+    check_output_folder(out, MODEL.name)
     table = LabelledWindows.cut(read_marked(signals, marks, viewer, view), _text(window))
     model = fit_model(table, _text(window), preset, rules, seed, jobs)
     if out is not None:
@@ -112,12 +115,12 @@ def evaluate(
     `per_viewer` also compares each viewer's own model with the pooled one. `plot` names a page
     (.html) or figure (.png, .svg, .pdf) for the ROC curves and feature importance.
     """
-    if plot is not None:
-        check_drawing(Evaluation, Path(plot))
+    check_drawing(plot, _EVALUATION)
     table = LabelledWindows.cut(read_marked(signals, marks, viewer, view), _text(window))
     result = evaluate_table(table, _text(window), preset, folds, per_viewer, seed, jobs)
     if plot is not None:
-        write_drawing(result, Path(plot))
+        page, figure = pages.evaluation_page, pages.evaluation_figure
+        write_drawing(plot, _EVALUATION, partial(page, result), partial(figure, result))
     return AttentionEvaluation(**vars(result))
 
 
@@ -134,12 +137,12 @@ def suggest(
     `threshold` replaces the score from which the model suggests a window. `plot` names a page
     (.html) or figure (.png, .svg, .pdf) of the signal with its regions shaded and enlarged.
     """
-    if plot is not None:
-        check_drawing(Suggestions, Path(plot))
+    check_drawing(plot, _SUGGESTIONS)
     trained = model if isinstance(model, AttentionModel) else load_model(model)
     found = suggest_regions(trained, read_signal(signal), threshold)
     if plot is not None:
-        write_drawing(found, Path(plot))
+        page, figure = pages.suggestions_page, pages.suggestions_figure
+        write_drawing(plot, _SUGGESTIONS, partial(page, found), partial(figure, found))
     return AttentionSuggestions(**vars(found))
 
 

@@ -16,13 +16,13 @@ from ilpmine.io.signals.signal import Signal, SignalSource, read_signal
 from ilpmine.io.store.output import check_output_file, output_file, write_csv
 from ilpmine.io.store.ownership import FileKind
 from ilpmine.io.tables.spelling import reads_files
+from ilpmine.report.kit.drawing import check_drawing, write_drawing
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
     from rich.console import RenderableType
 
 METHODS = ("auto", *SCORE_METHODS, "situations")
-PLOT_SUFFIXES = (".html", ".png", ".svg", ".pdf")
 _PLOT = FileKind("figure of changes")
 _SCORES = FileKind("table of scores", ("time,score\n",))
 
@@ -78,11 +78,10 @@ def find_changes(
         plot: Also draw the result in this offline page (.html) or figure (.png, .svg, .pdf).
         scores: Also write every row's score to this CSV file; not for "auto".
     """
-    _check_options(method, margin, model, plot, scores)
+    _check_options(method, margin, model, scores)
     _check_outputs([signal, annotations, model], [plot, scores])
-    for path, kind in ((plot, _PLOT), (scores, _SCORES)):
-        if path is not None:
-            check_output_file(path, kind)
+    check_drawing(plot, _PLOT)
+    check_output_file(scores, _SCORES)
     data = chosen_columns(read_signal(signal), columns)
     marks = {} if annotations is None else read_annotations(annotations, data)
     if method == "situations":
@@ -90,7 +89,12 @@ def find_changes(
     else:
         found = search_signal(data, method, window)
     result = Changes(**vars(found.compared(marks, margin) if marks else found))
-    _write(result, plot, scores)
+    if plot is not None:
+        write_drawing(plot, _PLOT, result.html, result.figure)
+    if scores is not None:
+        time = result.signal.scale.column(result.signal.time)
+        with output_file(scores, _SCORES) as staging:
+            write_csv(pd.DataFrame({"time": time, "score": result.score}), staging)
     return result
 
 
@@ -102,9 +106,7 @@ def _by_situations(data: Signal, model: Any, window: str | float | None, seed: i
     return at_peaks(data, "situations", rows, found.rows, found.score)
 
 
-def _check_options(
-    method: str, margin: int, model: Any, plot: Path | str | None, scores: Path | str | None
-) -> None:
+def _check_options(method: str, margin: int, model: Any, scores: Path | str | None) -> None:
     if method not in METHODS:
         raise InputError(f"There is no method {quoted(method)}. Choose from {listed(METHODS)}.")
     if model is not None and method != "situations":
@@ -113,8 +115,6 @@ def _check_options(
         )
     if margin < 0:
         raise InputError(f"The margin is {margin}. Give a number of rows, 0 or more.")
-    if plot is not None and Path(plot).suffix.lower() not in PLOT_SUFFIXES:
-        raise InputError(f"Cannot draw {plot}. End its name with one of {listed(PLOT_SUFFIXES)}.")
     if scores is not None and method == "auto":
         raise InputError(f"The method auto has no score. Choose one of {listed(METHODS[1:])}.")
 
@@ -125,18 +125,3 @@ def _check_outputs(inputs: Sequence[object], outputs: Sequence[Path | str | None
         if Path(output).resolve() in taken:
             raise InputError(f"{output} is an input or another output. Give a new file name.")
         taken.add(Path(output).resolve())
-
-
-def _write(result: Changes, plot: Path | str | None, scores: Path | str | None) -> None:
-    if plot is not None:
-        from ilpmine.report.kit.style import save_figure
-
-        with output_file(plot, _PLOT) as staging:
-            if Path(plot).suffix.lower() == ".html":
-                staging.write_text(result.html(), encoding="utf-8")
-            else:
-                save_figure(result.figure(), staging)
-    if scores is not None:
-        time = result.signal.scale.column(result.signal.time)
-        with output_file(scores, _SCORES) as staging:
-            write_csv(pd.DataFrame({"time": time, "score": result.score}), staging)

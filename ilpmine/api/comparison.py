@@ -7,13 +7,14 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from ilpmine.api.outputs import export_folder, rule_json
 from ilpmine.core.errors import InputError
 from ilpmine.core.progress import stage
 from ilpmine.io.problems import Problems
-from ilpmine.io.store.output import check_output_folder, output_folder
-from ilpmine.io.store.records import plain_values
+from ilpmine.io.store.output import check_output_folder, output_folder, write_texts
 from ilpmine.io.study.people import join_people
-from ilpmine.io.study.reading import Study, StudySource
+from ilpmine.io.study.reading import StudySource
+from ilpmine.io.study.records import Study
 from ilpmine.mining.compare import tables
 from ilpmine.mining.compare.opening import read_for_comparison
 from ilpmine.mining.compare.result import Comparison
@@ -67,8 +68,7 @@ def compare(
 
     The other arguments are those of `ilpmine.mine`.
     """
-    if out is not None:
-        check_output_folder(Path(out), FOLDER_KIND)
+    check_output_folder(out, FOLDER_KIND)
     if rule_ids and rules is None:
         raise InputError("Rules are named by number, but not their source. Give --rules too.")
     options = ComparisonOptions(
@@ -135,10 +135,7 @@ class ComparisonResult(Comparison):
         """result.json as plain values, or one rule with its matches."""
         if rule is None:
             return comparison_json(self)
-        chosen, matches = plain_values(self.rule(rule)), self.match_table()
-        return plain_values(
-            chosen | {"matches": matches[matches["rule"] == rule].to_dict("records")}
-        )
+        return rule_json(self.rule(rule), self.match_table())
 
     def view(self, rule: int | None = None) -> "RenderableType":
         """The terminal report, or one rule, for `rich.print`."""
@@ -172,7 +169,7 @@ class ComparisonResult(Comparison):
 
     def save(self, folder: str | Path, anonymise: bool = False) -> None:
         """Write every output, whole or not at all. `anonymise` applies to report.html alone."""
-        with stage("Writing the result"), output_folder(Path(folder), FOLDER_KIND) as staging:
+        with stage("Writing the result"), output_folder(folder, FOLDER_KIND) as staging:
             write_comparison(self, staging)
             (staging / "report.html").write_text(self.html(anonymise), encoding="utf-8")
 
@@ -180,10 +177,9 @@ class ComparisonResult(Comparison):
         """Write what a paper needs: the report, its figures, and the methods and results text."""
         from ilpmine.report.comparison.figures import export_figures
 
-        with stage("Exporting"), output_folder(Path(folder), "set of exports") as staging:
-            texts = {"report.html": self.html(anonymise), "methods.txt": self.methods() + "\n"}
-            for name, text in (texts | {"results.txt": self.results() + "\n"}).items():
-                (staging / name).write_text(text, encoding="utf-8")
+        with export_folder(folder) as staging:
+            texts = {"methods.txt": self.methods(), "results.txt": self.results()}
+            write_texts(staging, texts | {"report.html": self.html(anonymise)})
             export_figures(self, staging / "figures", anonymise)
 
     def _repr_html_(self) -> str:

@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from ilpmine.api.mining import StudyLike, open_study
-from ilpmine.io.store.output import check_output_folder, output_folder, write_csv
+from ilpmine.api.outputs import export_folder
+from ilpmine.io.store.output import check_output_folder, output_folder, write_csv, write_texts
 from ilpmine.io.store.records import plain_values
+from ilpmine.io.study.reading import StudySource, read_study
 from ilpmine.mining.confirm.result import CONFIRMATION, Confirmation
 from ilpmine.mining.confirm.testing import SMALLEST_EFFECT, ConfirmationOptions, confirm_rules
 from ilpmine.mining.result import rule_with_id
@@ -18,6 +19,7 @@ from ilpmine.mining.tables import firings
 from ilpmine.report.confirming import confirmation as views
 from ilpmine.report.confirming import wording
 from ilpmine.report.kit.page import notebook_frame
+from ilpmine.report.kit.style import save_for_print
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -61,18 +63,15 @@ class ConfirmationResult(Confirmation):
 
     def export(self, folder: str | Path, anonymise: bool = False) -> None:
         """Write the texts, the table and the figure. None of them names a person."""
-        from ilpmine.report.kit.style import save_figure
 
-        with output_folder(Path(folder), "set of exports") as staging:
+        with export_folder(folder) as staging:
             self._write_texts(staging)
             if figure := self.figure():
-                for suffix in ("svg", "pdf"):
-                    save_figure(figure, staging / f"effects.{suffix}")
+                save_for_print(figure, staging / "effects")
 
     def _write_texts(self, folder: Path) -> None:
         write_csv(self.rule_table(), folder / "rules.csv")
-        (folder / "methods.txt").write_text(self.methods() + "\n", encoding="utf-8")
-        (folder / "results.txt").write_text(self.results() + "\n", encoding="utf-8")
+        write_texts(folder, {"methods.txt": self.methods(), "results.txt": self.results()})
 
     def _repr_html_(self) -> str:
         return notebook_frame(self.html())
@@ -80,7 +79,7 @@ class ConfirmationResult(Confirmation):
 
 def confirm(
     rules: RulesLike,
-    study: StudyLike,
+    study: StudySource,
     out: str | Path | None = None,
     *,
     traces: Mapping[str, pd.DataFrame] | None = None,
@@ -116,15 +115,14 @@ def confirm(
     options = ConfirmationOptions(
         smallest_effect, subtask_names or {}, error_type, permutations, seed, jobs, trust
     )
-    if out is not None:
-        check_output_folder(Path(out), _FOLDER_KIND)
+    check_output_folder(out, _FOLDER_KIND)
     hypotheses = open_hypotheses(rules, rule_ids, preset, trust)
     cut = hypotheses.rule_set.settings.recipe.cut if hypotheses.rule_set else None
-    loaded = open_study(study, traces, settings, None, jobs, require_labels=True, usual_cut=cut)
+    loaded = read_study(study, True, jobs, traces=traces, settings=settings, usual_cut=cut)
     found, matches = confirm_rules(hypotheses, loaded, options)
     result = ConfirmationResult(**vars(found))
     if out is not None:
-        with output_folder(Path(out), _FOLDER_KIND) as staging:
+        with output_folder(out, _FOLDER_KIND) as staging:
             CONFIRMATION.write(result.to_json(), staging / RESULT_FILE)
             result._write_texts(staging)
             write_csv(firings(matches, found.study, found.settings.recipe), staging / "matches.csv")

@@ -43,8 +43,7 @@ def learn_theory(
     """
     limit_s = None if time_limit is None else parse_duration(time_limit, "time limit")
     effort = Effort(limit_s, permutations, seed)
-    if out is not None:
-        check_output_file(out, _RULES)
+    check_output_file(out, _RULES)
     with spelled(stating(encoding, None)), open_task(Path(stem), settings or {}, trust) as task:
         theory = task.learn(folds, effort)
     if out is not None:

@@ -3,28 +3,25 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, TypeAlias, TypeVar
+from typing import Any, TypeVar
 
 import pandas as pd
 
 from ilpmine.api.result import AppliedResult, MiningResult, ShownResult
-from ilpmine.core.errors import InputError
 from ilpmine.core.resources import resource_dir
 from ilpmine.io.store.output import check_output_folder
-from ilpmine.io.study.reading import Study, read_study, study_from_frames
-from ilpmine.io.study.settings import Cut
+from ilpmine.io.study.reading import StudySource, read_study
 from ilpmine.io.tables.durations import parse_duration
 from ilpmine.mining.apply import apply_rules
 from ilpmine.mining.mine import MiningOptions, mine_study
 from ilpmine.mining.prolog_files import edits_ignored
 from ilpmine.mining.stated.hypotheses import RulesLike, open_rule_set
 
-StudyLike: TypeAlias = str | Path | Study | pd.DataFrame
 Shown = TypeVar("Shown", bound=ShownResult)
 
 
 def mine(
-    study: StudyLike,
+    study: StudySource,
     out: str | Path | None = None,
     *,
     traces: Mapping[str, pd.DataFrame] | None = None,
@@ -59,8 +56,8 @@ def mine(
         jobs: Processes for sessions and folds. The result does not depend on it.
         trust: Run background.pl without the sandbox and its time bound.
     """
-    _check_out(out, MiningResult)
-    loaded = open_study(study, traces, settings, background, jobs, require_labels=True)
+    check_output_folder(out, MiningResult.folder_kind())
+    loaded = read_study(study, True, jobs, traces=traces, settings=settings, background=background)
     if isinstance(compare_smoothing, str):
         compare_smoothing = compare_smoothing.split(",")
     windows_s = [
@@ -80,7 +77,7 @@ def demo(out: str | Path | None = None) -> MiningResult:
 
 def apply(
     result: RulesLike,
-    study: StudyLike,
+    study: StudySource,
     out: str | Path | None = None,
     *,
     traces: Mapping[str, pd.DataFrame] | None = None,
@@ -93,40 +90,14 @@ def apply(
 
     `result` is a result, its folder or a rules.json. The other arguments are those of `mine`.
     """
-    _check_out(out, AppliedResult)
+    check_output_folder(out, AppliedResult.folder_kind())
     saved, mined = open_rule_set(result)
     doubts = edits_ignored(result, saved.rules)
-    loaded = open_study(study, traces, settings, None, jobs, False, saved.settings.recipe.cut)
+    cut = saved.settings.recipe.cut
+    loaded = read_study(study, False, jobs, traces=traces, settings=settings, usual_cut=cut)
     loaded = replace(loaded, warnings=[*loaded.warnings, *doubts])
     applied = apply_rules(saved, mined, loaded, jobs, trust)
     return _finish(AppliedResult(**vars(applied)), out, anonymise)
-
-
-def _check_out(out: str | Path | None, kind: type[ShownResult]) -> None:
-    if out is not None:
-        check_output_folder(Path(out), kind.folder_kind())
-
-
-def open_study(
-    study: StudyLike,
-    traces: Mapping[str, pd.DataFrame] | None,
-    settings: Mapping[str, Any] | None,
-    background: str | None,
-    jobs: int | None,
-    require_labels: bool,
-    usual_cut: Cut = None,
-) -> Study:
-    """Read a study folder, or make a study of DataFrames."""
-    if isinstance(study, pd.DataFrame):
-        if not isinstance(traces, Mapping):
-            raise InputError("A subtasks DataFrame needs traces={session: DataFrame, ...}.")
-        return study_from_frames(study, traces, settings, background, require_labels=require_labels)
-    if any(given is not None for given in (traces, settings, background)):
-        raise InputError(
-            "traces, settings and background go with a subtasks DataFrame. A study folder has "
-            "its own traces/, study.toml and background.pl."
-        )
-    return read_study(study, require_labels=require_labels, jobs=jobs, usual_cut=usual_cut)
 
 
 def _finish(result: Shown, out: str | Path | None, anonymise: bool) -> Shown:

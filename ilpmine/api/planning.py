@@ -20,6 +20,7 @@ from ilpmine.mining.plan.power import StudyPlan, check_sizes, estimate_power
 from ilpmine.mining.preparation import prepare
 from ilpmine.mining.result import Mined
 from ilpmine.report.confirming import plan as views
+from ilpmine.report.kit.style import save_for_print
 from ilpmine.simulate.kitchen import KitchenOptions, simulate_kitchen
 
 if TYPE_CHECKING:
@@ -59,14 +60,11 @@ class PlanResult(StudyPlan):
 
     def save(self, folder: str | Path) -> None:
         """Write the table, the figure and the sentence."""
-        from ilpmine.report.kit.style import save_figure
 
-        with output_folder(Path(folder), _FOLDER_KIND) as staging:
+        with output_folder(folder, _FOLDER_KIND) as staging:
             write_csv(self.table(), staging / "power.csv")
             (staging / "plan.txt").write_text(self.sentence() + "\n", encoding="utf-8")
-            figure = self.figure()
-            for suffix in ("svg", "pdf"):
-                save_figure(figure, staging / f"power.{suffix}")
+            save_for_print(self.figure(), staging / "power")
 
 
 def plan(
@@ -106,8 +104,7 @@ def plan(
     }
     given: dict[str, Any] = {name: value for name, value in stated.items() if value is not None}
     sizes, facts, assumptions = sorted(set(participants)), None, None
-    if out is not None:
-        check_output_folder(Path(out), _FOLDER_KIND)
+    check_output_folder(out, _FOLDER_KIND)
     if pilot is None:
         assumptions = Assumptions(**given)
         check_sizes(sizes, assumptions.segments, simulations)

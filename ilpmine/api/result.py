@@ -5,9 +5,10 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from ilpmine.api.outputs import export_folder, rule_json
 from ilpmine.core.errors import InputError
 from ilpmine.core.progress import stage, warn
-from ilpmine.io.store.output import output_folder
+from ilpmine.io.store.output import output_folder, write_texts
 from ilpmine.io.store.records import plain_values
 from ilpmine.mining import tables
 from ilpmine.mining.result import Applied, Mined, Result, rule_with_id
@@ -62,10 +63,7 @@ class ShownResult(Result):
         """result.json as plain values, or one rule with its matches."""
         if rule is None:
             return result_json(self)
-        chosen, matches = plain_values(self.rule(rule)), self.match_table()
-        return plain_values(
-            chosen | {"matches": matches[matches["rule"] == rule].to_dict("records")}
-        )
+        return rule_json(self.rule(rule), self.match_table())
 
     def view(self, rule: int | None = None) -> "RenderableType":
         """The terminal report, or one rule with its matches, for `rich.print`."""
@@ -92,10 +90,7 @@ class ShownResult(Result):
 
     def save(self, folder: str | Path, anonymise: bool = False) -> None:
         """Write every output, whole or not at all. `anonymise` applies to report.html alone."""
-        with (
-            stage("Writing the result"),
-            output_folder(Path(folder), self.folder_kind()) as staging,
-        ):
+        with stage("Writing the result"), output_folder(folder, self.folder_kind()) as staging:
             write_result(self, staging)
             self._write_rules(staging)
             (staging / "report.html").write_text(self.html(anonymise), encoding="utf-8")
@@ -120,11 +115,9 @@ class ShownResult(Result):
             raise InputError("Videos and answers name people. Leave them out, or --anonymise.")
         shown = self._presented(anonymise)
         linked, links = elan_source(shown, Path(folder, "elan"), video, review)
-        with stage("Exporting"), output_folder(Path(folder), "set of exports") as staging:
-            (staging / "report.html").write_text(self.html(anonymise), encoding="utf-8")
-            (staging / "methods.txt").write_text(self.methods() + "\n", encoding="utf-8")
-            for name, text in shown.further_texts().items():
-                (staging / name).write_text(text + "\n", encoding="utf-8")
+        with export_folder(folder) as staging:
+            texts = {"report.html": self.html(anonymise), "methods.txt": self.methods()}
+            write_texts(staging, texts | shown.further_texts())
             export_figures(shown, staging / "figures")
             export_elan(linked, staging / "elan", links)
             self._write_rules(staging)
@@ -141,7 +134,7 @@ class ShownResult(Result):
 class MiningResult(ShownResult, Mined):
     """What `mine` returns."""
 
-    def results_text(self) -> str:
+    def results(self) -> str:
         """A results paragraph that can be pasted into a manuscript."""
         from ilpmine.report.mining import results_text
 

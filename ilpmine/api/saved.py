@@ -9,9 +9,10 @@ from ilpmine.api.result import AppliedResult, MiningResult, SharedRules, ShownRe
 from ilpmine.core.errors import InputError
 from ilpmine.core.progress import warn
 from ilpmine.io.store.records import stored_kind
-from ilpmine.io.store.workspace import settle
+from ilpmine.io.store.workspace import finish_swap
 from ilpmine.mining.prolog_files import edits_ignored
-from ilpmine.mining.rule_set import RULE_SET, RULES_FILE
+from ilpmine.mining.rule_set import RULE_SET
+from ilpmine.mining.stated.hypotheses import result_or_rules
 from ilpmine.mining.storage import RESULT_FILE, read_result
 
 # By the `kind` in result.json, the module of this package whose `open_folder` reads it.
@@ -20,13 +21,11 @@ _OTHER_KINDS: dict[str | None, str] = {"comparison": "comparison", "confirmation
 
 def load_result(folder: str | Path) -> Any:
     """Open a result folder of any command, or a rules.json. No Prolog is run."""
-    path = Path(folder).expanduser()
-    if path.is_dir() and not (path / RESULT_FILE).exists() and (path / RULES_FILE).exists():
-        path /= RULES_FILE
+    path = result_or_rules(folder)
     if stored_kind(path) == RULE_SET.name:
         return RULE_SET.read(path, SharedRules)
     path = path.parent if path.is_file() else path
-    settle(path)
+    finish_swap(path)
     if module := _OTHER_KINDS.get(stored_kind(path / RESULT_FILE)):
         open_folder: Callable[[Path], Any] = import_module(f"ilpmine.api.{module}").open_folder
         return open_folder(path)

@@ -45,11 +45,10 @@ def simulate_study(
         checked = KitchenOptions(participants=participants, seed=seed, **options)
     except ValidationError as error:
         raise InputError(*(_describe(problem) for problem in error.errors())) from None
-    if folder is not None:
-        check_output_folder(Path(folder), KIND)
+    check_output_folder(folder, KIND)
     cohort = simulate_people(checked, people) if people else simulate_kitchen(checked)
     if folder is not None:
-        with output_folder(Path(folder), KIND) as staging:
+        with output_folder(folder, KIND) as staging:
             write_cohort(cohort, staging)
     return cohort
 

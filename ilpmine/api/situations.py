@@ -112,8 +112,7 @@ def train(
         out: Where to save the model.
         jobs: Processes that read files; -1 is every core.
     """
-    if out is not None:
-        check_output_file(out, MODEL_FILE)
+    check_output_file(out, MODEL_FILE)
     data = open_folder(folder, labels)
     model = train_on_folder(data, TrainingPlan.for_folder(data, map, window, states), jobs)
     if out is not None:
@@ -145,8 +144,7 @@ def label(
         jobs: Processes that label files; -1 is every core.
     """
     trained = _as_model(model)
-    if out is not None:
-        check_output_file(out, _SEGMENTS)
+    check_output_file(out, _SEGMENTS)
     labelling = label_folder(trained, open_folder(signals, ignore_labels=True), jobs, reject)
     if out is not None:
         with output_file(out, _SEGMENTS) as staging:
@@ -182,15 +180,14 @@ def cluster(
     """
     if clusters is not None and not 2 <= clusters <= MAX_SITUATIONS:
         raise InputError(f"clusters is {clusters}. Give a number from 2 to {MAX_SITUATIONS}.")
-    if out is not None:
-        check_output_folder(Path(out), CLUSTERING.name)
+    check_output_folder(out, CLUSTERING.name)
     data = open_folder(folder, labels, require_labels=False, ignore_labels=ignore_labels)
     if data.labels.empty and map is not None:
         raise InputError("A map needs labels to start from. Label two situations, or drop the map.")
     plan = TrainingPlan.for_folder(data, map, window, DEFAULT_STATES)
     result = cluster_folder(data, plan, clusters, seed, jobs)
     if out is not None:
-        with output_folder(Path(out), CLUSTERING.name) as staging:
+        with output_folder(out, CLUSTERING.name) as staging:
             result.model.save(staging / "model.json")
             write_csv(result.labelling.segments, staging / "segments.csv")
             stored = {key: value for key, value in result.to_json().items() if key != "segments"}
@@ -250,8 +247,7 @@ def evaluate(
     """
     if folds < 2:
         raise InputError(f"folds is {folds}. Give at least 2.")
-    if out is not None:
-        check_output_folder(Path(out), EVALUATION_KIND)
+    check_output_folder(out, EVALUATION_KIND)
     data = open_folder(folder, labels)
     plan = TrainingPlan.for_folder(data, map, window, states)
     held_out = hold_out(data, plan, groups, folds, seed, jobs)
@@ -259,7 +255,7 @@ def evaluate(
     if out is not None:
         from ilpmine.report.situations.page import write_evaluation
 
-        with output_folder(Path(out), EVALUATION_KIND) as staging:
+        with output_folder(out, EVALUATION_KIND) as staging:
             write_evaluation(result, staging)
     return result
 
@@ -303,8 +299,7 @@ def journal(
 
     if not 0 < megabytes <= MAX_JOURNAL_MB:
         raise InputError(f"megabytes is {megabytes:g}. Give more than 0, up to {MAX_JOURNAL_MB}.")
-    if out is not None:
-        check_output_file(out, _JOURNAL)
+    check_output_file(out, _JOURNAL)
     data = open_folder(folder, labels, require_labels=False)
     trained, shown = (None, None) if model is None else (_as_model(model), "the model's labels")
     if trained is None:

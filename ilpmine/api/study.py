@@ -13,7 +13,8 @@ from ilpmine.evidence.answerable import between_people, segments_unanswerable
 from ilpmine.evidence.columns import further_columns
 from ilpmine.io.store.output import edited_file
 from ilpmine.io.study.draft import draft_settings
-from ilpmine.io.study.reading import Study, survey_study
+from ilpmine.io.study.reading import StudySource, survey_study
+from ilpmine.io.study.records import Study
 from ilpmine.io.study.settings import SETTINGS_FILE
 from ilpmine.io.tables.files import find_file
 from ilpmine.mining.recipe import Recipe, smoothing_of
@@ -21,7 +22,7 @@ from ilpmine.report.study.view import StudyCheck
 
 
 def check(
-    study: str | Path | Study | pd.DataFrame,
+    study: StudySource,
     *,
     traces: Mapping[str, pd.DataFrame] | None = None,
     settings: Mapping[str, Any] | None = None,

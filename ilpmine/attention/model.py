@@ -19,7 +19,7 @@ from ilpmine.evidence.forest import Forest
 from ilpmine.evidence.metrics import precision_recall_curve
 from ilpmine.io.store.output import output_folder
 from ilpmine.io.store.records import RecordKind
-from ilpmine.io.store.workspace import settle
+from ilpmine.io.store.workspace import finish_swap
 
 MODEL = RecordKind(
     "attention model", "train the model again", migrations=(lambda old: old | {"cue_set": 1},)
@@ -89,7 +89,7 @@ class AttentionModel:
     def load(cls, folder: Path) -> Self:
         """Open a saved model, given its folder or its model.json."""
         path = folder if folder.is_file() else folder / "model.json"
-        settle(path.parent)
+        finish_swap(path.parent)
         card, forest = MODEL.read(path, ModelCard), Forest.load(path.with_name("forest.npz"))
         if card.cue_set == 1 and card.features.preset == "context":
             with MODEL.reading(path):

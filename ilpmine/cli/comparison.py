@@ -4,8 +4,16 @@ from typing import Annotated
 
 import typer
 
-from ilpmine.cli.common import Jobs, JsonFlag, Scheduler, Seed, Trust, emit, session
-from ilpmine.cli.mining import Out, Preset, Study
+from ilpmine.cli.common import Jobs, JsonFlag, Scheduler, Seed, Trust, session
+from ilpmine.cli.rules_options import (
+    Folds,
+    Out,
+    Permutations,
+    Preset,
+    PresetOption,
+    Study,
+    print_result,
+)
 
 app = typer.Typer()
 
@@ -41,14 +49,9 @@ def compare(
         list[int] | None,
         typer.Option(metavar="N", help="Test this rule of a result. [default: the supported ones]"),
     ] = None,
-    preset: Annotated[
-        Preset, typer.Option(help="`paper` keeps to the published smoothing and vocabulary.")
-    ] = Preset.DEFAULT,
-    permutations: Annotated[int, typer.Option(help="Draws of each test; 0 turns them off.")] = 999,
-    folds: Annotated[
-        int | None,
-        typer.Option(help="Validation folds; 0 turns them off. [default: each person, or 10]"),
-    ] = None,
+    preset: PresetOption = Preset.DEFAULT,
+    permutations: Permutations = 999,
+    folds: Folds = None,
     anonymise: Annotated[
         bool,
         typer.Option(
@@ -82,6 +85,4 @@ def compare(
             jobs=jobs,
             trust=trust,
         )
-        emit(as_json, result.to_json, result.view)
-        if not as_json:
-            typer.echo(f"\nThe full report is {out / 'report.html'}")
+        print_result(result, out, as_json)

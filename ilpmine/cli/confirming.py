@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from ilpmine.cli.common import Jobs, JsonFlag, Scheduler, Seed, Trust, emit, session
-from ilpmine.cli.mining import Out, Preset, Study, print_result
+from ilpmine.cli.rules_options import Out, Preset, Study, print_result
 from ilpmine.core.errors import InputError
 
 app = typer.Typer()

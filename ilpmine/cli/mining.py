@@ -1,29 +1,30 @@
 """`demo`, `mine`, `show`, `apply` and `export`."""
 
-from enum import StrEnum
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 from ilpmine.cli.common import Jobs, JsonFlag, Scheduler, Seed, Trust, Video, emit, session
+from ilpmine.cli.rules_options import (
+    Folds,
+    Out,
+    Permutations,
+    Preset,
+    PresetOption,
+    Study,
+    print_result,
+)
 
 app = typer.Typer()
 
-Study = Annotated[Path, typer.Argument(metavar="STUDY", help="The study folder.")]
 Saved = Annotated[Path, typer.Argument(metavar="DIR", help="A result folder, or a rules.json.")]
-Out = Annotated[Path, typer.Option(metavar="DIR", help="The folder to write.")]
 Anonymise = Annotated[
     bool,
     typer.Option(
         "--anonymise", "--anonymize", help="Replace people's and sessions' ids in the report."
     ),
 ]
-
-
-class Preset(StrEnum):
-    DEFAULT = "default"
-    PAPER = "paper"
 
 
 @app.command()
@@ -46,14 +47,9 @@ def demo(
 def mine(
     study: Study,
     out: Out,
-    preset: Annotated[
-        Preset, typer.Option(help="`paper` keeps to the published smoothing and vocabulary.")
-    ] = Preset.DEFAULT,
-    permutations: Annotated[int, typer.Option(help="Draws of each test; 0 turns them off.")] = 999,
-    folds: Annotated[
-        int | None,
-        typer.Option(help="Validation folds; 0 turns them off. [default: each person, or 10]"),
-    ] = None,
+    preset: PresetOption = Preset.DEFAULT,
+    permutations: Permutations = 999,
+    folds: Folds = None,
     error_type: Annotated[str | None, typer.Option(help="Mine this error_type alone.")] = None,
     compare_smoothing: Annotated[
         str, typer.Option(metavar="D,D,...", help="Prove the rules under other windows: 0.1s,0.5s")
@@ -135,10 +131,3 @@ def export(
 
         results.export(saved, out, anonymise=anonymise, video=video, review=review)
         emit(as_json, lambda: {"out": str(out)}, lambda: f"Wrote the exports to {out}")
-
-
-def print_result(result: Any, out: Path | None, as_json: bool) -> None:
-    """Print a result, and where its page is."""
-    emit(as_json, result.to_json, result.view)
-    if out is not None and not as_json:
-        typer.echo(f"\nThe full report is {out / 'report.html'}")

@@ -1,7 +1,7 @@
 """`ilpmine situations`: recognise, discover and forecast from wearable streams."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
@@ -24,21 +24,6 @@ Window = Annotated[
 ]
 States = Annotated[int, typer.Option(help="The most hidden states of one HMM.")]
 OutFolder = Annotated[Path | None, typer.Option(metavar="DIR", help="Also write the result here.")]
-
-
-def _api() -> Any:
-    from ilpmine.api import situations
-
-    return situations
-
-
-def _show(as_json: bool, result: Any, view: str) -> None:
-    def render() -> Any:
-        from ilpmine.report.situations import view as situations_view
-
-        return getattr(situations_view, view)(result)
-
-    emit(as_json, result.to_json, render)
 
 
 def _pairs(values: list[str] | None, option: str) -> list[tuple[str, str]]:
@@ -68,8 +53,11 @@ def features(
     """Turn video, sound and sensor files into one signal at 5 Hz."""
     offsets = dict(_pairs(offset, "--offset"))
     with session():
-        summary = _api().write_features(media, out, sensor or (), offsets=offsets, start=start)
-    _show(as_json, summary, "features_view")
+        from ilpmine.api import situations
+        from ilpmine.report.situations.view import features_view
+
+        summary = situations.write_features(media, out, sensor or (), offsets=offsets, start=start)
+    emit(as_json, summary.to_json, lambda: features_view(summary))
 
 
 @app.command()
@@ -87,10 +75,13 @@ def train(
 ) -> None:
     """Fit an HMM to each labelled situation."""
     with session(scheduler):
-        model = _api().train(
+        from ilpmine.api import situations
+        from ilpmine.report.situations.view import model_view
+
+        model = situations.train(
             folder, labels, map=moves, window=window, states=states, out=out, jobs=jobs
         )
-    _show(as_json, model, "model_view")
+    emit(as_json, model.to_json, lambda: model_view(model))
 
 
 @app.command()
@@ -110,8 +101,11 @@ def label(
 ) -> None:
     """Cut signals into labelled segments."""
     with session(scheduler):
-        labelling = _api().label(model, file, reject=reject, out=out, jobs=jobs)
-    _show(as_json, labelling, "labelling_view")
+        from ilpmine.api import situations
+        from ilpmine.report.situations.view import labelling_view
+
+        labelling = situations.label(model, file, reject=reject, out=out, jobs=jobs)
+    emit(as_json, labelling.to_json, lambda: labelling_view(labelling))
 
 
 @app.command()
@@ -135,7 +129,10 @@ def cluster(
 ) -> None:
     """Find recurring situations, and spread a few labels to the rest."""
     with session(scheduler):
-        clustering = _api().cluster(
+        from ilpmine.api import situations
+        from ilpmine.report.situations.view import clustering_view
+
+        clustering = situations.cluster(
             folder,
             labels,
             clusters=clusters,
@@ -146,7 +143,7 @@ def cluster(
             seed=seed,
             jobs=jobs,
         )
-    _show(as_json, clustering, "clustering_view")
+    emit(as_json, clustering.to_json, lambda: clustering_view(clustering))
 
 
 @app.command()
@@ -171,7 +168,10 @@ def evaluate(
     """Measure recognition and change detection on participants left out."""
     groups = {name: value.split(",") for name, value in _pairs(group, "--group")} or None
     with session(scheduler):
-        evaluation = _api().evaluate(
+        from ilpmine.api import situations
+        from ilpmine.report.situations.view import evaluation_view
+
+        evaluation = situations.evaluate(
             folder,
             labels,
             map=moves,
@@ -183,7 +183,7 @@ def evaluate(
             seed=seed,
             jobs=jobs,
         )
-    _show(as_json, evaluation, "evaluation_view")
+    emit(as_json, evaluation.to_json, lambda: evaluation_view(evaluation))
 
 
 @app.command()
@@ -198,8 +198,11 @@ def forecast(
 ) -> None:
     """Forecast what comes next and when."""
     with session():
-        result = _api().forecast(log, warm_up=warm_up, seed=seed)
-    _show(as_json, result, "forecast_view")
+        from ilpmine.api import situations
+        from ilpmine.report.situations.view import forecast_view
+
+        result = situations.forecast(log, warm_up=warm_up, seed=seed)
+    emit(as_json, result.to_json, lambda: forecast_view(result))
 
 
 @app.command()
@@ -219,7 +222,9 @@ def journal(
 ) -> None:
     """Write an offline page of days by hours that zooms to the signals."""
     with session(scheduler):
-        _api().journal(
+        from ilpmine.api import situations
+
+        situations.journal(
             folder, labels, model=model, out=out, megabytes=megabytes, seed=seed, jobs=jobs
         )
     emit(as_json, lambda: {"journal": str(out)}, lambda: f"Open {out} in a browser.")

@@ -66,7 +66,8 @@ def rule_with_id(rules: Sequence[Numbered], rule_id: int) -> Numbered:
     for rule in rules:
         if rule.id == rule_id:
             return rule
-    choice = f"Choose from 1 to {len(rules)}." if rules else "It has no rules."
+    known = ", ".join(str(rule.id) for rule in rules)
+    choice = f"Choose among {known}." if rules else "It has no rules."
     raise InputError(f"This result has no rule {rule_id}. {choice}")
 
 

@@ -12,9 +12,10 @@ from ilpmine.evidence.assessment import Assessment
 from ilpmine.evidence.context import ErrorContext
 from ilpmine.evidence.model import RuleModel
 from ilpmine.evidence.performance import Performance
-from ilpmine.io.store.output import write_csv
+from ilpmine.io.store.columns import restored_table, stored_columns
+from ilpmine.io.store.output import write_csv, write_tables, write_texts
 from ilpmine.io.store.records import Fields, RecordKind, plain_values, write_json
-from ilpmine.io.store.workspace import settle
+from ilpmine.io.store.workspace import finish_swap
 from ilpmine.mining import migrations, tables
 from ilpmine.mining.consistency import check_names
 from ilpmine.mining.match_timing import match_timing, timing_table
@@ -31,6 +32,8 @@ from ilpmine.mining.result import (
 )
 
 RESULT_FILE = "result.json"
+TABLES_FILE = "data/tables.json"
+_TRACES_FILE = "data/traces.npz"
 _REMEDY = "mine the study again"
 RESULT = RecordKind("result", _REMEDY, (migrations.result_from_version_1,))
 TABLES = RecordKind("result", _REMEDY, named=False)
@@ -92,27 +95,28 @@ def result_json(result: Result) -> Fields:
 def write_result(result: Result, folder: Path) -> None:
     """Fill an empty folder with everything but the report."""
     write_json(result_json(result), folder / RESULT_FILE)
-    write_csv(tables.rule_table(result), folder / "rules.csv")
-    write_csv(tables.participant_table(result), folder / "participants.csv")
-    write_csv(tables.session_table(result), folder / "sessions.csv")
-    write_csv(tables.segment_table(result), folder / "segments.csv")
-    write_csv(tables.match_table(result), folder / "matches.csv")
+    write_tables(
+        folder,
+        rules=tables.rule_table(result),
+        participants=tables.participant_table(result),
+        sessions=tables.session_table(result),
+        segments=tables.segment_table(result),
+        matches=tables.match_table(result),
+    )
     if len(timing := timing_table(result)):
         write_csv(timing, folder / "timing.csv")
     note = SIMULATED_NOTE * result.study.simulated
     texts = {PROLOG_FILE: rules_text(result.rules)} | result.further_files()
     texts = {name: note + text.removeprefix(SIMULATED_NOTE) for name, text in texts.items()}
-    texts["data/tables.json"] = json.dumps(_tables_json(result), ensure_ascii=False)
-    for name, text in texts.items():
-        (folder / name).parent.mkdir(exist_ok=True)
-        (folder / name).write_text(text, encoding="utf-8")
+    texts[TABLES_FILE] = json.dumps(_tables_json(result), ensure_ascii=False)
+    write_texts(folder, texts)
     arrays = {
         f"{number}_{position}_{part}": samples
         for number, recording in enumerate(result.recordings.values())
         for position, channel in enumerate(recording.channels.values())
         for part, samples in vars(channel).items()
     }
-    TRACES.write_arrays(arrays, folder / "data/traces.npz")
+    TRACES.write_arrays(arrays, folder / _TRACES_FILE)
 
 
 def _tables_json(result: Result) -> Fields:
@@ -133,20 +137,12 @@ def _tables_json(result: Result) -> Fields:
     }
 
 
-def stored_columns(table: pd.DataFrame) -> dict[Any, Fields]:
-    """A table's exact columns as plain values."""
-    return {
-        name: {"type": str(cells.dtype), "values": cells.to_numpy(object, na_value=None).tolist()}
-        for name, cells in table.items()
-    }
-
-
 def read_result(folder: Path, kinds: Sequence[type[Kind]]) -> Kind:
     """Open a folder that any release's `write_result` filled, as the one of `kinds` that it is."""
-    settle(folder)
+    finish_swap(folder)
     record = RESULT.read(folder / RESULT_FILE, ResultRecord)
-    data = TABLES.read(folder / "data/tables.json", TablesRecord)
-    arrays = TRACES.read_arrays(folder / "data/traces.npz")
+    data = TABLES.read(folder / TABLES_FILE, TablesRecord)
+    arrays = TRACES.read_arrays(folder / _TRACES_FILE)
     with RESULT.reading(folder):
         segments = restored_table(data.segments)
         parts = {
@@ -167,13 +163,6 @@ def read_result(folder: Path, kinds: Sequence[type[Kind]]) -> Kind:
 def _built(kind: type, values: Fields) -> Any:
     """A dataclass, from those of `values` that it has a field for."""
     return kind(**{each.name: values[each.name] for each in fields(kind) if each.name in values})
-
-
-def restored_table(stored: dict[str, Fields]) -> pd.DataFrame:
-    """The inverse of `stored_columns`."""
-    return pd.DataFrame(
-        {name: pd.Series(each["values"], dtype=each["type"]) for name, each in stored.items()}
-    )
 
 
 def _recordings(

@@ -14,7 +14,7 @@ from ilpmine.core.windows import Windows
 from ilpmine.io.store.output import output_file
 from ilpmine.io.store.ownership import FileKind
 from ilpmine.io.store.records import RecordKind
-from ilpmine.io.store.workspace import settle
+from ilpmine.io.store.workspace import finish_swap
 from ilpmine.situations.calibration import ScoreMap
 from ilpmine.situations.hmm import Hmm, score_windows
 from ilpmine.situations.scaling import Scaler
@@ -121,7 +121,7 @@ class SituationModel:
         file = Path(path, "model.json") if Path(path).is_dir() else Path(path)
         if file.suffix.lower() == ".csv":
             raise InputError(f"{file} is a table, where a model is needed. Give the model first.")
-        settle(file.parent)
+        finish_swap(file.parent)
         model = RECORD.read(file, cls)
         with RECORD.reading(file):
             model._check()

@@ -12,7 +12,8 @@ from ilpmine.attention.scorer import fit_scorer
 from ilpmine.attention.table import LabelledWindows
 from ilpmine.core.errors import InputError
 from ilpmine.io.signals.marks import read_marked
-from ilpmine.report.attention.pages import write_drawing
+from ilpmine.report.attention.pages import evaluation_figure, evaluation_page
+from ilpmine.report.kit.style import save_figure
 from ilpmine.simulate.attention import simulate_marks
 
 STORED = Path(__file__).parents[1] / "stored" / "v1" / "attention"
@@ -53,8 +54,8 @@ def test_planted_differences_between_views_and_viewers_show(evaluation):
 
 
 def test_an_evaluation_is_drawn_as_a_page_and_a_figure(evaluation, tmp_path, page):
-    for name in ("roc.html", "roc.svg"):
-        write_drawing(evaluation, tmp_path / name)
+    (tmp_path / "roc.html").write_text(evaluation_page(evaluation), encoding="utf-8")
+    save_figure(evaluation_figure(evaluation), tmp_path / "roc.svg")
     page.goto((tmp_path / "roc.html").as_uri())
     assert "Majority class" in page.inner_text("main")
     assert page.locator(".chart :is(svg, canvas)").count() >= 2

@@ -40,7 +40,7 @@ def test_lost_tracking_is_named_at_the_top_and_under_its_rule():
     top, rules = shown(result).split("Rules, best first")
     assert "faulty tracking itself goes with errors" in top
     assert "This goes with errors, but lost tracking explains it." in rules
-    assert "but lost tracking explains it" in result.results_text()
+    assert "but lost tracking explains it" in result.results()
     assert rule_table(result)["explained_by"][0] == "lost tracking"
 
 

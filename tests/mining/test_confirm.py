@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 
 import ilpmine
+from ilpmine.core.errors import InputError
 
 STORED = Path(__file__).parents[1] / "stored"
 
@@ -173,3 +174,8 @@ def test_a_rule_about_objects_travels_and_can_be_stated(quick_mine, tmp_path):
         assert rule.verdict == "replicated"
         assert rule.sentence.startswith(pilot.rules[0].sentence[:-1])
     assert ilpmine.plan(pilot, [13], simulations=20).sizes[0].find.value > 0.8
+
+
+def test_a_missing_rule_is_answered_with_the_ids_that_there_are(mined, newcomers):
+    with pytest.raises(InputError, match=r"no rule 1\. Choose among 2\."):
+        confirmed(mined, newcomers, rule_ids=[2]).view(1)

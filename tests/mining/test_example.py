@@ -99,4 +99,4 @@ def test_show_prints_the_result_and_a_rules_matches(mined, result, run_cli):
     assert any(bar in run_cli("show", mined, "--rule", 1).stdout for bar in "▁▂▃▄▅▆▇█")
     refused = run_cli("show", mined, "--rule", 99)
     assert refused.exit_code == 2
-    assert "Choose from 1 to" in refused.stderr
+    assert "Choose among 1" in refused.stderr

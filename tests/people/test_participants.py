@@ -6,7 +6,8 @@ import pytest
 import ilpmine
 from ilpmine.io.problems import Problems
 from ilpmine.io.study.people import join_people, person_columns
-from ilpmine.io.study.reading import Study, read_study
+from ilpmine.io.study.reading import read_study
+from ilpmine.io.study.records import Study
 from ilpmine.io.tables.table import Spelling
 from ilpmine.mining.compare.question import pose_question
 

@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -27,11 +27,13 @@ if TYPE_CHECKING:
 _FORMULA_START = r"^(?='*[=+\-@\t\r])(?![+-]?\d+(?:\.\d+)?$)"
 
 
-def check_output_folder(folder: Path | str, kind: str = "output") -> None:
+def check_output_folder(folder: Path | str | None, kind: str = "output") -> None:
     """Refuse, before any work is done, a folder that this `kind` could not safely go into.
 
-    What a killed run left there is repaired.
+    What a killed run left there is repaired. None stands for no output.
     """
+    if folder is None:
+        return
     target = _writable(Path(folder).expanduser())
     sweep(target.parent)
     if target.exists():
@@ -64,8 +66,10 @@ def output_folder(folder: Path | str, kind: str = "output") -> Iterator[Path]:
         swap_in(work, manifest)
 
 
-def check_output_file(path: Path | str, kind: FileKind) -> None:
+def check_output_file(path: Path | str | None, kind: FileKind) -> None:
     """Refuse, before any work is done, a path that this `kind` of file could not safely take."""
+    if path is None:
+        return
     with writing(Path(path)):
         target = Path(path).expanduser().resolve()
         must_set_aside(target, kind)
@@ -143,3 +147,16 @@ def write_csv(frame: "pd.DataFrame", path: Path) -> None:
     # Excel reads UTF-8 only after a byte-order mark, which R's read.csv would keep in the header.
     text = safe.to_csv(index=False, lineterminator="\n")
     path.write_text(text, encoding="utf-8" if text.isascii() else "utf-8-sig", newline="")
+
+
+def write_tables(folder: Path, **tables: "pd.DataFrame") -> None:
+    """Write each table as NAME.csv."""
+    for name, table in tables.items():
+        write_csv(table, folder / f"{name}.csv")
+
+
+def write_texts(folder: Path, texts: Mapping[str, str]) -> None:
+    """Write texts by their files' names, each ending in a newline."""
+    for name, text in texts.items():
+        (folder / name).parent.mkdir(exist_ok=True)
+        (folder / name).write_text(text.removesuffix("\n") + "\n", encoding="utf-8")

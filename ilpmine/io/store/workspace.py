@@ -50,7 +50,7 @@ def workspace(target: Path, home: Path) -> Iterator[Path]:
                 _clear(folder)
 
 
-def settle(folder: Path) -> None:
+def finish_swap(folder: Path) -> None:
     """Before an output folder is read, wait for a swap that is under way, or undo a killed one."""
     with suppress(OSError):  # The reader says what is wrong with a folder that it cannot open.
         target = folder.resolve()

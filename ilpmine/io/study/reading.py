@@ -18,7 +18,7 @@ from ilpmine.io.study.copies import check_copies
 from ilpmine.io.study.outline import Outline, outline_of_frames, read_outline
 from ilpmine.io.study.people import join_people_file
 from ilpmine.io.study.placing import place_segments
-from ilpmine.io.study.records import Exclusion, Study, Trace
+from ilpmine.io.study.records import Study
 from ilpmine.io.study.segmenting import settle_segments
 from ilpmine.io.study.sessions import read_sessions
 from ilpmine.io.study.settings import Cut, StudySettings, parse_settings, read_settings
@@ -27,8 +27,6 @@ from ilpmine.io.study.subtasks import (
     check_intervals,
 )
 from ilpmine.io.tables.files import Decoding, find_file, noting_decodings, read_text
-
-__all__ = ["Exclusion", "Study", "Trace", "read_study", "study_from_frames"]
 
 BACKGROUND_FILE = "background.pl"
 

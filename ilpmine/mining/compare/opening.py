@@ -5,7 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from ilpmine.io.study.outline import CUT_ADVICE
-from ilpmine.io.study.reading import Study, StudySource, read_study, survey_study
+from ilpmine.io.study.reading import StudySource, read_study, survey_study
+from ilpmine.io.study.records import Study
 from ilpmine.mining.stated.hypotheses import Hypotheses
 
 # Windows suit any recording, also one without rests, and are equally long for everyone.

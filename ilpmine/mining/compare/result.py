@@ -5,14 +5,13 @@ from typing import Literal
 
 import pandas as pd
 
-from ilpmine.core.errors import InputError
 from ilpmine.core.types import Floats
 from ilpmine.evidence.intervals import Estimate
 from ilpmine.evidence.people.differences import Difference
 from ilpmine.evidence.people.reliability import Reliability
 from ilpmine.mining.measured import FittedBins
 from ilpmine.mining.recipe import Recipe
-from ilpmine.mining.result import StudyOverview, Verdict
+from ilpmine.mining.result import StudyOverview, Verdict, rule_with_id
 from ilpmine.rules.patterns import Pattern
 
 
@@ -204,12 +203,7 @@ class Comparison(ComparisonRecord):
 
     def rule(self, rule_id: int) -> ComparedRule:
         """The rule that has this id."""
-        for rule in self.rules:
-            if rule.id == rule_id:
-                return rule
-        known = ", ".join(str(rule.id) for rule in self.rules)
-        choice = f"Choose among {known}." if self.rules else "It has no rules."
-        raise InputError(f"This comparison has no rule {rule_id}. {choice}")
+        return rule_with_id(self.rules, rule_id)
 
     def __repr__(self) -> str:
         return f"<ilpmine comparison: {self.summary}>"

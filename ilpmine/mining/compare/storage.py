@@ -3,16 +3,16 @@
 from dataclasses import dataclass, fields
 from pathlib import Path
 
-from ilpmine.io.store.output import write_csv
+from ilpmine.io.store.columns import restored_table, stored_columns
+from ilpmine.io.store.output import write_tables
 from ilpmine.io.store.records import Fields, RecordKind, write_json
 from ilpmine.mining.compare import tables
 from ilpmine.mining.compare.result import Comparison, ComparisonRecord, Excerpt
-from ilpmine.mining.storage import RESULT_FILE, restored_table, stored_columns
+from ilpmine.mining.storage import RESULT_FILE, TABLES_FILE
 
 _REMEDY = "compare the study again"
 COMPARISON = RecordKind("comparison", _REMEDY)
 TABLES = RecordKind("comparison", _REMEDY, named=False)
-_TABLES_FILE = "data/tables.json"
 _TABLE_NAMES = ("columns", "people", "sessions", "matches")
 
 
@@ -40,20 +40,23 @@ def comparison_json(comparison: Comparison) -> Fields:
 def write_comparison(comparison: Comparison, folder: Path) -> None:
     """Fill an empty folder with everything but the report."""
     write_json(comparison_json(comparison), folder / RESULT_FILE)
-    write_csv(tables.rule_table(comparison), folder / "rules.csv")
-    write_csv(tables.score_table(comparison), folder / "scores.csv")
-    write_csv(tables.participant_table(comparison), folder / "participants.csv")
-    write_csv(tables.session_table(comparison), folder / "sessions.csv")
-    write_csv(tables.match_table(comparison), folder / "matches.csv")
+    write_tables(
+        folder,
+        rules=tables.rule_table(comparison),
+        scores=tables.score_table(comparison),
+        participants=tables.participant_table(comparison),
+        sessions=tables.session_table(comparison),
+        matches=tables.match_table(comparison),
+    )
     exact = {name: stored_columns(getattr(comparison, name)) for name in _TABLE_NAMES}
-    (folder / _TABLES_FILE).parent.mkdir()
-    TABLES.write(ComparisonTables(exact, comparison.excerpts), folder / _TABLES_FILE)
+    (folder / TABLES_FILE).parent.mkdir()
+    TABLES.write(ComparisonTables(exact, comparison.excerpts), folder / TABLES_FILE)
 
 
 def read_comparison(folder: Path) -> Comparison:
     """Open a folder that any release's `write_comparison` filled."""
     record = COMPARISON.read(folder / RESULT_FILE, ComparisonRecord)
-    data = TABLES.read(folder / _TABLES_FILE, ComparisonTables)
+    data = TABLES.read(folder / TABLES_FILE, ComparisonTables)
     with COMPARISON.reading(folder):
         restored = {name: restored_table(data.tables[name]) for name in _TABLE_NAMES}
         comparison = Comparison(**vars(record), **restored, excerpts=data.excerpts)

@@ -42,12 +42,17 @@ class Hypotheses:
     is_complete: bool = False
 
 
+def result_or_rules(given: str | Path) -> Path:
+    """A path as it is, or the rules.json of a folder that has no result, such as an export."""
+    path = Path(given).expanduser()
+    has_only_rules = (path / RULES_FILE).exists() and not (path / RESULT_FILE).exists()
+    return path / RULES_FILE if has_only_rules else path
+
+
 def open_rule_set(source: RulesLike) -> tuple[RuleSet, Mapping[str, Recording]]:
     """The rules of a result, its folder or a rules.json, and the recordings that chose them."""
     if isinstance(source, str | Path):
-        path = Path(source).expanduser()
-        if path.is_dir() and not (path / RESULT_FILE).exists() and (path / RULES_FILE).exists():
-            path /= RULES_FILE
+        path = result_or_rules(source)
         if path.is_file() and path.suffix.casefold() == ".json" and path.name != RESULT_FILE:
             return RULE_SET.read(path, RuleSet), {}
         source = read_result(path.parent if path.is_file() else path, (Mined, Applied))

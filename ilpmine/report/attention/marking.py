@@ -15,7 +15,6 @@ from ilpmine.core.prose import quoted
 from ilpmine.io.signals.folder import signal_files
 from ilpmine.io.signals.marks_file import FrameChange, MarksFile, Place, frames_at
 from ilpmine.io.signals.signal import Signal, read_signal
-from ilpmine.io.tables.spelling import spelled, stated_spelling
 from ilpmine.report.kit.chart import Chart, Readings, chart_json
 from ilpmine.report.kit.page import render_page
 from ilpmine.report.kit.server import LocalServer, parsed, scope_of
@@ -61,9 +60,7 @@ def marking_server(folder: Path, viewer: str, port: int, suggester: Suggester) -
         marks_name=desk.marks.path.name,
     )
     actions = (desk.signal, desk.frames, desk.change, desk.dull, desk.suggest)
-    # Requests are answered in threads, which do not inherit what was stated for the command.
-    answers = [spelled(stated_spelling())(action) for action in actions]
-    return LocalServer(page, answers, scope, port)
+    return LocalServer(page, actions, scope, port)
 
 
 class _Desk:

@@ -17,7 +17,7 @@ from ilpmine.core.types import Floats
 from ilpmine.core.windows import Windows
 from ilpmine.report.kit.numbers import estimate, p_value, percent
 from ilpmine.report.kit.table import TextTable
-from ilpmine.report.kit.terminal import add_row, heading, new_table, note, plain, sparkline
+from ilpmine.report.kit.terminal import add_row, bar, heading, new_table, note, plain, sparkline
 
 METHOD_NAMES = {"context": "With context", "paper": "Paper's forest", "knn": "k-NN", "sst": "SST"}
 NO_HABIT = "These marks single out no shape beyond chance."
@@ -202,7 +202,5 @@ def _habits(habits: list[Habit] | None) -> list[RenderableType]:
 
 def _importance(importance: dict[str, float]) -> TextTable:
     top = list(importance.items())[:_FEATURES_LISTED]
-    rows = [
-        [name, f"{share:.0%}", "█" * round(20 * share / (top[0][1] or 1))] for name, share in top
-    ]
+    rows = [[name, f"{share:.0%}", bar(share / (top[0][1] or 1))] for name, share in top]
     return TextTable("What the forest relies on", ["Feature", ">Share", ""], rows)

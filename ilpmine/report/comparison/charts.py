@@ -6,13 +6,15 @@ import pandas as pd
 from ilpmine.core.prose import capitalised, counted
 from ilpmine.core.types import Floats
 from ilpmine.evidence.intervals import critical_t
-from ilpmine.evidence.permutation import ALPHA
 from ilpmine.mining.compare.result import Compared, ComparedRule, Comparison, Excerpt
 from ilpmine.report.comparison import wording
 from ilpmine.report.comparison.privacy import SMALLEST_SHOWN, banded
 from ilpmine.report.comparison.tables import PREDICTORS
-from ilpmine.report.kit.chart import Bars, Chart, Dots, Guide, Line, Mark, Samples, roc_chart
-from ilpmine.report.kit.style import BLUE, GREY, INK, MUTED, ORANGE, PURPLE, SKY, colour
+from ilpmine.report.kit.chart import Chart, Dots, Line, Mark, Samples, roc_chart
+from ilpmine.report.kit.style import BLUE, GREY, INK, MUTED, ORANGE, PURPLE, colour
+from ilpmine.report.mining.evidence_charts import null_histogram
+from ilpmine.report.mining.rule_charts import nearest_to_median
+from ilpmine.report.mining.wording import signal_label
 
 RATE_LABEL = "% of the person's segments"
 _SWARM_ROWS = 22
@@ -97,12 +99,6 @@ def _mean_marks(place: int, values: Floats) -> list[Mark]:
     ]
 
 
-def _signal_label(comparison: Comparison, signal: str) -> str:
-    recipe = comparison.settings.recipe
-    unit = recipe.signal_unit(signal)
-    return capitalised(recipe.signal_words(signal)) + f" ({unit})" * bool(unit)
-
-
 def _traces_chart(comparison: Comparison, rule: ComparedRule, anonymised: bool) -> Chart | None:
     """Matches of different people, lined up where each begins; or only their median."""
     excerpts, step = comparison.excerpts.get(rule.id, []), 1 / comparison.settings.recipe.rate_hz
@@ -124,7 +120,7 @@ def _traces_chart(comparison: Comparison, rule: ComparedRule, anonymised: bool) 
     if anonymised:
         marks, title = _typical_course(excerpts, start, end, step), "A typical match"
     x_label = "Seconds from the start of the match"
-    y_label = _signal_label(comparison, rule.signal)
+    y_label = signal_label(comparison.settings.recipe, rule.signal)
     return Chart(title, marks, x_label, y_label, (start, max(end, start + step)), height_px=210)
 
 
@@ -144,23 +140,14 @@ def _chain_chart(comparison: Comparison, rule: ComparedRule) -> Chart | None:
     whole = [each for each in comparison.excerpts.get(rule.id, []) if each.corners]
     if not whole:
         return None
-    shapes = np.array([each.corners for each in whole])
-    scale = np.abs(shapes).max(axis=(0, 1)) + np.finfo(float).tiny
-    typical = whole[(np.abs(shapes - np.median(shapes, axis=0)) / scale).sum(axis=(1, 2)).argmin()]
+    typical = whole[nearest_to_median(np.array([each.corners for each in whole]))]
     step = 1 / comparison.settings.recipe.rate_hz
     time, value = np.array(typical.corners).T
     marks = [
         Samples(typical.start_s, step, typical.values, colour=GREY, label="measured"),
-        Line(
-            time,
-            value,
-            2.6,
-            dots=True,
-            colour=INK,
-            label="what the rule describes",
-        ),
+        Line(time, value, 2.6, dots=True, colour=INK, label="what the rule describes"),
     ]
-    y_label = _signal_label(comparison, rule.signal)
+    y_label = signal_label(comparison.settings.recipe, rule.signal)
     return Chart("The pattern, on a typical match", marks, "Seconds", y_label, height_px=210)
 
 
@@ -186,27 +173,10 @@ def permutation_charts(comparison: Comparison) -> list[Chart]:
         tests["Allowing for the covariates"] = found.null_adjusted, "statistic"
     for title, (maxima, field) in tests.items():
         if len(maxima) and comparison.rules:
-            heights, edges = np.histogram(maxima, 20)
-            rule = comparison.rules[0]
-            marks = [
-                Bars(edges, heights, colour=SKY, opacity=0.55, label="best rule of each shuffle"),
-                Guide(
-                    "x",
-                    np.quantile(maxima, 1 - ALPHA),
-                    colour=MUTED,
-                    label=f"reached by {ALPHA:.0%}",
-                ),
-                Line(
-                    [getattr(rule, field)] * 2,
-                    [0, heights.max()],
-                    2.4,
-                    colour=INK,
-                    label=f"rule {rule.id}",
-                ),
-            ]
-            charts.append(
-                Chart(title, marks, "Strength", "Shuffles", y_range=(0, 1.1 * heights.max()))
-            )
+            rule, (marks, top) = comparison.rules[0], null_histogram(maxima)
+            real = [getattr(rule, field)] * 2
+            marks.append(Line(real, [0, top], 2.4, colour=INK, label=f"rule {rule.id}"))
+            charts.append(Chart(title, marks, "Strength", "Shuffles", y_range=(0, 1.1 * top)))
     return charts
 
 

@@ -10,8 +10,7 @@ from ilpmine.mining.compare.result import Comparison
 from ilpmine.report.comparison import charts
 from ilpmine.report.kit.chart import Chart
 from ilpmine.report.kit.chart_figure import draw_charts
-from ilpmine.report.kit.style import save_figure
-from ilpmine.report.mining.figures import FORMATS
+from ilpmine.report.kit.style import save_for_print
 from ilpmine.report.mining.wording import SIMULATED
 
 if TYPE_CHECKING:
@@ -37,9 +36,7 @@ def export_figures(comparison: Comparison, folder: Path, anonymise: bool) -> Non
     folder.mkdir()
     for name, panels in _panels(comparison, anonymise).items():
         if panels:
-            drawn = _draw(comparison, panels)
-            for suffix in FORMATS:
-                save_figure(drawn, folder / f"{name}.{suffix}")
+            save_for_print(_draw(comparison, panels), folder / name)
 
 
 def _panels(comparison: Comparison, anonymise: bool) -> dict[str, list[Chart]]:

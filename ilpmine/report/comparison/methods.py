@@ -8,6 +8,7 @@ from ilpmine.mining.compare.result import Comparison
 from ilpmine.report.comparison import wording
 from ilpmine.report.kit.numbers import p_statement
 from ilpmine.report.mining.methods import signals, software
+from ilpmine.report.mining.wording import PASSED
 
 
 def methods_text(comparison: Comparison) -> str:
@@ -122,7 +123,7 @@ def results_text(comparison: Comparison) -> str:
     """What was found, in one paragraph that names no person."""
     parts = [comparison.summary]
     for rule in comparison.rules:
-        if rule.verdict in ("supported", "associated") or comparison.settings.stated:
+        if rule.verdict in PASSED or comparison.settings.stated:
             parts += [f"Rule {rule.id} ({rule.verdict}): “{rule.sentence}”"]
             parts += wording.rule_facts(comparison, rule)
     for score in comparison.scores:

@@ -2,11 +2,10 @@
 
 import numpy as np
 from rich.console import Group, RenderableType
-from rich.panel import Panel
 from rich.table import Table
 from rich.text import Text
 
-from ilpmine.core.prose import capitalised, counted
+from ilpmine.core.prose import capitalised
 from ilpmine.mining.compare.excerpts import sides
 from ilpmine.mining.compare.result import ComparedRule, Comparison
 from ilpmine.report.comparison import tables, wording
@@ -14,13 +13,16 @@ from ilpmine.report.kit.terminal import (
     ACCENT,
     add_row,
     bullets,
+    cautions,
     heading,
     new_table,
     note,
+    opening,
     plain,
     sparkline,
 )
-from ilpmine.report.mining.terminal import VERDICT_STYLES
+from ilpmine.report.mining.terminal import closing, rule_panel
+from ilpmine.report.mining.wording import sizes_text
 
 _STRIP_WIDTH = 41
 
@@ -39,17 +41,15 @@ def comparison_view(comparison: Comparison) -> RenderableType:
         tables.validation(comparison),
         *(Text(), plain(wording.prediction(comparison))),
         tables.cohort(comparison),
+        *closing(comparison.study.warnings, wording.limits(comparison)),
     ]
-    if comparison.study.warnings:
-        parts += [heading("Warnings"), bullets(comparison.study.warnings)]
-    parts += [heading("Limits"), bullets(wording.limits(comparison))]
     return Group(*(part for part in parts if part is not None))
 
 
 def rule_view(comparison: Comparison, rule_id: int) -> RenderableType:
     """One rule, and a sparkline of some of its matches."""
     rule = comparison.rule(rule_id)
-    parts: list[RenderableType] = [plain(text, "yellow") for text in wording.notices(comparison)]
+    parts = cautions(wording.notices(comparison))
     parts += [_rule(comparison, rule), note(f"{rule.verdict}: {wording.VERDICTS[rule.verdict]}.")]
     if excerpts := comparison.excerpts.get(rule.id):
         subject = comparison.settings.recipe.signal_words(rule.signal)
@@ -62,23 +62,15 @@ def rule_view(comparison: Comparison, rule_id: int) -> RenderableType:
 
 
 def _opening(comparison: Comparison) -> RenderableType:
-    sizes = " · ".join(counted(n, noun) for noun, n in wording.sizes(comparison).items())
-    lines = [plain(comparison.summary, "bold"), plain(sizes)]
-    lines += [plain(text, "yellow") for text in wording.notices(comparison)]
-    title = plain(f"{comparison.study.name}, by {comparison.settings.outcome}", "bold")
-    return Panel(Group(*lines), title=title, title_align="left", border_style=ACCENT)
+    title = f"{comparison.study.name}, by {comparison.settings.outcome}"
+    size = sizes_text(wording.sizes(comparison))
+    return opening(title, comparison.summary, size, wording.notices(comparison))
 
 
 def _rule(comparison: Comparison, rule: ComparedRule) -> RenderableType:
-    verdict = rule.verdict, VERDICT_STYLES.get(rule.verdict, "")
-    title = Text.assemble((f"Rule {rule.id}", "bold"), " · ", verdict)
-    body = Group(
-        plain(rule.sentence, "bold" if rule.verdict == "supported" else ""),
-        *([_strips(comparison, rule)] if rule.matched else []),
-        bullets(wording.rule_facts(comparison, rule)),
-        note(rule.clause),
-    )
-    return Panel(body, title=title, title_align="left", border_style="none")
+    strips = [_strips(comparison, rule)] if rule.matched else []
+    facts = bullets(wording.rule_facts(comparison, rule))
+    return rule_panel(rule.id, rule.verdict, rule.sentence, *strips, facts, note(rule.clause))
 
 
 def _strips(comparison: Comparison, rule: ComparedRule) -> Table:

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 import numpy as np
 from rich.console import Group, RenderableType
-from rich.panel import Panel
 
 from ilpmine.evidence.effects import Effect
 from ilpmine.mining.confirm.result import Confirmation, ConfirmedRule
@@ -15,7 +14,7 @@ from ilpmine.report.kit.numbers import MISSING, estimate, odds_ratio, p_value
 from ilpmine.report.kit.page import render_page
 from ilpmine.report.kit.style import GREEN, GREY, INK, MUTED, ORANGE, VERMILION
 from ilpmine.report.kit.table import TextTable
-from ilpmine.report.kit.terminal import ACCENT, heading, note, plain
+from ilpmine.report.kit.terminal import heading, note, opening, plain
 
 _COLOURS = {"replicated": GREEN, "not_replicated": VERMILION, "inconclusive": ORANGE}
 _STYLES = {"replicated": "bold green", "not_replicated": "bold red", "inconclusive": "bold yellow"}
@@ -23,12 +22,8 @@ _STYLES = {"replicated": "bold green", "not_replicated": "bold red", "inconclusi
 
 def confirmation_view(result: Confirmation, rules: Sequence[ConfirmedRule]) -> RenderableType:
     """The verdict of each of `rules`, with both cohorts' figures."""
-    lines = [plain(result.summary, "bold"), plain(wording.cohorts(result))]
-    lines += [plain(text, "yellow") for text in wording.notices(result)]
-    title = plain(result.study.name, "bold")
-    parts: list[RenderableType] = [
-        Panel(Group(*lines), title=title, title_align="left", border_style=ACCENT)
-    ]
+    name, notices = result.study.name, wording.notices(result)
+    parts: list[RenderableType] = [opening(name, result.summary, wording.cohorts(result), notices)]
     for rule in rules:
         parts.append(plain(f"\nRule {rule.id} · {wording.verdict(rule)}", _STYLES[rule.verdict]))
         parts += [plain(rule.sentence, "bold"), plain(wording.finding(result, rule))]

@@ -8,7 +8,7 @@ from ilpmine.report.kit.chart import Chart, Guide, Line, Mark
 from ilpmine.report.kit.numbers import percent
 from ilpmine.report.kit.style import BLUE, MUTED, ORANGE
 from ilpmine.report.kit.table import TextTable
-from ilpmine.report.kit.terminal import heading, plain
+from ilpmine.report.kit.terminal import bar, cautions, heading, plain
 from ilpmine.report.mining.wording import SIMULATED
 
 WANTED = 0.8
@@ -29,7 +29,7 @@ def plan_view(plan: StudyPlan) -> RenderableType:
         "studies."
     )
     return Group(
-        *(plain(text, "yellow") for text in _cautions(plan)),
+        *cautions(_doubts(plan)),
         plain(basis(plan)),
         *([plain(f"The rule: {plan.pilot.sentence}")] if plan.pilot else []),
         TextTable("Power", columns, rows, note),
@@ -39,10 +39,10 @@ def plan_view(plan: StudyPlan) -> RenderableType:
 
 
 def _bar(share: float) -> str:
-    return ("█" * round(share * _BAR_WIDTH)).ljust(_BAR_WIDTH, "·")
+    return bar(share, _BAR_WIDTH).ljust(_BAR_WIDTH, "·")
 
 
-def _cautions(plan: StudyPlan) -> list[str]:
+def _doubts(plan: StudyPlan) -> list[str]:
     if (pilot := plan.pilot) is None:
         return []
     unsupported = (

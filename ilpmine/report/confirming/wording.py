@@ -8,7 +8,7 @@ from ilpmine.evidence.permutation import ALPHA
 from ilpmine.mining.confirm.result import Confirmation, ConfirmedRule
 from ilpmine.report.kit.numbers import odds_ratio, p_statement
 from ilpmine.report.mining import methods as shared
-from ilpmine.report.mining.wording import SIMULATED, errors_against
+from ilpmine.report.mining.wording import errors_against, study_notices
 
 
 def verdict(rule: ConfirmedRule) -> str:
@@ -29,10 +29,7 @@ def cohorts(result: Confirmation) -> str:
 
 def notices(result: Confirmation) -> list[str]:
     """What a reader must know before any number."""
-    found = [SIMULATED] * result.study.simulated
-    if error_type := result.settings.error_type:
-        found.append(f"These rules are about one type of error only: {error_type}.")
-    return found
+    return study_notices(result.study, result.settings.error_type)
 
 
 def finding(result: Confirmation, rule: ConfirmedRule) -> str:

@@ -84,3 +84,10 @@ def save_figure(figure: Figure, path: Path, file_format: str | None = None) -> N
     file_format = file_format or path.suffix.lstrip(".").lower()
     with figure_style():
         figure.savefig(path, format=file_format, metadata=_UNDATED.get(file_format))
+
+
+def save_for_print(figure: Figure, stem: Path) -> None:
+    """Write a figure as STEM.svg and STEM.pdf."""
+    for suffix in ("svg", "pdf"):
+        save_figure(figure, stem.with_name(f"{stem.name}.{suffix}"))
+        figure.set_layout_engine(None)  # Laying out is half the cost, and once is enough.

@@ -7,7 +7,8 @@ import re
 import numpy as np
 from numpy.typing import ArrayLike
 from rich import box
-from rich.console import RenderableType
+from rich.console import Group, RenderableType
+from rich.panel import Panel
 from rich.table import Table
 from rich.text import Text
 
@@ -61,14 +62,30 @@ def add_row(table: Table, *cells: object, style: str | None = None) -> None:
     )
 
 
-def bullets(lines: list[str]) -> Table:
-    """Return a list whose long lines fold clear of their bullets."""
+def bullets(lines: list[str], style: str = "") -> Table:
+    """Return a list whose long lines fold clear of their bullets, which have the `style`."""
     grid = Table.grid(padding=(0, 1))
     grid.add_column()
     grid.add_column(overflow="fold")
     for line in lines:
-        add_row(grid, "•", line)
+        add_row(grid, plain("•", style), line)
     return grid
+
+
+def cautions(lines: list[str]) -> list[RenderableType]:
+    """Return what a reader must know before any number."""
+    return [plain(line, "yellow") for line in lines]
+
+
+def opening(title: str, summary: str, sizes: str, notices: list[str]) -> Panel:
+    """Return the box with which a result begins."""
+    lines = Group(plain(summary, "bold"), plain(sizes), *cautions(notices))
+    return Panel(lines, title=plain(title, "bold"), title_align="left", border_style=ACCENT)
+
+
+def bar(share: float, width: int = 20) -> str:
+    """Draw a share of `width` characters."""
+    return "█" * round(share * width)
 
 
 def sparkline(values: ArrayLike, width: int = 24, limits: tuple[float, float] | None = None) -> str:

@@ -5,11 +5,12 @@ import numpy as np
 from ilpmine.core.types import Floats
 from ilpmine.evidence.context import RateRow
 from ilpmine.evidence.permutation import ALPHA
+from ilpmine.io.study.review_table import ERROR, NO_ERROR
 from ilpmine.mining.result import Mined, Rule
 from ilpmine.report.kit.chart import Bars, Chart, Dots, Guide, Line, Mark, Note, Row, roc_chart
 from ilpmine.report.kit.style import BLUE, GREY, INK, MUTED, ORANGE, PURPLE, SKY
 from ilpmine.report.mining import tables
-from ilpmine.report.mining.presentation import ERROR, NO_ERROR, Presentation
+from ilpmine.report.mining.presentation import Presentation
 from ilpmine.report.mining.session_charts import VERDICT_COLOURS
 
 MOST_SUBTASKS = 30
@@ -28,15 +29,21 @@ def permutation_charts(result: Mined) -> list[Chart]:
     ]
 
 
-def _null_chart(title: str, maxima: Floats, rules: list[tuple[Rule, float | None]]) -> Chart:
+def null_histogram(maxima: Floats) -> tuple[list[Mark], float]:
+    """The shuffles' best strengths with the level that a finding must pass, and the tallest bar."""
     heights, edges = np.histogram(maxima, 20)
-    top = 1.3 * heights.max()
     label = f"best rule of each of {len(maxima):,} shuffles"
     threshold = float(np.quantile(maxima, 1 - ALPHA))
     marks: list[Mark] = [
         Bars(edges, heights, colour=SKY, opacity=0.55, label=label),
         Guide("x", threshold, colour=MUTED, label=f"reached by {ALPHA:.0%} of them"),
     ]
+    return marks, float(heights.max())
+
+
+def _null_chart(title: str, maxima: Floats, rules: list[tuple[Rule, float | None]]) -> Chart:
+    marks, tallest = null_histogram(maxima)
+    top = 1.3 * tallest
     # Each rule stands lower than the last, so that their names never collide.
     for rank, (rule, strength) in enumerate(rules):
         if strength is not None:

@@ -2,13 +2,12 @@
 
 from typing import Any
 
-from ilpmine.mining.result import Result, Rule
+from ilpmine.mining.result import Rule
 from ilpmine.report.kit.page import render_page
 from ilpmine.report.mining import explorer, rule_charts, tables, wording
 from ilpmine.report.mining.presentation import Presentation
 
 MOST_ILLUSTRATED_RULES = 20
-MOST_WARNINGS = 30
 
 
 def render_report(shown: Presentation, anonymised: bool = False) -> str:
@@ -32,7 +31,7 @@ def render_report(shown: Presentation, anonymised: bool = False) -> str:
         moments=moments,
         samples=explorer.sample_notes(shown, len(sessions), moments),
         study_charts=shown.study_charts(),
-        warnings=_warnings(result),
+        warnings=wording.first_warnings(result.study.shareable_warnings or result.study.warnings),
     )
 
 
@@ -42,9 +41,3 @@ def _card(shown: Presentation, rule: Rule) -> dict[str, Any]:
         "charts": rule_charts.overview_charts(shown, rule),
         "examples": rule_charts.example_groups(shown, rule),
     }
-
-
-def _warnings(result: Result) -> list[str]:
-    warnings = result.study.shareable_warnings or result.study.warnings
-    more = len(warnings) - MOST_WARNINGS
-    return warnings[:MOST_WARNINGS] + [f"And {more:,} more, in result.json."] * (more > 0)

@@ -8,13 +8,14 @@ from rich.text import Text
 
 from ilpmine.core.prose import counted
 from ilpmine.evidence.performance import Performance
+from ilpmine.io.study.review_table import ERROR
 from ilpmine.mining.result import Mined
 from ilpmine.report.kit.chart import Chart
 from ilpmine.report.kit.numbers import estimate
 from ilpmine.report.kit.table import TextTable
 from ilpmine.report.kit.terminal import plain
 from ilpmine.report.mining import evidence_charts, methods, results_text, tables, wording
-from ilpmine.report.mining.presentation import ERROR, Presentation, evenly
+from ilpmine.report.mining.presentation import Presentation, evenly
 from ilpmine.report.mining.session_charts import showcase_session
 
 MODEL, BASELINE, FOREST = "Scoring model", "Baseline", "Random forest"

@@ -11,6 +11,7 @@ from rich.console import RenderableType
 from ilpmine.core.types import Floats
 from ilpmine.evidence.performance import Performance
 from ilpmine.io.study.records import Exclusion
+from ilpmine.io.study.review_table import ERROR, NO_ERROR
 from ilpmine.mining.examples import other_errors
 from ilpmine.mining.result import Result, Rule
 from ilpmine.report.kit.chart import Chart
@@ -19,7 +20,7 @@ from ilpmine.report.kit.table import TextTable
 from ilpmine.report.mining import wording
 from ilpmine.report.mining.scene_charts import timing_facts
 
-ERROR, NO_ERROR, NOT_CODED, LEFT_OUT = "error", "no error", "not coded", "left out"
+NOT_CODED, LEFT_OUT = "not coded", "left out"
 
 # A clock that starts this late tells the time of day or the date, and no video shares it.
 _LATEST_OWN_START_S = 6 * 3600
@@ -79,13 +80,6 @@ class Presentation(ABC):
         """A rule's matches, in order of session and time."""
         return self.matches[self.matches["rule"] == rule.id]
 
-    def signal_label(self, signal: str) -> str:
-        """A signal as an axis label."""
-        unit = self.recipe.signal_unit(signal)
-        if signal in self.recipe.sensors:
-            return signal
-        return f"Speed ({unit})" if len(self.recipe.hands) == 1 else f"Speed, {signal} ({unit})"
-
     def excerpt(self, session: str, signal: str, start: float, end: float) -> tuple[float, Floats]:
         """The samples from `start` to `end`, and the time of the first."""
         recording = self.result.recordings[session]
@@ -132,7 +126,7 @@ class Presentation(ABC):
     @cached_property
     def passed_rules(self) -> list[Rule]:
         """Those whose matches say where to look. Where a chance rule matches says nothing."""
-        return [rule for rule in self.result.rules if rule.verdict in ("supported", "associated")]
+        return [rule for rule in self.result.rules if rule.verdict in wording.PASSED]
 
     @cached_property
     def passed_matches(self) -> pd.DataFrame:
@@ -157,10 +151,7 @@ class Presentation(ABC):
 
     def notices(self) -> list[str]:
         """What a reader must know before any number."""
-        found = [wording.SIMULATED] if self.result.study.simulated else []
-        if error_type := self.result.settings.error_type:
-            found.append(f"These rules are about one type of error only: {error_type}.")
-        return found
+        return wording.study_notices(self.result.study, self.result.settings.error_type)
 
     def rule_facts(self, rule: Rule) -> list[str]:
         """A rule's counts, how well it is timed, and then its evidence, a sentence each."""

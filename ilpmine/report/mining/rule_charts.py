@@ -8,18 +8,12 @@ import pandas as pd
 
 from ilpmine.core.prose import capitalised, counted
 from ilpmine.core.types import Floats
+from ilpmine.io.study.review_table import ERROR, NO_ERROR
 from ilpmine.mining.result import Rule
 from ilpmine.report.kit.chart import Bars, Chart, Dots, Guide, Line, Mark, Note, Samples, Spans
 from ilpmine.report.kit.style import BLUE, GREY, INK, MUTED, PURPLE, VERMILION, colour
 from ilpmine.report.mining import wording
-from ilpmine.report.mining.presentation import (
-    ERROR,
-    LEFT_OUT,
-    NO_ERROR,
-    NOT_CODED,
-    Presentation,
-    evenly,
-)
+from ilpmine.report.mining.presentation import LEFT_OUT, NOT_CODED, Presentation, evenly
 from ilpmine.report.mining.scene_charts import path_chart
 from ilpmine.report.mining.tables import bin_range
 from ilpmine.rules.patterns import Step, Threshold
@@ -66,10 +60,14 @@ def _typical_match(
             found.append((match.session, time[inside], value[inside]))
     if not found:
         return None
-    shapes = np.array([[time - time[0], value] for _, time, value in found])
-    scale = np.abs(shapes).max(axis=(0, 2), keepdims=True) + np.finfo(float).tiny
-    distance = (np.abs(shapes - np.median(shapes, axis=0)) / scale).sum(axis=(1, 2))
-    return found[distance.argmin()]
+    shapes = np.array([np.c_[time - time[0], value] for _, time, value in found])
+    return found[nearest_to_median(shapes)]
+
+
+def nearest_to_median(shapes: Floats) -> int:
+    """The most typical of some chains, given as (chains, corners, time and value)."""
+    scale = np.abs(shapes).max(axis=(0, 1)) + np.finfo(float).tiny
+    return int((np.abs(shapes - np.median(shapes, axis=0)) / scale).sum(axis=(1, 2)).argmin())
 
 
 def _chain_chart(
@@ -88,7 +86,13 @@ def _chain_chart(
         if level is not None:
             marks.append(Note(time[index], value[index], wording.LEVELS[level], colour=INK))
     title = "The pattern, on a typical match"
-    return Chart(title, marks, "Seconds", shown.signal_label(signal), (-around, time[-1] + around))
+    return Chart(
+        title,
+        marks,
+        "Seconds",
+        wording.signal_label(shown.recipe, signal),
+        (-around, time[-1] + around),
+    )
 
 
 def _step_words(shown: Presentation, signal: str, step: Step) -> str:
@@ -159,7 +163,7 @@ def _overlay_chart(shown: Presentation, rule: Rule, every: pd.DataFrame) -> Char
         share + counted(len(every), "match", "matches"),
         [*marks, Guide("x", 0, colour=MUTED)],
         f"Seconds from the start of the {'match' if before else 'segment'}",
-        shown.signal_label(signal),
+        wording.signal_label(shown.recipe, signal),
         x_range=(-before, length + before),
     )
 

@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 
 from ilpmine.core.prose import capitalised
+from ilpmine.io.study.review_table import ERROR, NO_ERROR
 from ilpmine.report.kit.chart import Chart, Guide, Line, Mark, Row, Samples, Spans
 from ilpmine.report.kit.style import BLUE, GREEN, GREY, INK, ORANGE, PURPLE, SKY, VERMILION
 from ilpmine.report.mining import wording
-from ilpmine.report.mining.presentation import ERROR, NO_ERROR, Presentation
+from ilpmine.report.mining.presentation import Presentation
 from ilpmine.report.mining.scene_charts import event_rows
 from ilpmine.rules.sentences import amount
 
@@ -68,7 +69,7 @@ class SessionCharts:
             self._chart(
                 f"{self._subject(signal)} by subtask",
                 [*shading, self._samples(channel.values, width=1.2), cuts],
-                self._shown.signal_label(signal),
+                wording.signal_label(self._shown.recipe, signal),
             )
             for signal, channel in self._channels.items()
         ]
@@ -93,7 +94,9 @@ class SessionCharts:
                 for name, edge, paint in zip(names, levels.edges, (SKY, PURPLE), strict=False)
             ]
             title = f"{self._subject(signal)} as the straight lines that rules describe"
-            charts.append(self._chart(title, marks, self._shown.signal_label(signal)))
+            charts.append(
+                self._chart(title, marks, wording.signal_label(self._shown.recipe, signal))
+            )
         return charts
 
     def matches(self, rule_id: int | None = None) -> list[Chart]:

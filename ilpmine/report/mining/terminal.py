@@ -8,20 +8,23 @@ from rich.panel import Panel
 from rich.text import Text
 
 from ilpmine.core.prose import capitalised, counted
+from ilpmine.io.study.review_table import ERROR
 from ilpmine.mining.result import Result, Rule
 from ilpmine.report.kit.numbers import MISSING
 from ilpmine.report.kit.terminal import (
     ACCENT,
     add_row,
     bullets,
+    cautions,
     heading,
     new_table,
     note,
+    opening,
     plain,
     sparkline,
 )
 from ilpmine.report.mining import tables, wording
-from ilpmine.report.mining.presentation import ERROR, Presentation, evenly
+from ilpmine.report.mining.presentation import Presentation, evenly
 
 MOST_MATCHES = 500
 MOST_MOMENTS = 20
@@ -34,7 +37,9 @@ def result_view(shown: Presentation) -> RenderableType:
     """The finding, the rules and their evidence, and the data behind them."""
     result = shown.result
     parts = [
-        _opening(shown),
+        opening(
+            result.study.name, result.summary, wording.sizes_text(shown.cohort()), shown.notices()
+        ),
         *shown.opening_parts(),
         heading("Rules, best first"),
         *([_rule(shown, rule) for rule in result.rules] or [plain(wording.no_rules(result))]),
@@ -42,17 +47,21 @@ def result_view(shown: Presentation) -> RenderableType:
         *shown.evidence_parts(),
         tables.agreement(result),
         tables.left_out(result, shown.exclusions()),
+        *closing(result.study.warnings, shown.limits()),
     ]
-    if result.study.warnings:
-        parts += [heading("Warnings"), bullets(result.study.warnings)]
-    parts += [heading("Limits"), bullets(shown.limits())]
     return Group(*(part for part in parts if part is not None))
+
+
+def closing(warnings: list[str], limits: list[str]) -> list[RenderableType]:
+    """Any warnings, and what the result cannot say."""
+    warned = [heading("Warnings"), bullets(warnings)] if warnings else []
+    return [*warned, heading("Limits"), bullets(limits)]
 
 
 def rule_view(shown: Presentation, rule_id: int) -> RenderableType:
     """One rule, and each of its matches with a sparkline of its signal."""
     rule = shown.result.rule(rule_id)
-    parts: list[RenderableType] = [plain(text, "yellow") for text in shown.notices()]
+    parts = cautions(shown.notices())
     parts += [_rule(shown, rule), note(f"{rule.verdict}: {wording.VERDICTS[rule.verdict]}.")]
     every = shown.matches_of(rule)
     if every.empty:
@@ -88,31 +97,23 @@ def _sparkline(shown: Presentation, session: str, signal: str, start: float, end
     )
 
 
-def _opening(shown: Presentation) -> RenderableType:
-    result = shown.result
-    sizes = " · ".join(counted(n, noun) for noun, n in shown.cohort().items())
-    lines = [plain(result.summary, "bold"), plain(sizes)]
-    lines += [plain(text, "yellow") for text in shown.notices()]
-    title = plain(result.study.name, "bold")
-    return Panel(Group(*lines), title=title, title_align="left", border_style=ACCENT)
+def rule_panel(
+    rule_id: int, verdict: str, sentence: str, *details: RenderableType, counts: str = ""
+) -> Panel:
+    """A rule's sentence and `details`, under its number, its verdict and any `counts`."""
+    style = VERDICT_STYLES.get(verdict, "")
+    title = Text.assemble((f"Rule {rule_id}", "bold"), " · ", (verdict, style), counts)
+    body = Group(plain(sentence, "bold" if verdict == "supported" else ""), *details)
+    return Panel(body, title=title, title_align="left", border_style="none")
 
 
 def _rule(shown: Presentation, rule: Rule) -> RenderableType:
-    verdict = wording.verdict(shown.result, rule)
-    title = Text.assemble(
-        (f"Rule {rule.id}", "bold"),
-        " · ",
-        (verdict, VERDICT_STYLES.get(verdict, "")),
-    )
+    verdict, counts = wording.verdict(shown.result, rule), ""
     if "coded error" in shown.cohort():
         here = "here " * (verdict != rule.verdict)
-        title.append(f" · {here}{{T, F}} = {{{rule.true_positives}, {rule.false_positives}}}")
-    body = Group(
-        plain(rule.sentence, "bold" if verdict == "supported" else ""),
-        bullets(shown.rule_facts(rule)),
-        note(rule.clause),
-    )
-    return Panel(body, title=title, title_align="left", border_style="none")
+        counts = f" · {here}{{T, F}} = {{{rule.true_positives}, {rule.false_positives}}}"
+    details = bullets(shown.rule_facts(rule)), note(rule.clause)
+    return rule_panel(rule.id, verdict, rule.sentence, *details, counts=counts)
 
 
 def _key(result: Result) -> list[RenderableType]:

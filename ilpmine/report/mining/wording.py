@@ -8,7 +8,8 @@ from ilpmine.evidence.effects import Effect
 from ilpmine.evidence.explanation import but_explained, in_words
 from ilpmine.evidence.intervals import Estimate
 from ilpmine.evidence.permutation import ALPHA
-from ilpmine.mining.result import Mined, Result, Rule, Validation
+from ilpmine.mining.recipe import Recipe
+from ilpmine.mining.result import Mined, Result, Rule, StudyOverview, Validation
 from ilpmine.report.kit.numbers import odds_ratio, p_statement, percent
 
 SIMULATED = "Simulated data: these results say nothing about real people."
@@ -29,8 +30,34 @@ VERDICTS = {
     "exploratory": "could be chance, since shuffled labels give rules as strong; not a finding",
     "untested": "not tested against chance; not a finding",
 }
+MOST_WARNINGS = 30
 PASSED = ("supported", "associated")
 LEVELS = {"low": "low", "middle": "moderate", "high": "high"}
+
+
+def sizes_text(sizes: dict[str, int]) -> str:
+    """A study's size, from numbers by what they count."""
+    return " · ".join(counted(size, noun) for noun, size in sizes.items())
+
+
+def study_notices(study: StudyOverview, error_type: str | None) -> list[str]:
+    """Say so if the data are simulated, or only one type of error counts."""
+    one_type = f"These rules are about one type of error only: {error_type}."
+    return [SIMULATED] * study.simulated + [one_type] * bool(error_type)
+
+
+def first_warnings(warnings: list[str]) -> list[str]:
+    """As many as a page has room for, and the number of the rest."""
+    more = len(warnings) - MOST_WARNINGS
+    return warnings[:MOST_WARNINGS] + [f"And {more:,} more, in result.json."] * (more > 0)
+
+
+def signal_label(recipe: Recipe, signal: str) -> str:
+    """A signal as an axis label."""
+    if signal in recipe.sensors:
+        return signal
+    unit = recipe.signal_unit(signal)
+    return f"Speed ({unit})" if len(recipe.hands) == 1 else f"Speed, {signal} ({unit})"
 
 
 def no_rules(result: Result) -> str:

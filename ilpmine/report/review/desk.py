@@ -100,7 +100,16 @@ class _Desk:
         for index, (signal, channel) in enumerate(recording.channels.items()):
             marks = [Samples(start, step, channel.values, colour=colour(index)), cuts]
             charts.append(
-                Chart("", marks, "", shown.signal_label(signal), whole, None, height_px, True)
+                Chart(
+                    "",
+                    marks,
+                    "",
+                    wording.signal_label(shown.recipe, signal),
+                    whole,
+                    None,
+                    height_px,
+                    True,
+                )
             )
             if signal in shown.recipe.hands:
                 axes = [

@@ -11,7 +11,7 @@ from rich.console import Group, RenderableType
 from ilpmine.core.prose import counted
 from ilpmine.report.kit.numbers import duration, p_statement, percent
 from ilpmine.report.kit.table import TextTable
-from ilpmine.report.kit.terminal import add_row, heading, new_table, note, plain
+from ilpmine.report.kit.terminal import ACCENT, add_row, bar, heading, new_table, note, plain
 
 if TYPE_CHECKING:
     from ilpmine.situations.discovery import Clustering
@@ -40,11 +40,10 @@ FORECASTER_NAMES = {
 }
 
 _SEGMENTS_SHOWN = 30
-_BAR_WIDTH = 20
 
 
 def _bar(share: float) -> RenderableType:
-    return plain("█" * round(share * _BAR_WIDTH), "cyan")
+    return plain(bar(share), ACCENT)
 
 
 def features_view(summary: FeatureSummary) -> RenderableType:

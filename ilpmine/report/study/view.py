@@ -5,15 +5,14 @@ from typing import Any
 
 import pandas as pd
 from rich.console import Group, RenderableType
-from rich.table import Table
 
 from ilpmine.core.prose import counted
 from ilpmine.evidence.agreement import Agreement
 from ilpmine.evidence.intervals import TOO_FEW
 from ilpmine.io.store.records import plain_values
-from ilpmine.io.study.reading import Study
+from ilpmine.io.study.records import Study
 from ilpmine.report.kit.table import TextTable
-from ilpmine.report.kit.terminal import heading, note, plain
+from ilpmine.report.kit.terminal import bullets, heading, note, plain
 
 _ROWS_SHOWN = 30
 _ENCODINGS_SHOWN = 8
@@ -103,9 +102,9 @@ def check_view(check: StudyCheck, every_row: bool = False, problems: bool = True
     study, limit = check.study, None if every_row else _ROWS_SHOWN
     parts: list[RenderableType] = []
     if problems and check.problems:
-        parts += [heading("Problems"), _bullets(check.problems, "red")]
+        parts += [heading("Problems"), bullets(check.problems, "red")]
     if study.warnings:
-        parts += [heading("Warnings"), _bullets(study.warnings, "yellow")]
+        parts += [heading("Warnings"), bullets(study.warnings, "yellow")]
     if study.sessions:
         parts += _sessions(check, limit)
     if study.decodings:
@@ -115,15 +114,6 @@ def check_view(check: StudyCheck, every_row: bool = False, problems: bool = True
     if check.agreement:
         parts += _raters(check, check.agreement, limit)
     return Group(*parts, plain(""), _verdict(check))
-
-
-def _bullets(lines: list[str], colour: str) -> Table:
-    grid = Table.grid(padding=(0, 1))
-    grid.add_column()
-    grid.add_column(overflow="fold")
-    for line in lines:
-        grid.add_row(plain("•", colour), plain(line))
-    return grid
 
 
 def _sessions(check: StudyCheck, limit: int | None) -> list[RenderableType]:
