@@ -113,6 +113,9 @@ def test_elans_export_options_give_the_same_segments(read, option):
     [
         ("0|4|cut|\n5|5.5|pour|spill\n7|7.5|pour|drip\n8|11|stir|", "Repeat values"),
         ("0|2|cut|\n2|4|wash|\n5|6|pour|spill\n8|9|stir|\n9|11|dry|", "Repeat values"),
+        ("0|3|cut|\n5|6|pour|spill\n9|11|stir|", "Repeat values"),
+        ("0|4|cut|\n4|6|pour|spill\n8|11|stir|", "Repeat values"),
+        ("0|3|cut [a1]|\n5|6|pour [a2]|spill [a4]", "Repeat values"),
         ("0|4|cut|\n4|6|pour|spill\n6|8|pour|\n8|11|stir|", "Sliced"),
     ],
 )
@@ -121,6 +124,19 @@ def test_an_export_that_lost_a_subtasks_times_is_refused(read, folder, rows, opt
         read(HEAD + rows)
     write(folder / "subtasks.csv", "participant,subtask,start,end\nP01,a,0,4\nP01,b,4,8\n")
     assert [row[3] for row in segments(read("", "errors = 'Slips'"))] == [0, 1]
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "0|3|cut|no\n4|8|pour|spill\n9|11|stir|",
+        "0|3|cut [a1]| [a4]\n4|8|pour [a2]|spill [a5]\n9|11|stir [a3]|",
+        "0|3|cut|\n3.2|3.4||drip\n4|8|pour|spill\n9|11|stir|",
+        "0|3|cut|\n1|2|cut|drip\n4|8|pour|spill\n9|11|stir|",
+    ],
+)
+def test_a_code_for_a_whole_subtask_is_not_taken_for_a_lone_child(read, rows):
+    assert segments(read(HEAD + rows))[1] == ("pour", 4, 8, 1)
 
 
 def test_a_spoilt_time_in_an_export_without_header_is_named(read):
@@ -143,8 +159,8 @@ def test_a_subtask_done_twice_in_a_row_stays_two(read):
         '"#P01.eaf"\nSteps||0.0|4.0|cut\nSlips||1.0|2.0|x\n\n"#P02.eaf"\nSteps||4.0|8.0|pour',
         "#C:\\a\\P01.eaf\nSteps||0.0|4.0|cut\nSlips||1.0|2.0|x\n#P02.eaf\nSteps||4.0|8.0|pour",
         "Steps|0.0|4.0|cut|P01.eaf\nSlips|1.0|2.0|1|seen|P01.eaf\nSteps|4.0|8.0|pour|P02.eaf",
-        HEAD.strip() + "|File|File Path\n\nP01.eaf\n0|4|cut|x\n\nP02.eaf\n4|8|pour|",
-        HEAD.strip() + "|Fichier\n0|4|cut|x|P01.eaf\n4|8|pour||P02.eaf",
+        HEAD.strip() + "|File|File Path\n\nP01.eaf\n0|4|cut|\n1|2||x\n\nP02.eaf\n4|8|pour|",
+        HEAD.strip() + "|Fichier\n0|4|cut||P01.eaf\n1|2||x|P01.eaf\n4|8|pour||P02.eaf",
     ],
 )
 def test_one_export_of_several_elan_files(read, text):
@@ -278,7 +294,7 @@ def test_a_duration_stands_for_either_end(read, folder, events):
 
 
 def test_a_field_in_the_pattern_parts_sessions_and_becomes_a_column(read, folder):
-    for room, rows in (("calm", "0|4|cut|"), ("loud", "4|8|pour|x")):
+    for room, rows in (("calm", "0|4|cut|"), ("loud", "4|8|pour|\n5|6||x")):
         write(folder / f"logs/{room}/P01.csv", circle().to_csv(index=False))
         write_rows(
             folder / f"coded/{room}/P01.txt", [r.split("|") for r in (HEAD + rows).split("\n")]

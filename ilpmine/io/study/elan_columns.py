@@ -10,9 +10,10 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 
 from ilpmine.core.prose import quoted
-from ilpmine.io.study.events import Event
+from ilpmine.io.study.events import DENIALS, Event
 
 _WITH_ID = re.compile(r"(.*?) ?\[(a(?:nn)?\d+)\]", re.DOTALL)
+_FEW = 3  # So few annotations may all be alike by chance.
 _REMEDY = 'Use the .eaf file, or export it without "Separate column for each tier".'
 
 
@@ -39,7 +40,9 @@ def annotations(rows: list[TierRow], tiers: list[str]) -> tuple[list[Event], dic
         runs = _runs(own, tier, has_ids, cutting)
         found = [_event(run, tier) for run in runs]
         events += found
-        suspects = _suspects(runs, tier, has_ids, others, is_sliceable)
+        children = {other for other in others if not _codes_whole(other, rows, tier)}
+        suspects = dict.fromkeys(_lone_children(runs, children), "Repeat values")
+        suspects |= _suspects(runs, tier, has_ids, others, is_sliceable)
         doubts |= {found[at]: _problem(found[at], option) for at, option in suspects.items()}
     return events, doubts
 
@@ -105,7 +108,7 @@ def _suspects(
     shared = [all(others & set(row.cells) for row in run) for run in runs]
     joints = [(a[-1], b[0]) for a, b in pairwise(runs)]
     same = [at for at, (a, b) in enumerate(joints) if a.cells[tier] == b.cells[tier]]
-    has_one_value = len({run[0].cells[tier] for run in runs}) == 1 and len(runs) > 3
+    has_one_value = len({run[0].cells[tier] for run in runs}) == 1 and len(runs) > _FEW
     repeats = has_one_value or any(not (shared[at] or shared[at + 1]) for at in same)
     suspects = {}
     for at in same:
@@ -113,11 +116,26 @@ def _suspects(
             suspects[at] = "Repeat values"
         elif is_sliceable and _continues(*joints[at], tier) and _changed(*joints[at], others):
             suspects[at] = "Sliced annotation output"
-    # Where the rest follow on without a break, gaps around just the shared rows give them away.
-    touch = [(a.end == b.start, shared[at] or shared[at + 1]) for at, (a, b) in enumerate(joints)]
-    if touch.count((True, False)) > 1 and {(False, False), (True, True)}.isdisjoint(touch):
-        suspects |= {at: "Repeat values" for at, is_shared in enumerate(shared) if is_shared}
     return suspects
+
+
+def _codes_whole(other: str, rows: list[TierRow], tier: str) -> bool:
+    """Whether a tier that shares rows with `tier` is evidently not drawn inside its annotations.
+
+    It is not if it also stands alone, ever says "no error", or has a value for each of many.
+    """
+    cells = [row.cells for row in rows if other in row.cells]
+    labels = {_WITH_ID.sub(r"\1", each[other]).casefold() for each in cells}
+    is_everywhere = len(cells) == sum(tier in row.cells for row in rows) > _FEW
+    return is_everywhere or bool(labels & {"", *DENIALS}) or any(tier not in c for c in cells)
+
+
+def _lone_children(runs: list[list[TierRow]], children: set[str]) -> list[int]:
+    """Return the annotations that have a child's times, and room to be longer than that."""
+    touches = [a[-1].end == b[0].start for a, b in pairwise(runs)]
+    sides = [touches[max(at - 1, 0) : at + 1] or [False] for at in range(len(runs))]
+    shared = [at for at, run in enumerate(runs) if all(children & set(row.cells) for row in run)]
+    return [at for at in shared if not all(sides[at])]
 
 
 def _problem(event: Event, option: str) -> str:
