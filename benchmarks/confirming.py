@@ -52,7 +52,7 @@ class NewCohort:
 
     def test(self, rows: Ints, seed: int, labels: Bools | None = None) -> list[StatedEvidence]:
         coded = self.cohort.subtasks["micro_error"].to_numpy() == 1 if labels is None else labels
-        rows = rows[self.proved.prepared.tracked[rows]]
+        rows = rows[self.proved.prepared.study.tracked[rows]]
         null = stated_null(self.proved.prepared.null(rows, coded[rows]), self.proved, rows)
         testable = [rule.id not in self.proved.untestable for rule in self.proved.rules]
         return assess_stated(self.proved.hits[rows].T[testable], null, PERMUTATIONS, seed)
@@ -137,7 +137,7 @@ def _plan_beside_whole_studies(correction_share: float, studies: int = 50) -> It
 def _on_a_slower_clock(name: str, study: Study) -> Iterator[Figure]:
     """The largest change in the share of segments that a one-literal rule matches."""
     prepared = prepare(study)
-    rows, vocabulary = np.flatnonzero(prepared.tracked), prepared.vocabulary
+    rows, vocabulary = np.flatnonzero(prepared.study.tracked), prepared.vocabulary
     with open_miner(prepared.measured, vocabulary) as miner:
         space, bins = miner.fit(rows, study.settings), miner.loaded.bins
         clauses = [space.clause(rule) for rule in np.flatnonzero(space.lengths == 1)]

@@ -56,7 +56,7 @@ class Pool:
             subtasks, traces, people = headset_cohort(size, differences, seed)
         settings = {"search": {"min_participants": size // 10}}
         prepared = prepare(study_from_frames(subtasks, traces, settings, require_labels=False))
-        rows = np.flatnonzero(prepared.tracked)
+        rows = np.flatnonzero(prepared.study.tracked)
         with open_miner(prepared.measured, prepared.vocabulary) as miner:
             space = miner.fit(rows, prepared.study.settings)
             of_context = miner.context_only(space)

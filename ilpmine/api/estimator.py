@@ -10,9 +10,9 @@ from sklearn.utils.validation import check_is_fitted
 
 from ilpmine.core.errors import InputError
 from ilpmine.io.tables.durations import parse_duration
-from ilpmine.learn.covering.settings import read_settings
+from ilpmine.learn.covering.settings import declared_settings
 from ilpmine.learn.covering.splits import make_splits
-from ilpmine.learn.covering.validation import Effort, covered_by, learn_and_test
+from ilpmine.learn.covering.validation import Effort, learn_and_test, proved_by
 from ilpmine.logic.aleph_files import Example, load_aleph_problem, parse_examples, program_source
 from ilpmine.logic.problem import Problem, Source
 from ilpmine.logic.terms import Compound, quote, term_text
@@ -78,7 +78,7 @@ class RuleLearner(ClassifierMixin, BaseEstimator):
         limit_s = None if self.time_limit is None else parse_duration(self.time_limit, "time_limit")
         given = [item for item in self.get_params().items() if item[0] not in _NOT_SETTINGS]
         with self._load() as problem:
-            settings = read_settings(problem.declarations, given)
+            settings = declared_settings(problem.declarations, given)
             examples = [
                 Example(text, bool(label), f"X[{row}]")
                 for row, (text, label) in enumerate(zip(_texts(problem, X), labels, strict=True))
@@ -92,7 +92,7 @@ class RuleLearner(ClassifierMixin, BaseEstimator):
         """Give the positive label to each example that Prolog proves with some rule."""
         check_is_fitted(self)
         with self._load() as problem:
-            covered = covered_by(self.theory_, problem, _texts(problem, X))
+            covered = proved_by(self.theory_, problem, _texts(problem, X))
         return self.classes_[covered.astype(int)]
 
     def _load(self) -> AbstractContextManager[Problem]:

@@ -33,7 +33,7 @@ from ilpmine.situations.features import FEATURES_FILE, FeatureSummary, feature_b
 from ilpmine.situations.forecasting import Forecast, forecast_log
 from ilpmine.situations.held_out import hold_out
 from ilpmine.situations.labelling import Labelling, label_folder
-from ilpmine.situations.labels import open_folder
+from ilpmine.situations.labels import open_labelled
 from ilpmine.situations.model import MODEL_FILE, SituationModel
 from ilpmine.situations.stream import Duration
 from ilpmine.situations.training import (
@@ -113,7 +113,7 @@ def train(
         jobs: Processes that read files; -1 is every core.
     """
     check_output_file(out, MODEL_FILE)
-    data = open_folder(folder, labels)
+    data = open_labelled(folder, labels)
     model = train_on_folder(data, TrainingPlan.for_folder(data, map, window, states), jobs)
     if out is not None:
         model.save(out)
@@ -145,7 +145,7 @@ def label(
     """
     trained = _as_model(model)
     check_output_file(out, _SEGMENTS)
-    labelling = label_folder(trained, open_folder(signals, ignore_labels=True), jobs, reject)
+    labelling = label_folder(trained, open_labelled(signals, ignore_labels=True), jobs, reject)
     if out is not None:
         with output_file(out, _SEGMENTS) as staging:
             write_csv(labelling.segments, staging)
@@ -181,7 +181,7 @@ def cluster(
     if clusters is not None and not 2 <= clusters <= MAX_SITUATIONS:
         raise InputError(f"clusters is {clusters}. Give a number from 2 to {MAX_SITUATIONS}.")
     check_output_folder(out, CLUSTERING.name)
-    data = open_folder(folder, labels, require_labels=False, ignore_labels=ignore_labels)
+    data = open_labelled(folder, labels, require_labels=False, ignore_labels=ignore_labels)
     if data.labels.empty and map is not None:
         raise InputError("A map needs labels to start from. Label two situations, or drop the map.")
     plan = TrainingPlan.for_folder(data, map, window, DEFAULT_STATES)
@@ -248,7 +248,7 @@ def evaluate(
     if folds < 2:
         raise InputError(f"folds is {folds}. Give at least 2.")
     check_output_folder(out, EVALUATION_KIND)
-    data = open_folder(folder, labels)
+    data = open_labelled(folder, labels)
     plan = TrainingPlan.for_folder(data, map, window, states)
     held_out = hold_out(data, plan, groups, folds, seed, jobs)
     result = SituationEvaluation(data.name, "learned" if map is None else "given", held_out)
@@ -300,7 +300,7 @@ def journal(
     if not 0 < megabytes <= MAX_JOURNAL_MB:
         raise InputError(f"megabytes is {megabytes:g}. Give more than 0, up to {MAX_JOURNAL_MB}.")
     check_output_file(out, _JOURNAL)
-    data = open_folder(folder, labels, require_labels=False)
+    data = open_labelled(folder, labels, require_labels=False)
     trained, shown = (None, None) if model is None else (_as_model(model), "the model's labels")
     if trained is None:
         trained = own_clusters(data, seed, jobs)

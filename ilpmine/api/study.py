@@ -15,7 +15,7 @@ from ilpmine.io.store.output import edited_file
 from ilpmine.io.study.draft import draft_settings
 from ilpmine.io.study.reading import StudySource, survey_study
 from ilpmine.io.study.records import Study
-from ilpmine.io.study.settings import SETTINGS_FILE
+from ilpmine.io.study.settings_file import SETTINGS_FILE
 from ilpmine.io.tables.files import find_file
 from ilpmine.mining.recipe import Recipe, smoothing_of
 from ilpmine.report.study.view import StudyCheck

@@ -15,7 +15,7 @@ from ilpmine.core.parallel import run_parallel
 from ilpmine.core.types import Bools, Floats, Ints
 from ilpmine.evidence.folds import Fold, grouped_folds
 from ilpmine.evidence.intervals import Estimate, share_bootstrap
-from ilpmine.evidence.metrics import Ranking, auc, roc_curve, thinned
+from ilpmine.evidence.metrics import Ranking, auc, drawn_points, roc_curve
 from ilpmine.evidence.performance import WIDENING_FOR_REFITTING, auc_trials
 from ilpmine.io.store.records import plain_values
 
@@ -222,7 +222,7 @@ class _Trials:
             scores = self._held_out(paper_folds(table, n_folds, self._seed), "paper's split").scores
         unseen, split = (measure(table, each, self._seed) for each in (self.pooled.scores, scores))
         return Method(
-            self.preset, unseen, split, *thinned(*roc_curve(table.labels, self.pooled.scores))
+            self.preset, unseen, split, *drawn_points(*roc_curve(table.labels, self.pooled.scores))
         )
 
     def transfer(self, views: list[str]) -> list[Transfer]:
@@ -259,7 +259,9 @@ def _rivals(table: LabelledWindows, seed: int, jobs: int | None) -> list[Method]
     for name in ("knn", "sst"):
         scores = np.concatenate([each[name] for each in found])[table.window]
         measures = replace(measure(table, scores, seed), accuracy=np.nan)
-        methods.append(Method(name, measures, None, *thinned(*roc_curve(table.labels, scores))))
+        methods.append(
+            Method(name, measures, None, *drawn_points(*roc_curve(table.labels, scores)))
+        )
     return methods
 
 

@@ -47,8 +47,7 @@ class WindowGrid:
                 f"{MAX_WINDOWS:,} pieces. Use a longer one, or look for a stray timestamp."
             )
         windows = Windows.fixed_duration(signal.time, length)
-        known = np.concatenate([[0], np.cumsum(~np.isnan(signal.values).all(axis=1))])
-        slots = np.flatnonzero(known[windows.stop] > known[windows.start])
+        slots = np.flatnonzero(windows.sums((~np.isnan(signal.values)).sum(axis=1)))
         has_unit = signal.is_datetime or str(window).strip()[-1].isalpha()
         return cls(signal, length, step, len(windows), slots, windows[slots], has_unit)
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
@@ -54,16 +54,6 @@ class Bins:
         edges = (None, *self.edges, None)
         index = self.names.index(name)
         return edges[index], edges[index + 1]
-
-    def to_json(self) -> dict[str, Any]:
-        """The bins as plain values."""
-        return vars(self) | {"names": list(self.names), "edges": list(self.edges)}
-
-    @classmethod
-    def from_json(cls, stored: dict[str, Any]) -> Self:
-        """The bins that `to_json` wrote."""
-        names, edges = tuple(stored["names"]), tuple(stored["edges"])
-        return cls(names, edges, stored["lowest"], stored["highest"])
 
 
 def _even_cuts(breaks: Ints, n_values: int, n_bins: int) -> Ints:

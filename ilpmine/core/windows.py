@@ -85,6 +85,11 @@ class Windows:
         offsets = self.start - Windows.packed(self.lengths).start
         return np.repeat(offsets, self.lengths) + np.arange(self.lengths.sum())
 
+    def sums(self, values: np.ndarray) -> np.ndarray:
+        """Each window's total, such as the number of rows in which a mask holds."""
+        before = np.append(0, np.cumsum(values))
+        return before[self.stop] - before[self.start]
+
     def frames(self, values: np.ndarray) -> np.ndarray:
         """Windows of one length, stacked: (windows, length) or (windows, length, columns)."""
         length = int(self.lengths[0]) if len(self) else 0

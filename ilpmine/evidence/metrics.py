@@ -63,7 +63,7 @@ def precision_recall_curve(labels: ArrayLike, scores: ArrayLike) -> tuple[Floats
     return _share(true, true[-1])[1:], _share(true, true + false)[1:]
 
 
-def thinned(x: Floats, y: Floats) -> tuple[Floats, Floats]:
+def drawn_points(x: Floats, y: Floats) -> tuple[Floats, Floats]:
     """Keep enough of a curve to draw it, at even distances along it."""
     along = np.r_[0, np.cumsum(np.abs(np.diff(x)) + np.abs(np.diff(y)))]
     kept = np.unique(np.searchsorted(along, np.linspace(0, along[-1], CURVE_POINTS)))

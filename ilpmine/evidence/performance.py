@@ -15,7 +15,7 @@ from ilpmine.evidence.intervals import (
     grouped_rate,
     share_bootstrap,
 )
-from ilpmine.evidence.metrics import Ranking, precision_recall_curve, roc_curve, thinned
+from ilpmine.evidence.metrics import Ranking, drawn_points, precision_recall_curve, roc_curve
 
 # Resampling held-out scores misses the luck of the fits, which all folds share.
 WIDENING_FOR_REFITTING = 1.3
@@ -53,8 +53,8 @@ def measure_performance(
         average_precision=share_bootstrap(ranking.average_precision, person, found, seed, widening),
         sensitivity=grouped_rate(flagged[errors], person[errors], widening),
         specificity=grouped_rate(~flagged[~errors], person[~errors], widening),
-        roc=thinned(*roc_curve(errors, scores)),
-        precision_recall=thinned(*precision_recall_curve(errors, scores)),
+        roc=drawn_points(*roc_curve(errors, scores)),
+        precision_recall=drawn_points(*precision_recall_curve(errors, scores)),
     )
 
 

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from ilpmine.core.errors import InputError
 from ilpmine.logic.clauses import as_literal
-from ilpmine.logic.terms import Compound, Term, Var, Verbatim, substitute, term_text
+from ilpmine.logic.terms import Compound, Term, Var, Verbatim, list_text, substitute, term_text
 
 INPUT, OUTPUT, CONSTANT = "+", "-", "#"
 
@@ -80,7 +80,7 @@ class Mode:
 
 def slot_list(positions: Sequence[int]) -> str:
     """The template variables of some slots, as a Prolog list."""
-    return f"[{','.join(f'S{k}' for k in positions)}]"
+    return list_text(f"S{k}" for k in positions)
 
 
 def read_modes(declarations: Sequence[Declaration]) -> list[Mode]:

@@ -5,7 +5,7 @@ An atom is a `str`, a number an `int` or `float`, and a proper list a `tuple`.
 
 import math
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import TypeAlias
@@ -117,6 +117,11 @@ def substitute(term: Term, values: Mapping[Var, Term]) -> Term:
         case tuple():
             return tuple(substitute(item, values) for item in term)
     return term
+
+
+def list_text(items: Iterable[str]) -> str:
+    """Join terms that are written already into a Prolog list."""
+    return f"[{','.join(items)}]"
 
 
 def split_list(text: str) -> list[str]:

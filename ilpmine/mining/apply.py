@@ -30,7 +30,7 @@ def apply_rules(
     """Prove the saved rules on every tracked segment of `study`, coded or not."""
     vocabulary = Vocabulary.saved(saved.background, trust, study.settings.search.time_limit)
     prepared, doubts = prepare_for(saved, study, vocabulary, jobs)
-    rows, recipe = np.flatnonzero(prepared.tracked), prepared.measured.recipe
+    rows, recipe = np.flatnonzero(prepared.study.tracked), prepared.measured.recipe
     segments = study.segments.iloc[rows]
     others = other_errors(segments, saved.settings.error_type)
     labels, people = (
@@ -65,7 +65,7 @@ def apply_rules(
     held = hits[[rule.id for rule in saved.model_rules]].to_numpy(float) + usual
     scores[rows] = saved.model.score(design, held)
     flagged, unseen = scores >= saved.model.threshold, saved.model.unseen_subtasks(design)
-    table = segment_table(prepared, prepared.tracked, scores)
+    table = segment_table(prepared, prepared.study.tracked, scores)
     doubts += lacking_columns(saved, clauses.values(), study) + _seen_before(mined, prepared)
     return Applied(
         summary=_summary(saved, len(rows), int(flagged.sum())),

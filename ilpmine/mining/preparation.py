@@ -38,12 +38,6 @@ class PreparedStudy:
     measured: MeasuredSegments
     recordings: dict[str, Recording]
 
-    @property
-    def tracked(self) -> Bools:
-        """Mark the segments that have enough tracking to be judged."""
-        segments = self.study.segments
-        return (segments.get("left_out", pd.Series("", segments.index)) == "").to_numpy()
-
     @cached_property
     def design(self) -> Design:
         """What the tests may allow for, for every segment, coded or not."""
@@ -140,8 +134,7 @@ def _measure_session(work: tuple[Trace, Floats, Recipe]) -> _MeasuredSession:
         table = measure_segments(
             measures, channel.smoothed, channel.values, windows, rate_hz, other
         )
-        known_before = np.append(0, np.cumsum(~np.isnan(channel.values)))
-        table[known_before[windows.stop] - known_before[windows.start] < fewest] = np.nan
+        table[windows.sums(~np.isnan(channel.values)) < fewest] = np.nan
         tables.append(table)
     kept = {name: channel.for_drawing() for name, channel in recording.channels.items()}
     signals = recording.cut(bounds)

@@ -37,13 +37,13 @@ def prepare_for(
             f"meaning. Mine the first study again with `[signal] rate = {own.logged_hz:g}`."
         )
     prepared = prepare_with(in_unit(study, recipe.length_unit), recipe, vocabulary, jobs)
-    if not prepared.tracked.any():
+    if not prepared.study.tracked.any():
         raise InputError(
             "No segment was tracked for long enough to be scored. "
             "Run `ilpmine check` to see the gaps."
         )
     is_stated = bool(recipe.length_unit and own.length_unit)
-    doubts = check_scale(prepared.measured, prepared.tracked, saved.typical_spread, is_stated)
+    doubts = check_scale(prepared.measured, prepared.study.tracked, saved.typical_spread, is_stated)
     if study.background and tokens(study.background) != tokens(
         saved.background.get(USERS_FILE, "")
     ):

@@ -7,7 +7,7 @@ import numpy as np
 from ilpmine.core.errors import InputError
 from ilpmine.core.types import Bools, Ints
 from ilpmine.io.study.records import Study
-from ilpmine.io.tables.headers import METRES_IN
+from ilpmine.io.tables.headers import length_ratio
 from ilpmine.mining.measured import MeasuredSegments
 
 # Cohorts differ in speed by less than this, and neighbouring metric units by ten.
@@ -21,20 +21,15 @@ _MOVEMENT = "the speed"
 
 def in_unit(study: Study, unit: str | None) -> Study:
     """Convert the positions, where both their unit and the wanted one are known lengths."""
-    have, want = (
-        METRES_IN.get((name or "").casefold()) for name in (study.settings.length_unit, unit)
-    )
-    if not have or not want or have == want:
+    if (scale := length_ratio(study.settings.length_unit, unit)) == 1:
         return study
     traces = {
-        session: replace(
-            trace, positions={k: xyz * (have / want) for k, xyz in trace.positions.items()}
-        )
+        session: replace(trace, positions={k: xyz * scale for k, xyz in trace.positions.items()})
         for session, trace in study.traces.items()
     }
     scene = study.scene
     if scene is not None:
-        lengths = scene.objects.select_dtypes(float) * (have / want)
+        lengths = scene.objects.select_dtypes(float) * scale
         scene = replace(scene, objects=scene.objects.assign(**lengths))  # type: ignore[arg-type]
     return replace(study, traces=traces, scene=scene)
 

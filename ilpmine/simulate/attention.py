@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from ilpmine.io.store.output import output_folder, write_csv
+from ilpmine.io.store.output import output_folder, write_tables
 
 MINUTES_A_SAMPLE = 5
 SAMPLES_A_DAY = 24 * 60 // MINUTES_A_SAMPLE
@@ -37,11 +37,8 @@ class SimulatedMarks:
     def write(self, folder: Path) -> None:
         """Write signals/, marks.csv and truth.csv."""
         with output_folder(folder, "simulated marks") as staging:
-            (staging / "signals").mkdir()
-            for name, signal in self.signals.items():
-                write_csv(signal, staging / "signals" / f"{name}.csv")
-            write_csv(self.marks, staging / "marks.csv")
-            write_csv(self.truth, staging / "truth.csv")
+            write_tables(staging / "signals", **self.signals)
+            write_tables(staging, marks=self.marks, truth=self.truth)
 
 
 def simulate_marks(

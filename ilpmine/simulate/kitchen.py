@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from ilpmine.core.progress import stage
-from ilpmine.io.store.output import write_csv
+from ilpmine.io.store.output import write_csv, write_tables
 from ilpmine.simulate.kitchen_links import Links, named_causes
 from ilpmine.simulate.kitchen_motion import Person
 from ilpmine.simulate.kitchen_scene import (
@@ -154,8 +154,7 @@ def write_cohort(cohort: Cohort, folder: Path) -> None:
     """Write a study folder, and truth.csv beside it, into an existing folder."""
     from pyarrow import Table, csv
 
-    write_csv(cohort.subtasks, folder / "subtasks.csv")
-    write_csv(cohort.truth, folder / "truth.csv")
+    write_tables(folder, subtasks=cohort.subtasks, truth=cohort.truth)
     if cohort.people is not None:
         write_csv(cohort.people, folder / "participants.csv")
     options = ", ".join(f"{name}={value!r}" for name, value in cohort.to_json()["options"].items())

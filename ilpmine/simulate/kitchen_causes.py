@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ilpmine.core.types import Floats, Ints
+from ilpmine.simulate.changes import noise
 
 
 @dataclass
@@ -68,12 +69,6 @@ def _each(rng: Rng, group: Ints) -> Floats:
 
 def _step(values: Floats, rng: Rng) -> Floats:
     return np.where(values > np.quantile(values, rng.uniform(0.5, 0.85)), 3.0, 0.0)
-
-
-def _wander(rng: Rng, size: int, memory: float) -> Floats:
-    from ilpmine.simulate.changes import noise
-
-    return noise(size, memory, rng)
 
 
 def _bad_sessions(at: Circumstances, rng: Rng) -> NDArray[np.bool_]:
@@ -155,8 +150,8 @@ def _warm_up(at: Circumstances, rng: Rng) -> LogOdds:
 
 
 def _runs(at: Circumstances, rng: Rng) -> LogOdds:
-    at.gain *= np.exp(0.35 * _wander(rng, len(at.person), 0.85))
-    return lambda rng, duration: 3.0 * _wander(rng, len(at.person), 0.8)
+    at.gain *= np.exp(0.35 * noise(len(at.person), 0.85, rng))
+    return lambda rng, duration: 3.0 * noise(len(at.person), 0.8, rng)
 
 
 def _habits(at: Circumstances, rng: Rng) -> LogOdds:

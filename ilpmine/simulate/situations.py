@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ilpmine.core.types import Floats
-from ilpmine.io.store.output import output_folder, write_csv
+from ilpmine.io.store.output import output_folder, write_tables
 
 RATE_HZ = 5
 FIRST_DAY = pd.Timestamp("2024-03-04")
@@ -59,11 +59,8 @@ class SimulatedWalks:
     def write(self, folder: Path) -> None:
         """Write `signals/`, `labels.csv`, `few_labels.csv` and `map.csv`."""
         with output_folder(folder, "set of simulated walks") as staging:
-            (staging / "signals").mkdir()
-            for name, signal in self.signals.items():
-                write_csv(signal, staging / "signals" / f"{name}.csv")
-            for name in ("labels", "few_labels", "map"):
-                write_csv(getattr(self, name), staging / f"{name}.csv")
+            write_tables(staging / "signals", **self.signals)
+            write_tables(staging, labels=self.labels, few_labels=self.few_labels, map=self.map)
 
 
 def simulate_walks(

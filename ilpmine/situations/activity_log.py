@@ -14,7 +14,6 @@ from ilpmine.io.tables.table import TableSource
 from ilpmine.io.tables.timescale import Timescale
 from ilpmine.situations.labels import LABEL_HEADERS, one_spelling
 
-DAY_S = 86400.0
 FEWEST_VISITS = 10
 MAX_VISITS = 200_000
 MAX_NAMES = 200

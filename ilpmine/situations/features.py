@@ -12,7 +12,7 @@ import pandas as pd
 from ilpmine.core.errors import InputError
 from ilpmine.core.progress import stage, warn
 from ilpmine.core.types import Floats
-from ilpmine.io.signals.media import pictures, probe, sounds
+from ilpmine.io.signals.media import media_info, pictures, sounds
 from ilpmine.io.store.output import output_file, write_csv
 from ilpmine.io.store.ownership import FileKind
 from ilpmine.io.tables.times import Times
@@ -75,7 +75,7 @@ def _media_tracks(media: list[tuple[Path, float]]) -> tuple[list[_Track], float 
     found: dict[str, list[tuple[list[str], Iterator[Floats]]]] = {"video": [], "audio": []}
     ends = []
     for path, offset in media:
-        info = probe(path)
+        info = media_info(path)
         ends += [] if info.duration_s is None else [info.duration_s + offset]
         if info.has_video:
             seen = _shifted(pictures(path, colour.LONGEST_SIDE), offset)

@@ -7,7 +7,8 @@ import numpy as np
 
 from ilpmine.core.progress import stage
 from ilpmine.core.types import Floats, Ints
-from ilpmine.situations.activity_log import DAY_S, ActivityLog
+from ilpmine.io.tables.zones import DAY_S
+from ilpmine.situations.activity_log import ActivityLog
 
 _TREES = 100
 _GROWTH_BETWEEN_FITS = 0.1

@@ -10,7 +10,8 @@ from ilpmine.core.errors import InputError
 from ilpmine.core.progress import stage
 from ilpmine.core.types import Floats
 from ilpmine.io.tables.durations import parse_duration
-from ilpmine.situations.activity_log import DAY_S, ActivityLog
+from ilpmine.io.tables.zones import DAY_S
+from ilpmine.situations.activity_log import ActivityLog
 from ilpmine.situations.forecasters import Waits, markov_guesses, next_chances
 
 WARM_UP_S = 7 * DAY_S

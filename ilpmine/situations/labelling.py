@@ -153,17 +153,17 @@ def label_folder(
     model: SituationModel, folder: LabelledFolder, jobs: int | None, reject: bool = False
 ) -> Labelling:
     """Label every signal. Doubts become warnings."""
-    work = partial(_with_scale, partial(_label_signal, model, reject))
-    parts, scales = zip(*folder.each(work, "Labelling", jobs), strict=True)
-    segments = pd.concat([part for part, _, _ in parts], ignore_index=True)
-    if empty := [name for name, part in zip(folder.sources, parts, strict=True) if part[0].empty]:
+    found = folder.each(partial(_label_signal, model, reject), "Labelling", jobs)
+    parts, scales, missing_s = zip(*found, strict=True)
+    segments = pd.concat(parts, ignore_index=True)
+    if empty := [name for name, part in zip(folder.sources, parts, strict=True) if part.empty]:
         problem = (
             f"{listed(empty)}: no stretch of data fills a window of {model.layout.window:g} s."
         )
         if segments.empty:
             raise InputError(f"{problem} Give a longer recording.")
         warn(problem)
-    no_data_s, partial_s = (sum(part[index] for part in parts) for index in (1, 2))
+    no_data_s, partial_s = map(sum, zip(*missing_s, strict=True))
     if partial_s:
         warn(f"For {partial_s:,.1f} s some columns are missing; labels there rest on the others.")
     seconds = segments["end"] - segments["start"]
@@ -176,21 +176,14 @@ def label_folder(
     return Labelling(segments, no_data_s, dict(zip(folder.sources, scales, strict=True)))
 
 
-def _with_scale(work: Any, signal: Signal, labels: pd.DataFrame) -> tuple[Any, Timescale]:
-    return work(signal, labels), signal.scale
-
-
 def _label_signal(
     model: SituationModel, reject: bool, signal: Signal, known: pd.DataFrame
-) -> tuple[pd.DataFrame, float, float]:
-    """The segments, the seconds without data, and the seconds with only some columns."""
+) -> tuple[pd.DataFrame, Timescale, tuple[float, float]]:
+    """The segments, their clock, and the seconds without data and with only some columns."""
     stream = to_stream(signal, model.layout)
     segments = label_stream(model, stream, known, reject)
     segments.insert(0, "signal", signal.name)
     n_frames = round((stream.time[-1] - stream.time[0]) * model.layout.rate) + 1
     incomplete = np.isnan(stream.frames.sum(axis=1))[stream.runs.rows()]
-    return (
-        segments,
-        (n_frames - len(incomplete)) / model.layout.rate,
-        incomplete.sum() / model.layout.rate,
-    )
+    rate = model.layout.rate
+    return segments, signal.scale, ((n_frames - len(incomplete)) / rate, incomplete.sum() / rate)

@@ -11,7 +11,7 @@ import pandas as pd
 
 from ilpmine.core.errors import InputError
 from ilpmine.core.parallel import run_parallel
-from ilpmine.core.progress import listening, warn
+from ilpmine.core.progress import Collector, listening, warn
 from ilpmine.core.prose import counted, listed, quoted, suggestion
 from ilpmine.io.problems import Problems
 from ilpmine.io.signals.folder import (
@@ -76,7 +76,7 @@ def _read_and_work(
     item: tuple[str, Any, pd.DataFrame],
 ) -> tuple[Outcome, list[str]]:
     name, source, labels = item
-    faults = Problems()
+    faults = Collector()
     try:
         with listening(faults), spelled(spelling):
             signal = read_signal(source, name)
@@ -99,7 +99,7 @@ def _placed(labels: pd.DataFrame, signal: Signal) -> pd.DataFrame:
     return placed
 
 
-def open_folder(
+def open_labelled(
     source: FolderSource,
     labels: TableSource | None = None,
     *,

@@ -78,8 +78,8 @@ class SituationModel:
         The log likelihood of a partly missing window is scaled up to that of a whole one.
         """
         frames, length = self.scaler(stream.frames), self.layout.length
-        observed = np.concatenate([[0], np.cumsum(1 - np.isnan(stream.frames).mean(axis=1))])
-        share = (observed[stream.starts + length] - observed[stream.starts]) / length
+        observed = 1 - np.isnan(stream.frames).mean(axis=1)
+        share = Windows(stream.starts, stream.starts + length).sums(observed) / length
         scores = np.zeros((len(stream.starts), len(self.situations)))
         for code, situation in enumerate(self.situations):
             steps = np.arange(len(scores)) if path is None else np.flatnonzero(path == code)

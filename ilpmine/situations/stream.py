@@ -131,9 +131,9 @@ class Stream:
         place = np.where(counts[span] > 1, rank / np.maximum(counts[span] - 1, 1), 0.5)
         start = spans.start[span] + np.round(place * (spans.lengths[span] - length)).astype(int)
         start = np.clip(start, 0, max(len(self.time) - length, 0))
-        complete = np.concatenate([[0], np.cumsum(~np.isnan(self.frames.sum(axis=1)))])
-        whole = complete[np.minimum(start + length, len(self.time))] - complete[start] == length
-        return Windows(start, start + length)[whole], span[whole]
+        windows = Windows(start, np.minimum(start + length, len(self.time)))
+        whole = windows.sums(~np.isnan(self.frames.sum(axis=1))) == length
+        return windows[whole], span[whole]
 
 
 def sampling_rate(time: Floats) -> float:

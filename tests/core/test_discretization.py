@@ -78,7 +78,6 @@ def test_two_values_are_low_and_high_and_nan_has_no_bin():
     bins = Bins.fit(np.array([0, 0, 1e-15, 4, np.nan]), LEVELS)
     assert bins.names == ("low", "high")
     assert bins.assign(np.array([-9, 9, np.nan])).tolist() == [0, 1, -1]
-    assert Bins.from_json(bins.to_json()) == bins
 
 
 @given(seeds)

@@ -17,7 +17,7 @@ from ilpmine.io.signals.marks_file import FrameChange, MarksFile, Place, frames_
 from ilpmine.io.signals.signal import read_signal
 from ilpmine.io.tables.spelling import Spelling, spelled
 from ilpmine.io.tables.zones import named_zone
-from ilpmine.situations.labels import open_folder
+from ilpmine.situations.labels import open_labelled
 from tests.io.writers import write
 
 STEP = np.r_[np.zeros(100), np.full(100, 5)] + np.random.default_rng(0).normal(0, 0.1, 200)
@@ -127,7 +127,7 @@ def test_local_labels_meet_each_signal_in_its_own_zone(tmp_path):
         f"{name},2024-03-05 12:00,2024-03-05 13:00,lunch\n" for name in ("tokyo", "lima")
     )
     write(tmp_path / "labels.csv", "signal,start,end,label\n" + rows)
-    found = open_folder(tmp_path).each(
+    found = open_labelled(tmp_path).each(
         lambda signal, own: signal.time_label(own["start"].item()), ""
     )
     assert found == ["2024-03-05 12:00:00-05:00", "2024-03-05 12:00:00+09:00"]

@@ -7,7 +7,7 @@ import pytest
 from ilpmine.core.errors import InputError
 from ilpmine.core.movements import find_movements
 from ilpmine.io.study.reading import read_study
-from ilpmine.io.study.settings import read_settings
+from ilpmine.io.study.settings_file import read_settings
 from tests.io.writers import write
 
 PEOPLE = '[traces]\nfiles = "traces/{participant}.csv"\n'

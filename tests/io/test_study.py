@@ -8,7 +8,7 @@ import ilpmine
 from ilpmine.api.saved import load_result
 from ilpmine.core.errors import InputError
 from ilpmine.io.study.reading import read_study, study_from_frames
-from ilpmine.io.study.settings import parse_settings, read_settings
+from ilpmine.io.study.settings_file import parse_settings, read_settings
 from ilpmine.mining.units import in_unit
 from tests.io.writers import SUBTASKS, circle, left_out, write
 

@@ -36,7 +36,7 @@ def test_the_report_and_the_bottom_clause(run_cli, trains):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        (["--set", "nosie=3"], "Did you mean noise?"),
+        (["--set", "nosie=3"], "Did you mean 'noise'?"),
         (["--set", "noise"], "NAME=VALUE"),
         (["--set", "noise=many"], "noise is many"),
         (["--strategy", "induce_tree"], "induce_tree is not supported"),

@@ -9,7 +9,7 @@ import pytest
 from ilpmine.api.learning import learn_theory
 from ilpmine.learn.covering import coverage
 from ilpmine.learn.covering.learner import Learner
-from ilpmine.learn.covering.settings import read_settings
+from ilpmine.learn.covering.settings import declared_settings
 from ilpmine.logic.aleph_files import program_source, read_examples
 from ilpmine.logic.modes import INPUT
 from ilpmine.logic.problem import load_problem
@@ -75,7 +75,7 @@ def check_random_clauses(stem, tmp_path, n_clauses, every=1):
     with load_problem([program_source(stem.with_suffix(".b"), False)]) as problem:
         files = (read_examples(problem, stem.with_suffix(suffix), True) for suffix in (".f", ".n"))
         examples = [example.text for example in itertools.chain(*files)][::every]
-        learner = Learner(problem, examples, read_settings(problem.declarations), "problem")
+        learner = Learner(problem, examples, declared_settings(problem.declarations), "problem")
         clauses, found = [], []
         for seed in rng.integers(len(examples), size=n_clauses // 5).tolist():
             for bottom, length in itertools.product(learner.bottoms(seed), range(1, 6)):

@@ -76,7 +76,8 @@ def test_elan_files_stay_in_their_folder_and_apart(applied, tmp_path):
 
 
 def test_figures_export_as_svg_and_pdf(mined, tmp_path):
-    files = figures.export_figures(replace(mined, rules=mined.rules[:1]).presentation(), tmp_path)
+    figures.export_figures(replace(mined, rules=mined.rules[:1]).presentation(), tmp_path)
+    files = list(tmp_path.iterdir())
     assert len(files) == 2 * len(figures.FIGURES)
     for path in files:
         if path.suffix == ".pdf":

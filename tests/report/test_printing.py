@@ -89,5 +89,6 @@ def test_a_review_prints_its_answers(page, examples, tmp_path):
         for key in "enu":
             page.keyboard.press(key)
         expect(page.locator("#status")).to_have_text("Saved", timeout=60_000)
+        expect(page.locator("body")).to_contain_text("3 answers given")  # The estimates follow.
         assert "unsure" in printed(page)
         page.goto("about:blank")

@@ -191,3 +191,11 @@ def test_a_stored_review_opens_whole(tmp_path):
     ]
     found = review_summary(stored / "v1/result/applied", path)
     assert (found.added, found.not_blind, list(found.video_offsets.values())) == (1, 1, [2.5])
+
+
+def test_a_note_that_looks_like_a_formula_survives_every_saving(applied, tmp_path):
+    file, notes = answered(applied, tmp_path / "ann.csv", "ann", []), ["=1+1", "'=1+1", "-3"]
+    for moment, note in enumerate(notes, 1):
+        file.answer(moment, "error", "", note, True)
+    assert list(file.read()["note"][:3]) == notes
+    assert ",=1+1" not in file.path.read_text()

@@ -5,13 +5,13 @@ import pytest
 
 from ilpmine import InputError
 from ilpmine.api import situations
-from ilpmine.situations.labels import open_folder
+from ilpmine.situations.labels import open_labelled
 
 
 @pytest.mark.parametrize("jobs", [1, 2])
 def test_a_fault_in_a_file_is_told_once_from_any_process(two_levels, jobs):
     signal = two_levels()[0]
-    folder = open_folder({"one": signal, "two": signal.assign(note="x")}, require_labels=False)
+    folder = open_labelled({"one": signal, "two": signal.assign(note="x")}, require_labels=False)
     with pytest.warns(UserWarning, match="two: left out 'note'") as told:
         rows = [folder.each(lambda each, _: len(each.time), "Reading", jobs) for _ in range(2)]
     assert rows == [[600, 600]] * 2
@@ -21,7 +21,7 @@ def test_a_fault_in_a_file_is_told_once_from_any_process(two_levels, jobs):
 def test_labels_may_name_a_signal_as_its_file(two_levels):
     signal, labels = two_levels()
     written = pd.Series(["one", "One.csv", r"signals\two.csv", "TWO"])
-    folder = open_folder({"one": signal, "two": signal}, labels.assign(signal=written))
+    folder = open_labelled({"one": signal, "two": signal}, labels.assign(signal=written))
     assert list(folder.labels["signal"]) == ["one", "one", "two", "two"]
 
 
@@ -56,14 +56,14 @@ def test_an_error_comes_with_the_fault_that_caused_it(two_levels):
 def test_padding_is_no_part_of_a_name(two_levels):
     signal, labels = two_levels()
     padded = labels.assign(label=["low\0", "high", "low", "high"])
-    assert list(open_folder(signal, padded).labels["label"]) == ["low", "high"] * 2
+    assert list(open_labelled(signal, padded).labels["label"]) == ["low", "high"] * 2
 
 
 def test_a_unit_in_a_header_does_not_rescale_date_times(two_levels):
     signal, labels = two_levels()
     dated = signal.assign(time=pd.to_datetime(signal["time"], unit="s"))
     times = {f"{end} (ms)": pd.to_datetime(labels[end], unit="s") for end in ("start", "end")}
-    folder = open_folder(dated, labels[["label"]].assign(**times))
+    folder = open_labelled(dated, labels[["label"]].assign(**times))
     assert list(folder.labels["start"]) == [0, 30, 60, 90]
 
 
@@ -72,5 +72,5 @@ def test_a_flat_folder_does_not_take_its_tables_for_signals(two_levels, tmp_path
     moves = pd.DataFrame({"from": ["low"], "to": ["high"]})
     for name, table in {"monday": signal, "Labels": labels, "map": moves}.items():
         table.to_csv(tmp_path / f"{name}.csv", index=False)
-    folder = open_folder(tmp_path)
+    folder = open_labelled(tmp_path)
     assert (list(folder.sources), len(folder.labels)) == (["monday"], 4)

@@ -21,6 +21,7 @@ from ilpmine.io.signals.folder import (
     unknown_signals,
 )
 from ilpmine.io.signals.signal import Signal, SignalSource, read_signal
+from ilpmine.io.store.formulas import unguarded
 from ilpmine.io.tables.headers import key_of
 from ilpmine.io.tables.intervals import read_intervals
 from ilpmine.io.tables.table import TableSource
@@ -67,8 +68,8 @@ def read_marks(source: TableSource) -> pd.DataFrame:
         allow_empty_times=True,
         name="the marks",
     )
-    for column in HEADERS:  # Undo the apostrophe that keeps a name from being a formula.
-        marks[column] = marks[column].str.replace(r"^'(?='*[=+\-@])", "", regex=True)
+    for column in HEADERS:
+        marks[column] = marks[column].map(unguarded).astype("str")
     marks["viewer"] = marks["viewer"].replace("", UNNAMED_VIEWER)
     views = marks["view"].str.normalize("NFKC").str.lower().str.rstrip(".")
     marks["view"] = views.replace("", DEFAULT_VIEW)

@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from ilpmine.io.signals.marks import HEADERS
+from ilpmine.io.store.formulas import guarded
 from ilpmine.io.tables.files import read_text
 from ilpmine.io.tables.intervals import END_NAMES, START_NAMES
 from ilpmine.io.tables.spelling import stated_spelling
@@ -59,7 +60,7 @@ class MarksSheet:
     def append(self, names: list[str], times: Frame) -> int:
         record = [""] * len(self._records[self._top])
         for name, value in zip(HEADERS, names, strict=True):
-            record[self._column[name]] = re.sub(r"^(?='*[=+\-@])", "'", value)
+            record[self._column[name]] = guarded(value)
         self._records.append(record)
         self._spell({len(self._records): times})
         for row, cells in reversed(list(enumerate(self._records, 1))):

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ilpmine.core.errors import InputError
+from ilpmine.core.extras import optional_library
 from ilpmine.core.progress import warn
 from ilpmine.core.prose import counted
 from ilpmine.core.types import Floats
@@ -30,7 +31,7 @@ class MediaInfo:
     duration_s: float | None
 
 
-def probe(path: Path) -> MediaInfo:
+def media_info(path: Path) -> MediaInfo:
     """Look at a file's header."""
     with _opened(path) as container:
         duration_s = container.duration / 1e6 if container.duration else None
@@ -113,12 +114,7 @@ def _decoded(path: Path, container: Any, stream: Any) -> Iterator[Any]:
 
 @contextmanager
 def _opened(path: Path) -> Iterator[Any]:
-    try:
-        import av
-    except ImportError:
-        raise InputError(
-            'Video and sound need PyAV. In the ilpmine folder, run: pip install ".[media]"'
-        ) from None
+    av = optional_library("av", "Video and sound need PyAV", "media")
     if not path.is_file():
         raise InputError(f"{path}: there is no such file. Give a video or sound file.")
     options = {"protocol_whitelist": "file", "format_whitelist": _CONTAINERS}

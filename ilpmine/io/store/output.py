@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from ilpmine.core.errors import InputError
 from ilpmine.core.progress import warn
+from ilpmine.io.store.formulas import guarded
 from ilpmine.io.store.ownership import (
     MANIFEST,
     FileKind,
@@ -23,8 +24,6 @@ from ilpmine.io.store.workspace import sweep, workspace, writing
 
 if TYPE_CHECKING:
     import pandas as pd
-
-_FORMULA_START = r"^(?='*[=+\-@\t\r])(?![+-]?\d+(?:\.\d+)?$)"
 
 
 def check_output_folder(folder: Path | str | None, kind: str = "output") -> None:
@@ -137,13 +136,10 @@ def _seal(staging: Path, kind: str) -> Manifest:
 
 def write_csv(frame: "pd.DataFrame", path: Path) -> None:
     """Write a table in which text that looks like a formula gets a leading apostrophe."""
-    safe = frame.set_axis(
-        frame.columns.astype(str).str.replace(_FORMULA_START, "'", regex=True), axis=1
-    )
+    safe = frame.set_axis([guarded(str(name)) for name in frame.columns], axis=1)
     for position, (_, column) in enumerate(frame.items()):
         if column.dtype.kind == "O":
-            text = column.astype("str").str.replace(_FORMULA_START, "'", regex=True)
-            safe.isetitem(position, text.array)
+            safe.isetitem(position, column.astype("str").map(guarded, na_action="ignore").array)
     # Excel reads UTF-8 only after a byte-order mark, which R's read.csv would keep in the header.
     text = safe.to_csv(index=False, lineterminator="\n")
     path.write_text(text, encoding="utf-8" if text.isascii() else "utf-8-sig", newline="")
@@ -151,6 +147,7 @@ def write_csv(frame: "pd.DataFrame", path: Path) -> None:
 
 def write_tables(folder: Path, **tables: "pd.DataFrame") -> None:
     """Write each table as NAME.csv."""
+    folder.mkdir(exist_ok=True)
     for name, table in tables.items():
         write_csv(table, folder / f"{name}.csv")
 

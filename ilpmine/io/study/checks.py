@@ -9,15 +9,13 @@ import pandas as pd
 from ilpmine.core.prose import quoted
 from ilpmine.io import limits
 from ilpmine.io.problems import Problems
+from ilpmine.io.study.placing import SLACK_S
 from ilpmine.io.study.records import SessionSummary
 from ilpmine.io.study.settings import StudySettings
 from ilpmine.io.study.subtasks import PLACE
 from ilpmine.io.study.traces import SessionReading
-from ilpmine.io.tables.headers import METRES_IN
+from ilpmine.io.tables.headers import METRES_IN, length_ratio
 from ilpmine.io.tables.zones import DAY_S
-
-_SLACK_S = 0.5
-"""How far a subtask may reach past its trace: codings from video are not exact."""
 
 _OTHER_UNIT_RATIO = 300
 _ODD_SCALE_RATIO = 5
@@ -32,8 +30,7 @@ def check_alike(
     for reading in readings.values():
         assert reading.trace and reading.summary
         positions, source = reading.trace.positions, reading.summary.source
-        if unit and reading.length_unit in METRES_IN and reading.length_unit != unit:
-            scale = METRES_IN[reading.length_unit] / METRES_IN[unit]
+        if (scale := length_ratio(reading.length_unit, unit)) != 1:
             scaled = {point: values * scale for point, values in positions.items()}
             reading.trace = replace(reading.trace, positions=scaled)
         shapes[source] = ", ".join(f"{k} in {v.shape[1]} axes" for k, v in positions.items())
@@ -100,7 +97,7 @@ def fit_segments(
         reading = readings.get(str(session))
         if reading and reading.trace and reading.summary:
             first, last = reading.trace.time[[0, -1]]
-            beyond = (start[rows] < first - _SLACK_S) | (end[rows] > last + _SLACK_S)
+            beyond = (start[rows] < first - SLACK_S) | (end[rows] > last + SLACK_S)
             if beyond.any():
                 outside += _outside(segments.iloc[rows], beyond, first, last, reading.summary)
             tracked[rows] = np.where(beyond, 1, reading.tracked(start[rows], end[rows]))
@@ -125,7 +122,7 @@ def _outside(
 ) -> list[str]:
     many = beyond.sum() > 3
     remedy = "Correct the times, or remove the row."
-    if beyond.mean() > 0.5 and first - _SLACK_S <= rows["end"].max() / 1000 <= last + _SLACK_S:
+    if beyond.mean() > 0.5 and first - SLACK_S <= rows["end"].max() / 1000 <= last + SLACK_S:
         remedy = 'If these are milliseconds, set time_unit = "ms" for them in study.toml.'
     elif first > 1e9 and (rows["start"] - first).abs().min() < DAY_S and beyond.all():
         remedy = "If they are on the clocks of different zones, set time_zone in study.toml."

@@ -12,7 +12,8 @@ from pathlib import Path
 from ilpmine.core.prose import listed, readable
 from ilpmine.io.study.events import CodingFile
 from ilpmine.io.study.positions import likely_points
-from ilpmine.io.study.settings import StudySettings, parse_settings
+from ilpmine.io.study.settings import StudySettings
+from ilpmine.io.study.settings_file import parse_settings
 from ilpmine.io.study.subtasks import NAMES
 from ilpmine.io.tables.headers import key_of
 from ilpmine.io.tables.table import Table

@@ -5,12 +5,11 @@ from fnmatch import fnmatchcase
 from itertools import chain
 
 from ilpmine.core.prose import listed, quoted, suggestion
-from ilpmine.io.study.events import DENIALS, CodingFile, Event
+from ilpmine.io.study.events import DENIALS, NOTHING_WRONG, CodingFile, Event
 from ilpmine.io.study.settings import CodingSettings
 
 # A lone letter denies only beside its opposite: `n` may as well stand for a kind of error.
 _LETTER_CODES = {"n": {"y", "j", "n"}, "f": {"t", "f"}}
-_NOTHING_WRONG = {"none", "no error", "no errors", "no_error"}
 
 
 def named_in(section: CodingSettings) -> list[str]:
@@ -45,7 +44,7 @@ def affirmed(events: list[Event], names: list[str], labels: Mapping[str, set[str
 
     def denies(event: Event) -> bool:
         letters = _LETTER_CODES.get(event.label.casefold())
-        is_nothing = event.modifier.casefold() in _NOTHING_WRONG and not _is_spelt_out(event, names)
+        is_nothing = event.modifier.casefold() in NOTHING_WRONG and not _is_spelt_out(event, names)
         return event.denies_error or is_nothing or bool(letters and labels[event.tier] <= letters)
 
     return [event for event in events if not denies(event)]
@@ -84,7 +83,7 @@ def _unclear_modifiers(files: list[CodingFile], names: list[str]) -> list[str]:
         event.label: event
         for file in files
         for event in selected(file.events, names)
-        if event.modifier.casefold() in DENIALS - _NOTHING_WRONG and not _is_spelt_out(event, names)
+        if event.modifier.casefold() in DENIALS - NOTHING_WRONG and not _is_spelt_out(event, names)
     }
     return [
         f"{event.place}: it is not clear whether {quoted(label)} with the modifier "

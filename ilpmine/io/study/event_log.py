@@ -1,6 +1,5 @@
 """The application's own log of what happened, from tables or from columns of the traces."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -16,7 +15,7 @@ from ilpmine.io.study import event_words
 from ilpmine.io.study.codings import Codings
 from ilpmine.io.study.logs import LogRows, open_log, read_samples
 from ilpmine.io.study.patterns import FoundFile, find_files
-from ilpmine.io.study.placing import columns_by_key
+from ilpmine.io.study.placing import SLACK_S, columns_by_key, on_log_clock
 from ilpmine.io.study.records import Trace, TraceSource
 from ilpmine.io.study.sessions import match_sessions
 from ilpmine.io.study.settings import StudySettings
@@ -24,10 +23,9 @@ from ilpmine.io.study.subtasks import NAMES
 from ilpmine.io.study.traces import SessionReading
 from ilpmine.io.tables.cells import MISSING, NO_WORDS
 from ilpmine.io.tables.files import TABLE_SUFFIXES
-from ilpmine.io.tables.headers import key_of
+from ilpmine.io.tables.headers import key_of, words_of
 from ilpmine.io.tables.intervals import END_NAMES, START_NAMES, read_spans
 from ilpmine.io.tables.table import Table, read_table
-from ilpmine.io.tables.timeline import on_clock
 from ilpmine.io.tables.timescale import Timescale
 
 OBJECT_NAMES = ("object", "object name", "item", "target", "thing", "object id")
@@ -40,7 +38,6 @@ _COLUMNS = {
 }
 _TEXTS = ["session", "event", "object", "hand", "subtask", "place"]
 _NOTHING = {*MISSING, *NO_WORDS - {"f", "n"}, "nothing", "empty", "-1"}
-_SLACK_S = 0.5
 
 
 def read_event_log(
@@ -114,11 +111,8 @@ def _on_clocks(
     times = events[["time", "end"]].to_numpy(copy=True)
     rows_of = events.groupby("session").indices
     for name, session in match_sessions(segments, events["session"].unique()).items():
-        clock = readings[session].clock if session in readings else None
-        if clock and (written.kind != "number" or clock.scale.is_datetime):
-            rows, its = rows_of[name], replace(clock.scale, unit_s=1.0)
-            placed = on_clock(times[rows], written, its, clock.time[[0, -1]])
-            times[rows] = times[rows] if placed is None else placed
+        if session in readings and (clock := readings[session].clock):
+            times[rows_of[name]] = on_log_clock(times[rows_of[name]], written, clock)
     return events.assign(time=times[:, 0], end=times[:, 1])
 
 
@@ -174,8 +168,8 @@ def _from_trace(session: str, samples: LogRows, settings: StudySettings) -> list
         first = np.flatnonzero(np.r_[True, cells[1:] != cells[:-1]])
         last = np.r_[first[1:], len(time)] - 1
         first, last = (rows[texts["event"][first] != ""] for rows in (first, last))
-        side = re.search(r"\b(left|right|l|r)\b", event_words.spaced(column))
-        known = {"session": session, "hand": side[0] if side else point}
+        sides = [word for word in words_of(column) if word in ("left", "right", "l", "r")]
+        known = {"session": session, "hand": sides[0] if sides else point}
         found = {name: values[first] for name, values in texts.items()}
         places = {"place": [*map(table.place, first)]}
         parts.append(_frame(known | found | places, time[first], time[last]))
@@ -213,7 +207,7 @@ def _in_sessions(
     astray, inside = [], pd.Series(True, index=events.index)
     for session, rows in events.groupby("session"):
         first, last = traces[str(session)].time[[0, -1]]
-        within = inside[rows.index] = rows["time"].between(first - _SLACK_S, last + _SLACK_S)
+        within = inside[rows.index] = rows["time"].between(first - SLACK_S, last + SLACK_S)
         if within.mean() < 0.75 and len(rows) - within.sum() > 2:
             astray.append(_other_clock(rows[~within], len(rows), first, last))
     problems.add(*astray[:3])

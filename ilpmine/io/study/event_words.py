@@ -9,7 +9,7 @@ import pandas as pd
 from ilpmine.core.prose import listed, quoted, suggestion
 from ilpmine.io.problems import Problems
 from ilpmine.io.study.settings import EventSettings
-from ilpmine.io.tables.headers import key_of
+from ilpmine.io.tables.headers import key_of, words_of
 
 Kind = Literal["touch", "maybe_touch", "release", "look", "look_away", "other"]
 
@@ -30,19 +30,19 @@ _OUTCOME = re.compile(r"error|\berr\b|mistake|wrong|correct|fail|success|\bslip|
 _FOLLOWING_SHARE = 0.8
 
 
-def spaced(name: str) -> str:
+def _spaced(name: str) -> str:
     """`OnGrabEnd` and `on_grab_end` as `on grab end`."""
-    return " ".join(re.split(r"[\W_]+|(?<=[a-z])(?=[A-Z])", name)).casefold().strip()
+    return " ".join(words_of(name))
 
 
 def tells_outcome(name: str) -> bool:
     """Whether an event's name is a judgement, such as `wrong_object`, and not what happened."""
-    return bool(_OUTCOME.search(spaced(name)))
+    return bool(_OUTCOME.search(_spaced(name)))
 
 
 def usual_kind(name: str) -> Kind:
     """What a word means in most logs."""
-    words = spaced(name)
+    words = _spaced(name)
     if _LOOK.search(words):
         return "look_away" if _ENDING.search(words) else "look"
     if _RELEASE.search(words):
@@ -70,7 +70,7 @@ def event_kinds(events: pd.DataFrame, settings: EventSettings, problems: Problem
         kinds[word] = stated.get(key_of(word), "other" if usual in stated.values() else usual)
     if "touch" not in kinds.values():
         unknown = [
-            w for w, k in kinds.items() if k == "other" and not _NOT_A_TOUCH.search(spaced(w))
+            w for w, k in kinds.items() if k == "other" and not _NOT_A_TOUCH.search(_spaced(w))
         ]
         kinds |= _guessed(
             events[events["event"].isin(unknown) & (events["object"] != "")], problems

@@ -5,16 +5,8 @@ from pathlib import Path
 
 from ilpmine.io.tables.cells import NO_WORDS
 
-DENIALS = {
-    *NO_WORDS - {"f", "n"},
-    *("0", "0.0", "0,0"),
-    "none",
-    "no error",
-    "no errors",
-    "no_error",
-    "correct",
-    "ok",
-}
+NOTHING_WRONG = {"none", "no error", "no errors", "no_error"}
+DENIALS = {*NOTHING_WRONG, *NO_WORDS - {"f", "n"}, "0", "0.0", "0,0", "correct", "ok"}
 
 
 @dataclass(frozen=True, slots=True)

@@ -81,7 +81,7 @@ def read_outline(folder: Path, settings: StudySettings, problems: Problems) -> O
     if outline.segments is not None:
         files.add_columns(outline.segments)
         with problems.gather():
-            _add_codings(outline, coded, folder, settings, problems)
+            _add_codings(outline, coded, settings, problems)
     return outline
 
 
@@ -148,13 +148,9 @@ def _name_and_leave_out(
 
 
 def _add_codings(
-    outline: Outline,
-    coded: codings.Codings | None,
-    folder: Path,
-    settings: StudySettings,
-    problems: Problems,
+    outline: Outline, coded: codings.Codings | None, settings: StudySettings, problems: Problems
 ) -> None:
-    segments = outline.segments
+    segments, folder = outline.segments, outline.folder
     assert segments is not None
     if settings.codings.subtasks:
         outline.segments = None  # Without offsets, they would be checked on the wrong clock.

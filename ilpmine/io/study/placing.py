@@ -16,7 +16,16 @@ from ilpmine.io.tables.headers import key_of
 from ilpmine.io.tables.timeline import on_clock
 from ilpmine.io.tables.timescale import Timescale
 
-_SLACK_S = 0.5
+SLACK_S = 0.5
+"""How far a subtask or an event may lie past its trace: codings from video are not exact."""
+
+
+def on_log_clock(times: Floats, written: Timescale, clock: LogClock) -> Floats:
+    """Carry date-times and times of day over to a log's own clock. Other seconds stay."""
+    if written.kind == "number" and not clock.scale.is_datetime:
+        return times
+    placed = on_clock(times, written, replace(clock.scale, unit_s=1.0), clock.time[[0, -1]])
+    return times if placed is None else placed
 
 
 def columns_by_key(segments: pd.DataFrame, settings: StudySettings) -> dict[str, str]:
@@ -41,10 +50,8 @@ def place_segments(
         if reading is None or (clock := reading.clock) is None:
             continue
         scale = written[rows[0]]
-        if isinstance(scale, Timescale) and (scale.kind != "number" or clock.scale.is_datetime):
-            its = replace(clock.scale, unit_s=1.0)
-            placed = on_clock(times[rows], scale, its, clock.time[[0, -1]])
-            times[rows] = times[rows] if placed is None else placed
+        if isinstance(scale, Timescale):
+            times[rows] = on_log_clock(times[rows], scale, clock)
         if scale == UNTIMED or clock.restarts:
             column = columns.get(key_of(clock.trial_column or ""))
             times[rows] = _in_trials(segments.iloc[rows], times[rows], column, clock, problems)
@@ -73,7 +80,7 @@ def _in_trials(
             )
             continue
         placed[at] = (trial.start, trial.end) if np.isnan(times[at, 0]) else times[at] + trial.shift
-        if placed[at, 0] < trial.start - _SLACK_S or placed[at, 1] > trial.end + _SLACK_S:
+        if placed[at, 0] < trial.start - SLACK_S or placed[at, 1] > trial.end + SLACK_S:
             faults.append(
                 f"{place}: the log's clock restarts, and trial {quoted(name)} runs from "
                 f"{trial.start - trial.shift:.10g} to {trial.end - trial.shift:.10g} s. Give times "

@@ -21,7 +21,8 @@ from ilpmine.io.study.placing import place_segments
 from ilpmine.io.study.records import Study
 from ilpmine.io.study.segmenting import settle_segments
 from ilpmine.io.study.sessions import read_sessions
-from ilpmine.io.study.settings import Cut, StudySettings, parse_settings, read_settings
+from ilpmine.io.study.settings import Cut, StudySettings
+from ilpmine.io.study.settings_file import parse_settings, read_settings
 from ilpmine.io.study.subtasks import (
     FIRST_COLUMNS,
     check_intervals,
@@ -51,8 +52,9 @@ def study_from_frames(
     require_labels: bool = True,
 ) -> Study:
     """Make a study from DataFrames laid out like the files, with the same checks."""
-    given = {"traces": traces, "settings": settings, "background": background}
-    return read_study(subtasks, require_labels, None, **given)
+    return read_study(
+        subtasks, require_labels, traces=traces, settings=settings, background=background
+    )
 
 
 def survey_study(

@@ -7,7 +7,7 @@ from typing import TypeAlias
 import pandas as pd
 
 from ilpmine.core.resample import Resampled, resample
-from ilpmine.core.types import Floats
+from ilpmine.core.types import Bools, Floats
 from ilpmine.io.problems import Exclusion
 from ilpmine.io.study.settings import SignalSettings, StudySettings
 from ilpmine.io.tables.files import Decoding
@@ -118,6 +118,11 @@ class Study:
         """How all sessions' times were written, if they are alike."""
         spans = [self.traces[session].time[[0, -1]] for session in self.timescales]
         return common_scale([*self.timescales.values()], spans)
+
+    @property
+    def tracked(self) -> Bools:
+        """Mark the segments that have enough tracking to be judged."""
+        return (self.segments.get("left_out", pd.Series("", self.segments.index)) == "").to_numpy()
 
     def smoothing_warnings(self, smoothing_s: float) -> list[str]:
         """Return a warning if any segment is shorter than the smoothing window."""

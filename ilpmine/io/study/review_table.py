@@ -2,6 +2,8 @@
 
 import pandas as pd
 
+from ilpmine.io.store.formulas import unguarded
+from ilpmine.io.study.events import DENIALS
 from ilpmine.io.tables.cells import NO_WORDS, YES_WORDS
 from ilpmine.io.tables.table import Table
 
@@ -16,7 +18,7 @@ _NUMBERS = ("moment", "start", "end", "drawn_from", "video_offset")
 _FILLED = ("session", "start", "end", "rater", "drawn_as")
 _SPELLINGS = {
     **dict.fromkeys((ERROR, *YES_WORDS, "1"), ERROR),
-    **dict.fromkeys((NO_ERROR, *NO_WORDS, "0", "no_error", "none", "correct", "ok"), NO_ERROR),
+    **dict.fromkeys((*NO_WORDS, *DENIALS), NO_ERROR),
     **dict.fromkeys((UNSURE, "not sure", "maybe"), UNSURE),
     **dict.fromkeys(("", "?"), ""),
 }
@@ -40,10 +42,8 @@ def read_review(table: Table) -> pd.DataFrame:
         name = headers.get(header, header)
         read = table.numbers if name in _NUMBERS else table.text
         columns[name] = pd.Series(read(index, required=name in _FILLED))
-        if name not in _NUMBERS:  # Undo the apostrophe that keeps text from being a formula.
-            columns[name] = (
-                columns[name].astype("str").str.replace(r"^'(?=[=+\-@])", "", regex=True)
-            )
+        if name not in _NUMBERS:
+            columns[name] = columns[name].map(unguarded).astype("str")
     rows = pd.DataFrame(columns)
     rows["answer"], rows["drawn_as"] = (
         rows["answer"].map(answer_meant),

@@ -9,13 +9,12 @@ import pandas as pd
 from ilpmine.core.prose import listed, quoted, suggestion
 from ilpmine.io.problems import Problems
 from ilpmine.io.study.event_log import OBJECT_NAMES
-from ilpmine.io.study.event_words import spaced
 from ilpmine.io.study.positions import points_in
 from ilpmine.io.study.records import Scene, Trace
 from ilpmine.io.study.sessions import match_sessions
 from ilpmine.io.study.settings import StudySettings
 from ilpmine.io.study.subtasks import NAMES, PLACE
-from ilpmine.io.tables.headers import METRES_IN, key_of, parse_header
+from ilpmine.io.tables.headers import key_of, length_ratio, parse_header, words_of
 from ilpmine.io.tables.table import Table, read_table
 
 AXES = ["x", "y", "z"]
@@ -96,8 +95,8 @@ def _read_objects(
 
 def _lengths(table: Table, header: str, settings: StudySettings, required: bool) -> np.ndarray:
     """A column in the traces' unit, where both units are known."""
-    have, want = (METRES_IN.get(u or "") for u in (parse_header(header).unit, settings.length_unit))
-    return table.numbers(header, required=required) * (have / want if have and want else 1)
+    scale = length_ratio(parse_header(header).unit, settings.length_unit)
+    return table.numbers(header, required=required) * scale
 
 
 def _without_markers(events: pd.DataFrame, settings: StudySettings) -> pd.DataFrame:
@@ -116,7 +115,7 @@ def _hands(written: pd.Series, hands: list[str]) -> pd.Series:
     """The tracked point that each event names, or nothing."""
 
     def hand(name: str) -> str:
-        words = {*spaced(name).split(), key_of(name)}
+        words = {*words_of(name), key_of(name)}
         return next((h for h in hands if words & {key_of(h), key_of(h)[:1]}), "")
 
     return written.map({name: hand(name) for name in written.unique()}).astype("str")
@@ -161,6 +160,12 @@ def _opener(opened: list[tuple[int, str, str]], name: str, hand: str) -> int | N
     return found[-1][0]
 
 
+def stated_places(objects: pd.DataFrame, session: str) -> pd.DataFrame:
+    """The table's places in one session, by object. Its own rows come before those for all."""
+    own = objects[objects["session"].isin(["", session])].sort_values("session", kind="stable")
+    return own.drop_duplicates("object", keep="last").set_index("object")
+
+
 def _check_names(events: pd.DataFrame, known: Collection[str], problems: Problems) -> None:
     named = events[events["object"] != ""]
     unknown = named[~named["object"].isin(list(known))]
@@ -184,8 +189,7 @@ def _check_places(
     far_places, far_touches, touches = [], [], events[events["kind"] == "touch"]
     rows_of = touches.groupby("session").indices
     for session, trace in traces.items():
-        own = objects[objects["session"].isin(["", session])].sort_values("session")
-        places = own.drop_duplicates("object", keep="last").set_index("object")[AXES]
+        places = stated_places(objects, session)[AXES]
         if len(places) < 2:
             continue
         size = float(np.median(_distances(places.to_numpy(), places.mean().to_numpy()[None])))

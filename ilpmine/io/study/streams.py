@@ -3,8 +3,6 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from importlib import import_module
-from types import ModuleType
 
 import numpy as np
 import pandas as pd
@@ -14,7 +12,7 @@ from ilpmine.core.prose import listed
 from ilpmine.io import limits
 from ilpmine.io.study.positions import position_columns
 from ilpmine.io.study.settings import StudySettings
-from ilpmine.io.tables.headers import METRES_IN, parse_header
+from ilpmine.io.tables.headers import length_ratio, length_symbol, parse_header
 from ilpmine.io.tables.points import points_in, side_of, untracked_rows, validity_of
 from ilpmine.io.tables.table import Table, read_table
 
@@ -34,16 +32,6 @@ class DeviceStream:
         return pd.DataFrame(self.load(), columns=["time (s)", *self.channels])
 
 
-def lab_library(name: str, what: str) -> ModuleType:
-    """Import a library of the `lab` extra."""
-    try:
-        return import_module(name)
-    except ImportError:
-        raise InputError(
-            f'{what} files need {name}. In the ilpmine folder, run: pip install ".[lab]"'
-        ) from None
-
-
 def require_cells(name: object, n_rows: int, n_columns: int) -> None:
     """Refuse a recording that is larger than a table may be."""
     if n_columns > limits.MAX_COLUMNS or n_rows * n_columns > limits.MAX_CELLS:
@@ -55,8 +43,7 @@ def require_cells(name: object, n_rows: int, n_columns: int) -> None:
 
 def axis_header(point: str, axis: str, unit: str) -> str:
     """Return a header that `points_in` understands, with the unit if it is a length."""
-    metres = METRES_IN.get(unit.strip().casefold())
-    known = next((name for name, size in METRES_IN.items() if size == metres), None)
+    known = length_symbol(unit)
     return f"{point} {axis}".strip() + (f" ({known})" if known else "")
 
 
@@ -128,8 +115,7 @@ def _point_rows(
     stream: DeviceStream, point: str, axes: list[str], unit: str, name: str
 ) -> pd.DataFrame:
     table = read_table(stream.frame(), name=name)
-    own = parse_header(axes[0]).unit or ""
-    scale = METRES_IN[own] / METRES_IN[unit] if {own, unit} <= set(METRES_IN) else 1.0
+    scale = length_ratio(parse_header(axes[0]).unit, unit)
     rows = pd.DataFrame({"time (s)": table.numbers(0), "point": point})
     for axis, column in zip("xyz", axes, strict=False):
         rows[axis_header("", axis, unit)] = table.numbers(column) * scale

@@ -62,6 +62,18 @@ def parse_header(name: str) -> Header:
     return Header(key_of(text), key_of(text), None)
 
 
+def length_ratio(have: str | None, want: str | None) -> float:
+    """Return what turns lengths in one unit into another, or 1 unless both are known."""
+    ours, theirs = (METRES_IN.get((unit or "").casefold()) for unit in (have, want))
+    return ours / theirs if ours and theirs else 1.0
+
+
+def length_symbol(unit: str) -> str | None:
+    """Return `mm` for `Millimeters`, and None for what is no length."""
+    metres = METRES_IN.get(unit.strip().casefold())
+    return next((name for name, size in METRES_IN.items() if size == metres), None)
+
+
 def find_header_row(
     rows: Sequence[Sequence[str]], expected: Collection[str], width: int
 ) -> tuple[tuple[int, int, bool], int]:

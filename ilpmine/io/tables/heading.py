@@ -12,7 +12,7 @@ from itertools import takewhile
 
 from ilpmine.io.tables.cells import MISSING
 from ilpmine.io.tables.durations import SECONDS_IN
-from ilpmine.io.tables.headers import METRES_IN, NUMBER_LIKE, find_header_row, key_of
+from ilpmine.io.tables.headers import METRES_IN, NUMBER_LIKE, find_header_row, key_of, length_symbol
 
 Rows = Sequence[Sequence[str]]
 
@@ -201,8 +201,8 @@ def _length_unit(preamble: Rows) -> str | None:
     for row, below in zip(preamble, [*preamble[1:], []], strict=False):
         for key, values in (("Length Units", row[1:]), ("Units", below)):
             stated = values[row.index(key) :][:1] if key in row else []
-            if stated and (metres := METRES_IN.get(stated[0].casefold())):
-                return next(name for name, size in METRES_IN.items() if size == metres)
+            if stated and (symbol := length_symbol(stated[0])):
+                return symbol
     return None
 
 

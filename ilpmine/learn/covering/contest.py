@@ -12,6 +12,7 @@ from ilpmine.learn.covering.coverage import to_bits
 from ilpmine.learn.covering.scores import Merit, criteria_for, score
 from ilpmine.learn.covering.settings import LearnSettings
 from ilpmine.logic.clauses import Clause
+from ilpmine.logic.terms import list_text
 
 NO_BAR: Merit = (-math.inf, 0)
 
@@ -64,7 +65,7 @@ class Contest:
     def listed(self, among: np.ndarray) -> tuple[str, str]:
         """Return the marked positives and negatives in play, as Prolog lists."""
         classes = self.positives, self.negatives
-        first, second = (f"[{','.join(compress(self._texts, among & c))}]" for c in classes)
+        first, second = (list_text(compress(self._texts, among & c)) for c in classes)
         return first, second
 
     @cached_property

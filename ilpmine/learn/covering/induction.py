@@ -73,9 +73,8 @@ def _hold(contest: Contest, learner: Learner, seeds: np.ndarray) -> None:
     is_max = learner.settings.strategy == "induce_max"
     for seed in spread(seeds, 1 if is_max else learner.settings.samplesize):
         learner.search(seed, contest)
-        if (
-            contest.best is None or is_max
-        ):  # The others lost to a raised bar, and keep their chance.
+        # A seed that lost to a raised bar keeps its chance.
+        if contest.best is None or is_max:
             seeds[seed] = False
 
 

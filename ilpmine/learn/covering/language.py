@@ -12,7 +12,7 @@ from ilpmine.learn.tables import LiteralTables
 from ilpmine.logic.clauses import as_literal
 from ilpmine.logic.modes import OUTPUT, Mode, slot_list
 from ilpmine.logic.problem import Problem
-from ilpmine.logic.terms import Compound, Term, read_term, term_text
+from ilpmine.logic.terms import Compound, Term, list_text, read_term, term_text
 
 MAX_OUTPUTS = 16
 NO_VALUE = -1
@@ -64,7 +64,7 @@ def read_language(problem: Problem, example: str, name: str) -> Language:
     determined = _determined(problem, target)
     bodies = [m for m in problem.body_modes if (m.name, m.arity) in determined]
     _warn_of_mismatches(problem, target, determined)
-    goals = f"[{','.join(mode.goal for mode in bodies)}]"
+    goals = list_text(mode.goal for mode in bodies)
     uses = problem.value("target_uses", indicator(*target), goals)
     for mode, use in zip(bodies, uses, strict=True):
         _require_supported(mode, use)
@@ -182,7 +182,7 @@ def _require_supported(mode: Mode, use: str) -> None:
 def head_values(tables: LiteralTables, language: Language, examples: Sequence[str]) -> np.ndarray:
     """Return each example's term in each head column, or `NO_VALUE` if it does not fit the mode."""
     values = np.full((len(examples), language.head_columns[-1].stop), NO_VALUE, dtype=np.int32)
-    listed = f"[{','.join(examples)}]"
+    listed = list_text(examples)
     for head, columns in zip(language.heads, language.head_columns, strict=True):
         slots = slot_list(range(len(columns)))
         fits, cells = tables.ask_rows("head_values", head.goal, slots, listed)

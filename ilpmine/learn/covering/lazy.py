@@ -13,7 +13,7 @@ from ilpmine.learn.covering.refinement import EFFORT_PER_NODE
 from ilpmine.learn.covering.saturation import Bottom
 from ilpmine.learn.tables import LiteralTables
 from ilpmine.logic.modes import CONSTANT, INPUT, Mode, slot_list
-from ilpmine.logic.terms import term_text
+from ilpmine.logic.terms import list_text, term_text
 
 _ANY_RECALL = 100  # Rows of constants from one call, where the mode says `*`.
 
@@ -36,7 +36,7 @@ class LazyLiterals:
             if lazy
         ]
         if listed:
-            problem.ask("set_lazy_modes", f"[{','.join(listed)}]")
+            problem.ask("set_lazy_modes", list_text(listed))
         for (name, arity), place in declared.items():
             if not any((mode.name, mode.arity) == (name, arity) for mode in problem.body_modes):
                 warn(f"{place}: {name}/{arity} has no modeb, so lazy_evaluate has no effect.")

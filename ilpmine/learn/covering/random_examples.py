@@ -7,7 +7,7 @@ import numpy as np
 from ilpmine.learn.covering.settings import LearnSettings
 from ilpmine.logic.modes import Mode, slot_list
 from ilpmine.logic.problem import Problem
-from ilpmine.logic.terms import Verbatim, split_list, term_text
+from ilpmine.logic.terms import Verbatim, list_text, split_list, term_text
 
 
 def random_examples(
@@ -33,9 +33,7 @@ def _values(
     problem: Problem, head: Mode, positives: Sequence[str], condition: bool
 ) -> list[list[str]]:
     width = len(head.slots)
-    reply = problem.ask(
-        "head_values", head.goal, slot_list(range(width)), f"[{','.join(positives)}]"
-    )
+    reply = problem.ask("head_values", head.goal, slot_list(range(width)), list_text(positives))
     cells = split_list(reply.split("\n", 1)[1])
     return [
         (not condition and split_list(problem.ask("type_values", slot.type))) or cells[k::width]

@@ -13,7 +13,7 @@ from ilpmine.learn.covering.language import Language
 from ilpmine.learn.tables import LiteralTables
 from ilpmine.logic.clauses import Clause
 from ilpmine.logic.modes import CONSTANT, INPUT, OUTPUT, Mode, slot_list
-from ilpmine.logic.terms import Compound, Term, Var, Verbatim, read_term, term_text
+from ilpmine.logic.terms import Compound, Term, Var, Verbatim, list_text, read_term, term_text
 
 MAX_BOTTOM_LITERALS = 20_000
 _MAX_CALLS = 100_000  # Of one mode in one layer.
@@ -53,7 +53,7 @@ class Bottom:
         whole = [(self.head, self.head_arguments)]
         whole += [(self.body_modes[mode], arguments) for mode, *arguments in self.literals.tolist()]
         head, *body = (term_text(self._literal(*literal, Verbatim)) for literal in whole)
-        return head, f"[{','.join(body)}]"
+        return head, list_text(body)
 
     def _literal(
         self, mode: Mode, arguments: Sequence[int], read: Callable[[str], Term] = read_term
@@ -205,7 +205,7 @@ class Saturator:
                 requests.append(f"calls({mode.goal},{mode.recall or 'all'},{slots},{listed})")
                 asked += [(number, key) for key in new]
         if requests:
-            counts, cells = self._tables.ask_rows("recalled", f"[{','.join(requests)}]")
+            counts, cells = self._tables.ask_rows("recalled", list_text(requests))
             stream = iter(cells.tolist())
             for (number, key), count in zip(asked, counts.tolist(), strict=True):
                 width = len(self._types[number])

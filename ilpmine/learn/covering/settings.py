@@ -1,6 +1,5 @@
 """The covering strategy's settings, under Aleph's names."""
 
-import difflib
 import math
 import operator
 from collections.abc import Callable, Iterable
@@ -12,6 +11,7 @@ from typing import Any, TypeVar
 
 from ilpmine.core.errors import InputError
 from ilpmine.core.progress import warn
+from ilpmine.core.prose import suggestion
 from ilpmine.learn.covering.aleph_features import ONLY_AS, REFUSED, WITHOUT_EFFECT
 from ilpmine.logic.gateway import EndlessRecursion
 from ilpmine.logic.modes import Declaration
@@ -103,7 +103,7 @@ _CHOICES = {
 _ARITHMETIC = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv}
 
 
-def read_settings(
+def declared_settings(
     declarations: Iterable[Declaration], overrides: Iterable[tuple[str, Term]] = ()
 ) -> LearnSettings:
     """Apply a problem's directives and then the user's overrides. Refuse what is not offered."""
@@ -164,8 +164,7 @@ def _apply(settings: LearnSettings, name: str, value: Term, place: str | None) -
             refusal = _refusal(f"{name} = {term_text(value)}", feature)
             raise InputError(f"{refusal} Remove it{remedy}.")
     elif name not in WITHOUT_EFFECT:
-        close = difflib.get_close_matches(name, names, n=1)
-        guess = f" Did you mean {close[0]}?" if close else ""
+        guess = suggestion(name, names)
         if place is None:
             hint = guess or f" The settings are {', '.join(names)}."
             raise InputError(f"There is no setting called {name}.{hint}")

@@ -12,7 +12,7 @@ from ilpmine.learn.covering.learner import Learner
 from ilpmine.learn.covering.settings import (
     FileNames,
     LearnSettings,
-    read_settings,
+    declared_settings,
     with_depth_if_needed,
 )
 from ilpmine.learn.covering.splits import draw_folds, make_splits
@@ -100,7 +100,9 @@ def open_task(path: Path, overrides: Mapping[str, Any], trust: bool) -> Iterator
     """Load a problem for the length of the block. `overrides` replace its settings."""
     file = aleph_files.problem_file(path)
     with aleph_files.load_aleph_problem(aleph_files.program_source(file, trust)) as problem:
-        yield LearningTask(problem, file, read_settings(problem.declarations, overrides.items()))
+        yield LearningTask(
+            problem, file, declared_settings(problem.declarations, overrides.items())
+        )
 
 
 @with_depth_if_needed

@@ -18,7 +18,7 @@ from ilpmine.learn.covering.search import fewest_positives
 from ilpmine.learn.covering.settings import LearnSettings
 from ilpmine.logic.clauses import Clause
 from ilpmine.logic.problem import Problem
-from ilpmine.logic.terms import term_text
+from ilpmine.logic.terms import list_text, term_text
 
 
 class UserSearch:
@@ -43,10 +43,8 @@ class UserSearch:
     def run(self, bottom: Bottom, contest: Contest) -> None:
         """Enter the acceptable clauses that `refine/2` leads to."""
         settings, serials = self._settings, count()
-        within = (
-            "none" if settings.construct_bottom == "false" else f"[{','.join(bottom.prolog_text)}]"
-        )
-        examples = f"[{','.join(contest.all_listed)}]" if self._is_lazy else "[]"
+        within = "none" if settings.construct_bottom == "false" else list_text(bottom.prolog_text)
+        examples = list_text(contest.all_listed) if self._is_lazy else "[]"
         effort, seen = settings.nodes * EFFORT_PER_NODE, set[str]()
         waiting = [(0, 0.0, next(serials), len(self._texts), "start")]
         while waiting and effort > 0:

@@ -73,7 +73,7 @@ def learn_and_test(
     )
 
 
-def covered_by(theory: Theory, problem: Problem, examples: list[str]) -> np.ndarray:
+def proved_by(theory: Theory, problem: Problem, examples: list[str]) -> np.ndarray:
     """Mark the examples that a learned theory proves in a freshly loaded background."""
     configure(problem, theory.settings)
     clauses = [rule.clause for rule in theory.rules]

@@ -32,7 +32,7 @@ class ComparedCohort:
         """Find each segment's person, and measure the recordings and the usual scores."""
         segments, is_cut = prepared.study.segments, bool(prepared.study.settings.subtasks.cut)
         person = question.people.index.get_indexer(segments["participant"]).astype(np.int64)
-        visits = Visits(segments, person, prepared.tracked, not is_cut)
+        visits = Visits(segments, person, prepared.study.tracked, not is_cut)
         scores = usual_scores(prepared, is_cut)
         return cls(prepared, question, visits, recording_table(prepared), scores, ignored)
 

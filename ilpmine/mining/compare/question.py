@@ -44,8 +44,8 @@ def pose_question(
         raise InputError(f"{quoted(names[0])} is the outcome, so it cannot be adjusted for.")
     people = pd.DataFrame({name: typed_column(cells[name], name in names) for name in cells})
     lacking = {f"no value of {name}": people[name].isna().to_numpy() for name in names}
-    tracked = study.segments.get("left_out", pd.Series("", study.segments.index)) == ""
-    lacking["no tracked segment"] = ~people.index.isin(study.segments["participant"][tracked])
+    tracked = study.segments["participant"][study.tracked]
+    lacking["no tracked segment"] = ~people.index.isin(tracked)
     kept, left_out, warnings = np.ones(len(people), dtype=bool), [], []
     for why, lacks in lacking.items():
         if (lost := kept & lacks).any():

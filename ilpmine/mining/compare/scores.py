@@ -76,10 +76,7 @@ def _moving_share(prepared: PreparedStudy) -> Floats:
         inside = speed[windows.rows()]
         if np.isfinite(inside).any():
             moves = speed > STILL_SHARE * np.nanquantile(inside, BRISK_QUANTILE)
-            moving, known = (
-                (before := np.append(0, np.cumsum(flags)))[windows.stop] - before[windows.start]
-                for flags in (moves, np.isfinite(speed))
-            )
+            moving, known = windows.sums(moves), windows.sums(np.isfinite(speed))
             shares[rows] = np.where(known, moving / np.maximum(known, 1), np.nan)
             shares[rows[known == 0]] = moving.sum() / known.sum()
     return shares

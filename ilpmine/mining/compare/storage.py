@@ -60,6 +60,7 @@ def read_comparison(folder: Path) -> Comparison:
     with COMPARISON.reading(folder):
         restored = {name: restored_table(data.tables[name]) for name in _TABLE_NAMES}
         comparison = Comparison(**vars(record), **restored, excerpts=data.excerpts)
+        # Looked up now, so that a missing column is reported as damage to the folder.
         comparison.columns[record.settings.outcome]
         comparison.people[[each.column for each in (*record.rules, *record.scores)]]
         return comparison

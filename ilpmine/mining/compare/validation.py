@@ -10,7 +10,7 @@ from ilpmine.core.parallel import Starter, run_parallel, when_asked
 from ilpmine.core.types import Floats, Ints
 from ilpmine.evidence.folds import Fold, grouped_folds
 from ilpmine.evidence.forest import Forest, ForestSettings
-from ilpmine.evidence.metrics import roc_curve, thinned
+from ilpmine.evidence.metrics import drawn_points, roc_curve
 from ilpmine.evidence.people.accuracy import HeldOutAccuracy
 from ilpmine.evidence.people.prediction import PersonRegression, fit_people_model
 from ilpmine.evidence.people.rates import PersonRates, shares_of
@@ -88,7 +88,7 @@ def validate_people(
     scheme = "each participant left out" if singly else f"{len(splits)} folds of participants"
     ours, *rivals = accuracies = [HeldOutAccuracy(outcome, each) for each in predictions]
     curves = {
-        name: thinned(*roc_curve(outcome.values, each[:, 0].round(9)))
+        name: drawn_points(*roc_curve(outcome.values, each[:, 0].round(9)))
         for name, each in zip(PREDICTORS, predictions, strict=True)
         if len(outcome.groups) == 2
     }

@@ -9,7 +9,7 @@ import pandas as pd
 from ilpmine.core.movements import brisk_speed, noise_speed
 from ilpmine.core.types import Floats, Ints
 from ilpmine.io.study.records import Scene, Study
-from ilpmine.io.study.scene import AXES, empty_scene
+from ilpmine.io.study.scene import AXES, empty_scene, stated_places
 from ilpmine.mining.measured import MeasuredSegments
 from ilpmine.mining.recipe import Recipe
 from ilpmine.mining.recordings import Recording
@@ -130,12 +130,6 @@ def _placed(
     ]
     place = dict(zip(AXES, stacked[hand, at].T, strict=True))
     return events | place | {"hand": hands[hand], "travel": np.array(travel, dtype=float)}
-
-
-def stated_places(objects: pd.DataFrame, session: str) -> pd.DataFrame:
-    """The table's places in one session, by object. Its own rows come before those for all."""
-    own = objects[objects["session"].isin(["", session])].sort_values("session", kind="stable")
-    return own.drop_duplicates("object", keep="last").set_index("object")
 
 
 def _segments(times: Floats, bounds: Floats, rows: Ints) -> tuple[Ints, Ints]:

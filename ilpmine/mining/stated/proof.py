@@ -1,6 +1,5 @@
 """Prove stated rules on a study. No label is looked at."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
@@ -11,6 +10,7 @@ from ilpmine.core.errors import InputError
 from ilpmine.core.prose import listed, quoted, suggestion
 from ilpmine.core.types import Bools, Ints
 from ilpmine.io.study.records import Study
+from ilpmine.io.tables.headers import key_of
 from ilpmine.logic.clauses import Clause
 from ilpmine.logic.modes import INPUT
 from ilpmine.logic.problem import Source
@@ -69,7 +69,7 @@ def prove_hypotheses(
     """`subtask_names` gives this study's name for each subtask that the rules call otherwise."""
     saved, written = hypotheses.rule_set, hypotheses.written
     prepared, doubts = _prepare(hypotheses, study, trust, jobs)
-    rows = np.flatnonzero(prepared.tracked)
+    rows = np.flatnonzero(prepared.study.tracked)
     with open_miner(prepared.measured, prepared.vocabulary) as miner:
         if written is None:
             miner.load(saved.bins, rows)  # type: ignore[union-attr]
@@ -167,8 +167,8 @@ def _on_subtasks(
             )
         if ours not in here:
             raise InputError(f"This study has no subtask {quoted(ours)}.{_choices(ours, here)}")
-    alike = {_bare(name): name for name in here}
-    names = {n: given.get(n, n if n in here else alike.get(_bare(n), n)) for n in named}
+    alike = {key_of(name): name for name in here}
+    names = {n: given.get(n, n if n in here else alike.get(key_of(n), n)) for n in named}
     renamed, absent = {}, {}
     for rule_id, clause in clauses.items():
         body = tuple(stated.with_subtasks(literal, names) for literal in clause.body)
@@ -183,10 +183,6 @@ def _on_subtasks(
             if hypotheses.is_complete:
                 raise InputError(f"Rule {rule_id}: {absent[rule_id]}{_choices(missing[0], here)}")
     return renamed, absent
-
-
-def _bare(name: str) -> str:
-    return re.sub(r"[\W_]", "", name.casefold())
 
 
 def _choices(name: str, subtasks: list[str]) -> str:

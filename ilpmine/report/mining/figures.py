@@ -12,7 +12,7 @@ from ilpmine.core.progress import stage
 from ilpmine.mining.result import Rule
 from ilpmine.report.kit.chart import Chart
 from ilpmine.report.kit.chart_figure import draw_charts
-from ilpmine.report.kit.style import save_figure
+from ilpmine.report.kit.style import save_for_print
 from ilpmine.report.mining import rule_charts, wording
 from ilpmine.report.mining.presentation import Presentation
 from ilpmine.report.mining.session_charts import SessionCharts, showcase_session
@@ -24,7 +24,7 @@ RULE_FIGURES = ("pattern", "examples")
 SESSION_FIGURES = ("smoothing", "timeline", "fit", "matches")
 STUDY_FIGURES = ("permutations", "validation", "subtasks")
 FIGURES = RULE_FIGURES + SESSION_FIGURES + STUDY_FIGURES
-FORMATS = ("svg", "pdf")
+
 
 # Noise and single lines cannot be seen in a whole session, so those figures show a stretch.
 _CLOSE_UP_S = 10.0
@@ -43,9 +43,9 @@ def figure(
     return drawn
 
 
-def export_figures(shown: Presentation, folder: Path, session: str | None = None) -> list[Path]:
-    """Write every figure that a result has as SVG and PDF, and return the files."""
-    result, written = shown.result, []
+def export_figures(shown: Presentation, folder: Path, session: str | None = None) -> None:
+    """Write every figure that a result has as SVG and PDF."""
+    result = shown.result
     wanted: dict[str, tuple[str, int | None]] = {
         f"rule-{rule.id}-{name}": (name, rule.id) for rule in result.rules for name in RULE_FIGURES
     }
@@ -55,12 +55,8 @@ def export_figures(shown: Presentation, folder: Path, session: str | None = None
     with stage("Drawing figures", len(wanted)) as advance:
         for stem, (name, rule_id) in wanted.items():
             if drawn := _draw(shown, name, session, rule_id):
-                for suffix in FORMATS:
-                    written.append(folder / f"{stem}.{suffix}")
-                    save_figure(drawn, written[-1])
-                    drawn.set_layout_engine(None)  # laying out is half the cost; once is enough
+                save_for_print(drawn, folder / stem)
             advance()
-    return written
 
 
 def _draw(

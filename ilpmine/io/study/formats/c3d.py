@@ -11,11 +11,12 @@ import numpy as np
 import pandas as pd
 
 from ilpmine.core.errors import InputError
+from ilpmine.core.extras import optional_library
 from ilpmine.core.prose import readable
 from ilpmine.io.study.events import CodingFile, Event
 from ilpmine.io.study.formats import CodingFormat, CodingSource, LogFormat
 from ilpmine.io.study.settings import StudySettings
-from ilpmine.io.study.streams import axis_header, lab_library, require_cells
+from ilpmine.io.study.streams import axis_header, require_cells
 from ilpmine.io.tables.cells import plain_text
 from ilpmine.io.tables.files import format_suffix, read_bytes
 from ilpmine.io.tables.table import Table, read_table
@@ -52,7 +53,7 @@ def _require_whole(path: Path) -> None:
 
 def _load(path: Path) -> dict[str, Any]:
     """Run ezc3d in a process of its own, since a damaged file can crash it."""
-    lab_library("ezc3d", "C3D")
+    optional_library("ezc3d", "C3D files need ezc3d", "lab")
     _require_whole(path)
     command = [sys.executable, "-P", "-c", _LOADER, str(path)]
     try:

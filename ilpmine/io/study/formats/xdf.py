@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from ilpmine.core.errors import InputError
+from ilpmine.core.extras import optional_library
 from ilpmine.core.prose import quoted
 from ilpmine.io.study.event_choice import named_in, selected
 from ilpmine.io.study.events import CodingFile, Event
@@ -20,7 +21,6 @@ from ilpmine.io.study.streams import (
     DeviceStream,
     axis_header,
     followed_samples,
-    lab_library,
     require_cells,
 )
 from ilpmine.io.tables.cells import plain_text
@@ -40,7 +40,7 @@ def _is_markers(kind: str | None, channel_format: str) -> bool:
 
 def _load(path: Path, is_wanted: Callable[[_Loaded], bool]) -> list[_Loaded]:
     """Return streams on the recorder's clock. Stamps are not evened out: frames do drop."""
-    pyxdf, content = lab_library("pyxdf", "XDF"), read_bytes(path)
+    pyxdf, content = optional_library("pyxdf", "XDF files need pyxdf", "lab"), read_bytes(path)
     logging.getLogger("pyxdf").setLevel(logging.CRITICAL)  # What it skips shows as a gap.
     try:
         wanted = [each for each in pyxdf.resolve_streams(io.BytesIO(content)) if is_wanted(each)]
