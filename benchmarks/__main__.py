@@ -11,6 +11,7 @@ AREAS = (
     "mining",
     "evidence",
     "confirming",
+    "planning",
     "scene",
     "report",
     "review",

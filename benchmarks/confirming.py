@@ -1,4 +1,4 @@
-"""Confirmation and planning against whole simulated studies, and what they cost."""
+"""Confirmation against whole simulated studies, and what it and a plan cost."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -9,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 
 import ilpmine
-from benchmarks.calibration import NULL_CAUSES, ONE_RULE, PERMUTATIONS, Candidates, share, simulated
+from benchmarks.calibration import NULL_CAUSES, ONE_RULE, PERMUTATIONS, share, simulated
 from benchmarks.harness import ILPMINE, Figure, path_from, run_command
 from ilpmine.core.types import Bools, Ints
 from ilpmine.evidence.stated import StatedEvidence, assess_stated
@@ -23,8 +23,7 @@ from ilpmine.mining.stated.proof import ProvedRules, prove_hypotheses
 from ilpmine.simulate.kitchen import PAPER_ERROR_RATE, Cohort, choose
 
 SIMULATIONS = 200
-SIZES = (13, 26, 52)
-_PLANTED = {"hesitation_share": 0, "errors_lengthen": False}
+PLANTED = {"hesitation_share": 0, "errors_lengthen": False}
 
 
 def mined_rule(seed: int, **options: Any) -> Any:
@@ -87,7 +86,7 @@ def _power_and_coverage() -> Iterator[Figure]:
     """The true effect is the estimate from 400 people, of whom fifty disjoint sets are tested."""
     replicated, covered, given, errors = 0, 0, 0, []
     for seed in range(4):
-        options = _PLANTED | {"correction_share": 0.5}
+        options = PLANTED | {"correction_share": 0.5}
         new = NewCohort.of(
             open_hypotheses(mined_rule(seed, **options), [1]),
             **options | {"participants": 400, "seed": 900 + seed},
@@ -104,34 +103,6 @@ def _power_and_coverage() -> Iterator[Figure]:
     yield Figure("The interval covers", share(covered, given), "92%", covered >= 0.92 * given)
     bias = f"{np.nanmean(errors):+.2f}, with a spread of {np.nanstd(errors):.2f}"
     yield Figure("Mean error of the log odds ratio", bias)
-
-
-def _plan_beside_whole_studies(correction_share: float, studies: int = 50) -> Iterator[Figure]:
-    """Finding is judged by the mean over pilots, since one pilot's effect is itself uncertain."""
-    options = _PLANTED | {"correction_share": correction_share}
-    pilots = [mined_rule(700 + seed, **options) for seed in range(6)]
-    plans = [ilpmine.plan(pilot, SIZES, simulations=60).sizes for pilot in pilots]
-    pools = [
-        NewCohort.of(open_hypotheses(p, [1]), participants=208, seed=77, **options) for p in pilots
-    ]
-    rng = np.random.default_rng(0)
-    for place, size in enumerate(SIZES):
-        cohorts = (Candidates.of(participants=size, seed=s, **options) for s in range(studies))
-        whole = {
-            "find": np.mean([each.supported(each.labels, 0) for each in cohorts]),
-            "confirm": np.mean(
-                [p.replicates(p.people(size, rng), s) for p in pools for s in range(20)]
-            ),
-        }
-        for aim, truth in whole.items():
-            planned = [getattr(plan[place], aim).value for plan in plans]
-            yield Figure(
-                f"Power to {aim}, a correction in {correction_share:.0%} of errors, {size} people",
-                f"planned {np.mean(planned):.0%} ({min(planned):.0%} to {max(planned):.0%} by "
-                f"pilot); whole studies {truth:.0%}",
-                "within 10 points",
-                abs(np.mean(planned) - truth) <= 0.1,
-            )
 
 
 def _on_a_slower_clock(name: str, study: Study) -> Iterator[Figure]:
@@ -200,7 +171,6 @@ def targets(work: Path) -> Iterator[Figure]:
             f"Replicated, labels from {cause}", share(found, SIMULATIONS), "5%", found <= 16
         )
     yield from _power_and_coverage()
-    yield from _plan_beside_whole_studies(0.25)  # With half of the errors every power is near 100%.
     yield from _on_a_slower_clock("Simulated, 100 Hz,", simulated())
     if data := path_from("ILPMINE_DATA"):
         yield from _on_a_slower_clock("mousetrap", read_study(data / "studies/mousetrap_kh2017"))

@@ -38,10 +38,15 @@ class PlanResult(StudyPlan):
     def table(self) -> pd.DataFrame:
         """power.csv as a DataFrame."""
         rows = [vars(s) | {"find": s.find.value, "confirm": s.confirm.value} for s in self.sizes]
-        return pd.DataFrame(rows)
+        table = pd.DataFrame(rows)
+        for aim in ("find", "confirm"):
+            ranges = table.pop(f"{aim}_range").tolist()
+            if self.pilot:
+                table[[f"{aim}_if_weak", f"{aim}_if_strong"]] = ranges
+        return table
 
     def sentence(self) -> str:
-        """The plan in words, for a grant."""
+        """The plan in words, for a grant; or why this pilot can justify none."""
         return views.grant_text(self)
 
     def to_json(self) -> dict[str, Any]:
@@ -84,7 +89,8 @@ def plan(
     """Estimate the power to find a rule with `mine`, and to replicate it with `confirm`.
 
     Args:
-        pilot: A result of `mine`, or its folder. Its first rule is planned for.
+        pilot: A result of `mine`, or its folder. Power is then given that its pattern is real,
+            and its first rule is the one to confirm.
         participants: The sizes of study to try.
         out: A folder for the table, the figure and the sentence.
         segments: Without a pilot: coded segments for each participant (16).

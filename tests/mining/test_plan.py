@@ -1,19 +1,19 @@
 import json
+from dataclasses import replace
 
 import pytest
 
 import ilpmine
 
 
-def test_power_follows_size_and_effect_and_not_the_number_of_jobs():
+def test_power_follows_size_and_effect():
     options = {"participants": [8, 40], "simulations": 40, "segments": 12}
     plan = ilpmine.plan(**options)
     small, large = plan.sizes
     assert (small.segments, large.segments) == (96, 480)
     assert large.errors == pytest.approx(0.21 * 480, rel=0.1)
-    assert small.find.value < 0.3 < 0.7 < large.find.value
+    assert small.find.value < 0.35 < 0.7 < large.find.value
     assert small.find.value < small.confirm.value <= large.confirm.value
-    assert ilpmine.plan(**options, jobs=2).to_json() == plan.to_json()
 
 
 def test_a_rule_that_ignores_errors_has_the_power_of_luck():
@@ -21,13 +21,29 @@ def test_a_rule_that_ignores_errors_has_the_power_of_luck():
     assert max(size.find.value, size.confirm.value) <= 0.08
 
 
-def test_a_pilots_luck_is_not_planned_for(quick_mine):
+def test_a_pilot_of_noise_gives_no_sentence_for_a_grant(quick_mine):
     cohort = ilpmine.simulate_study(labels="none", seed=4, rate_hz=50)
-    plan = ilpmine.plan(quick_mine(cohort.subtasks, traces=cohort.traces), [26], simulations=40)
+    pilot = quick_mine(cohort.subtasks, traces=cohort.traces)
+    # As one search of noise in twenty would have it.
+    pilot.rules[0] = replace(pilot.rules[0], verdict="supported")
+    plan = ilpmine.plan(pilot, [26], simulations=40)
     assert plan.pilot.odds_ratio_found > 3
     assert plan.pilot.odds_ratio_planned < 1.5
+    assert plan.pilot.pattern_probability < 0.7
     assert plan.sizes[0].find.value < 0.25
-    assert "gave only" in plan.sentence()
+    assert plan.sentence().startswith("This pilot does not show that there is a pattern")
+    assert "power" not in plan.sentence()
+
+
+def test_a_weak_pilot_is_planned_for_as_whole_studies_turn_out(quick_mine):
+    """Whole simulated studies of 26 people find this pattern nearly always, and of 13 in 70%."""
+    options = {"correction_share": 0.25, "hesitation_share": 0, "errors_lengthen": False}
+    cohort = ilpmine.simulate_study(seed=701, **options)
+    plan = ilpmine.plan(quick_mine(cohort.subtasks, traces=cohort.traces), [13, 26], simulations=60)
+    small, large = plan.table().itertuples()
+    assert small.find == pytest.approx(0.7, abs=0.2)
+    assert small.find_if_weak < 0.5 < 0.75 < small.find_if_strong
+    assert large.find > 0.85
 
 
 def test_a_real_effect_is_planned_for(mined, run_cli, tmp_path):
@@ -38,6 +54,7 @@ def test_a_real_effect_is_planned_for(mined, run_cli, tmp_path):
     assert 5 < plan["pilot"]["odds_ratio_planned"] <= plan["pilot"]["odds_ratio_found"]
     assert plan["sizes"][0]["find"]["value"] >= 0.9
     assert (tmp_path / "plan.txt").read_text(encoding="utf-8").strip() == plan["sentence"]
+    assert "This assumes that the pattern is real" in plan["sentence"]
     assert "to confirm the rule" in (tmp_path / "power.svg").read_text(encoding="utf-8")
 
 

@@ -189,11 +189,6 @@ def test_a_held_out_person_changes_nothing_that_their_fold_fitted(examples):
     assert found[0][0] != pytest.approx(found[1][0], abs=0.01)
 
 
-def test_two_processes_give_the_same_result(examples, result):
-    found = ilpmine.compare(examples / "people", outcome="group", adjust="age", folds=3, jobs=2)
-    assert found.to_json() == result
-
-
 def test_simulated_differences():
     cohort = ilpmine.simulate_study(participants=30, people="group+device+dropouts", rate_hz=20)
     people = cohort.people.set_index("participant")

@@ -54,6 +54,19 @@ def test_a_cluster(mine, in_one_process, cluster):
     assert any(used_prolog.values())
 
 
+@pytest.mark.parametrize("command", ["plan", "compare"])
+def test_plans_and_comparisons(command, examples, run_cli, cluster, tmp_path):
+    arguments = [examples / "people", "--outcome", "group", "--permutations", 99, "--folds", 2]
+    if command == "plan":
+        ilpmine.mine(examples / "kitchen", tmp_path / "pilot", permutations=99, folds=0)
+        arguments = [tmp_path / "pilot", "--participants", "4,6", "--simulations", 20]
+    alone, *others = (
+        json.loads(run_cli(command, *arguments, "--out", tmp_path / "out", "--json", *how).stdout)
+        for how in (["--jobs", 1], ["--jobs", 2], ["--scheduler", cluster.scheduler_address])
+    )
+    assert others == [alone, alone]
+
+
 def test_a_cluster_that_loses_a_worker_midway(mine, in_one_process, cluster, monkeypatch):
     killed, folds_began, finished = [], threading.Event(), threading.Event()
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from ilpmine.core.errors import InputError
 from ilpmine.core.progress import stage
@@ -11,20 +12,27 @@ from ilpmine.evidence.answerable import why_unanswerable
 from ilpmine.evidence.columns import further_columns
 from ilpmine.evidence.design import Design
 from ilpmine.evidence.null import Null
+from ilpmine.evidence.selection import Selection
 from ilpmine.learn.complete.search import RuleSpace, complete_search
 from ilpmine.logic.problem import Source, load_problem
-from ilpmine.mining.plan.population import PilotPattern, Population
+from ilpmine.mining.plan.population import Population
 from ilpmine.mining.plan.shrinkage import ErrorModel
 from ilpmine.mining.result import Mined
 from ilpmine.mining.vocabulary import Vocabulary
 from ilpmine.rules.facts import example_names
 
 _FACTS = "aleph/facts.pl"
+# One search of noise in twenty has a supported rule. Few of those make a pattern this probable.
+CONVINCING = 0.9
 
 
 @dataclass(frozen=True)
 class Pilot:
-    """What a plan takes from a pilot. Both odds ratios allow for length, subtask and person."""
+    """What a plan takes from a pilot. Both odds ratios allow for the person and circumstances.
+
+    `pattern_probability` is that of some rule going with errors, from even odds beforehand.
+    `shows_pattern` says that this is high and the first rule supported.
+    """
 
     participants: int
     segments: int
@@ -35,6 +43,8 @@ class Pilot:
     odds_ratio_found: float
     odds_ratio_planned: float
     simulated: bool
+    pattern_probability: float
+    shows_pattern: bool
 
 
 def pilot_population(result: Mined, largest: int, trust: bool) -> tuple[Population, Pilot]:
@@ -54,14 +64,17 @@ def pilot_population(result: Mined, largest: int, trust: bool) -> tuple[Populati
         space, context_only = _search(result, rows, n_people / largest, trust)
     rule, matches = result.rules[0], result.matches
     covered = np.isin(rows, matches["segment"][matches["rule"] == rule.id])
-    model, fewest = ErrorModel(Null.of(design, labels)), result.settings.min_segments
+    selection = Selection(space, Null.of(design, labels), context_only, space.lengths)
+    selection.adjusted  # noqa: B018 - setting up this test takes strong context into its null
+    model, fewest = ErrorModel(selection.null), result.settings.min_segments
     tried = ~context_only & (np.diff(space.indptr) >= fewest)
-    chances, weights = model.explanations(space, space.lengths, tried)
-    found, planned = model.odds_ratio(covered), model.odds_ratio(covered, weights @ chances)
-    pattern = PilotPattern(covered, chances, weights)
+    with stage("Weighing the pilot's rules"), threadpool_limits(1, "blas"):
+        pattern, probability = model.explanations(space, space.lengths, tried, covered)
+        found, planned = model.odds_ratio(covered), model.odds_ratio(covered, pattern.middle())
     pilot = Pilot(
         *(n_people, len(rows), int(labels.sum()), rule.sentence, rule.verdict, rule.matched),
-        *(found, planned, result.study.simulated),
+        *(found, planned, result.study.simulated, probability),
+        rule.verdict == "supported" and probability >= CONVINCING,
     )
     return Population.of(design, space, context_only, pattern, fewest), pilot
 

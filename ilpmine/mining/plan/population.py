@@ -8,30 +8,46 @@ from scipy.sparse import csc_array, csr_array
 
 from ilpmine.core.errors import InputError
 from ilpmine.core.types import Bools, Floats, Ints
-from ilpmine.evidence.design import Design, ListedCoverage, RuleCoverage, codes
+from ilpmine.evidence.design import (
+    Design,
+    ListedCoverage,
+    RuleCoverage,
+    codes,
+    covered_by,
+    group_means,
+)
 
 PERSON_LOG_ODDS_SD = 0.5
 MOST_SEGMENTS_EACH = 1000
+_RULES_TO_CHOOSE_FROM = 32
 
 
 class ErrorPattern(Protocol):
     """How errors and the rule in question fall together."""
 
-    def draw(self, rows: Ints, person: Ints, rng: np.random.Generator) -> tuple[Bools, Bools]:
-        """Return the labels of these segments, and which of them the rule covers."""
+    def draw(self, study: int, cohort: "Recruits", rng: np.random.Generator) -> tuple[Bools, Bools]:
+        """Return the labels of these segments in a numbered study, and those of the rule."""
 
 
 @dataclass(frozen=True, eq=False)
 class PilotPattern:
-    """A rule that stays with its segments. Errors fall by one row of `chances`, drawn by weight."""
+    """A rule that stays with its segments, and equally likely truths, which studies take in turn.
+
+    Each truth has a row of `chances` of an error, and two `strengths`: that of its own rule, which
+    is there to be found, and that of the rule to be confirmed.
+    """
 
     covered: Bools
     chances: Floats
-    weights: Floats
+    strengths: Floats
 
-    def draw(self, rows: Ints, person: Ints, rng: np.random.Generator) -> tuple[Bools, Bools]:
-        chance = self.chances[rng.choice(len(self.weights), p=self.weights)]
-        return rng.random(len(rows)) < chance[rows], self.covered[rows]
+    def draw(self, study: int, cohort: "Recruits", rng: np.random.Generator) -> tuple[Bools, Bools]:
+        chance = self.chances[study % len(self.chances)]
+        return rng.random(len(cohort.rows)) < chance[cohort.rows], self.covered[cohort.rows]
+
+    def middle(self) -> Floats:
+        """The mean chances of the fifth of the truths in which the rule is of middling strength."""
+        return self.chances[np.array_split(np.argsort(self.strengths[:, 1]), 5)[2]].mean(axis=0)
 
 
 @dataclass(frozen=True)
@@ -58,12 +74,18 @@ class Assumptions:
             if not (0 < share < 1 or (may_be_whole and share in (0, 1))):
                 raise InputError(f"{name} is {share}. Give a share, such as 0.25 for 25%.")
 
-    def draw(self, rows: Ints, person: Ints, rng: np.random.Generator) -> tuple[Bools, Bools]:
+    def draw(self, study: int, cohort: "Recruits", rng: np.random.Generator) -> tuple[Bools, Bools]:
+        person = cohort.design.person
+        errors = rng.binomial(len(person), self.error_rate)
+        matched = rng.binomial(errors, self.pattern_share)
+        false_alarms = rng.binomial(len(person) - errors, self.false_alarm_rate)
+        covered = cohort.some_pattern(matched + false_alarms, rng)
         latent = rng.normal(0, PERSON_LOG_ODDS_SD, person.max() + 1)[person]
-        latent += rng.logistic(size=len(rows))
-        labels = latent.argsort().argsort() < rng.binomial(len(rows), self.error_rate)
-        chance = np.where(labels, self.pattern_share, self.false_alarm_rate)
-        return labels, rng.random(len(rows)) < chance
+        latent += rng.logistic(size=len(person))
+        labels = np.empty(len(person), dtype=bool)
+        for part, count in ((covered, matched), (~covered, errors - matched)):
+            labels[part] = latent[part].argsort().argsort() < count
+        return labels, covered
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,6 +96,28 @@ class Recruits:
     design: Design
     coverage: ListedCoverage
     context_only: Bools
+
+    def some_pattern(self, count: int, rng: np.random.Generator) -> Bools:
+        """Mark so many segments that move alike, and are not just those of some circumstance.
+
+        Random segments would be harder to find than a real pattern, which many overlapping rules
+        describe. So they are a candidate's, with a few added or dropped to make up the count.
+        """
+        misfit = np.abs(np.diff(self.coverage.indptr) - count) + rng.random(len(self.context_only))
+        nearest = np.argsort(np.where(self.context_only, np.inf, misfit))[:_RULES_TO_CHOOSE_FROM]
+        luck = rng.random(len(self.rows))
+        orders = [covered_by(self.coverage, rule) + luck for rule in nearest] or [luck]
+        masks = np.array([(-order).argsort().argsort() < count for order in orders])
+        return masks[np.argmax((self._unexplained(masks.T.astype(float)) ** 2).sum(axis=0))]
+
+    def _unexplained(self, columns: Floats) -> Floats:
+        """Take out what goes with the person, the subtask and the segment's length."""
+        design = self.design
+        both = np.c_[np.log(design.duration_s), columns]
+        for group in (design.person, codes(design.subtask)):
+            both = both - group_means(both, group)
+        length, columns = both[:, :1], both[:, 1:]
+        return columns - length @ np.linalg.lstsq(length, columns)[0]
 
 
 @dataclass(frozen=True, eq=False)

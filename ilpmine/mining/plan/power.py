@@ -9,27 +9,35 @@ from threadpoolctl import threadpool_limits
 
 from ilpmine.core.errors import InputError
 from ilpmine.core.parallel import run_parallel
-from ilpmine.core.types import Bools
+from ilpmine.core.types import Bools, Floats, Ints
 from ilpmine.evidence.design import ListedCoverage
 from ilpmine.evidence.intervals import Estimate
+from ilpmine.evidence.logistic import fit_logistic, logistic
 from ilpmine.evidence.null import Null
 from ilpmine.evidence.permutation import ALPHA
 from ilpmine.evidence.selection import Selection
 from ilpmine.evidence.stated import stated_p_values
 from ilpmine.mining.plan.pilot import Pilot
-from ilpmine.mining.plan.population import Assumptions, Population, Recruits
+from ilpmine.mining.plan.population import Assumptions, PilotPattern, Population, Recruits
 
 MOST_SIZES = 20
 MOST_SEGMENTS = 40_000
 MOST_SIMULATIONS = 10_000
 # One block of the test's draws. It is valid with any number.
 PERMUTATIONS = 239
+# This share of the effects that a pilot leaves open lies beyond each end of its range.
+RANGE_TAIL = 0.1
 _STUDIES_A_COHORT = 20
+_CURVE_SD = 10.0
 
 
 @dataclass(frozen=True)
 class Power:
-    """Of `simulations` studies of one size, the shares that found a rule and that confirmed it."""
+    """Of `simulations` studies of one size, the shares that found a rule and that confirmed it.
+
+    Their intervals show the luck of the simulation. From a pilot, each range gives the power at the
+    weak and at the strong end of the effects that it leaves open.
+    """
 
     participants: int
     segments: float
@@ -37,6 +45,8 @@ class Power:
     simulations: int
     find: Estimate
     confirm: Estimate
+    find_range: tuple[float, float] | None = None
+    confirm_range: tuple[float, float] | None = None
 
 
 @dataclass(frozen=True)
@@ -73,17 +83,36 @@ def estimate_power(
     found = []
     for size, studies in zip(sizes, np.reshape(outcomes, (len(sizes), -1, 4)), strict=True):
         segments, errors = studies[:, :2].mean(axis=0).tolist()
-        find, confirm = (_share(passed) for passed in studies[:, 2:].T)
-        found.append(Power(size, segments, errors, len(studies), find, confirm))
+        passed, pattern = studies[:, 2:].T, population.pattern
+        if isinstance(pattern, PilotPattern):
+            weak, powers, strong = np.transpose(list(map(_curve, passed, pattern.strengths.T)))
+            ranges = list(zip(weak.tolist(), strong.tolist(), strict=True))
+        else:
+            powers, ranges = passed.mean(axis=1), []
+        find, confirm = (_with_luck(power, len(studies)) for power in powers.tolist())
+        found.append(Power(size, segments, errors, len(studies), find, confirm, *ranges))
     return found
 
 
-def _share(passed: Bools) -> Estimate:
-    """The interval shows the luck of the simulation alone."""
+def _curve(passed: Ints, strengths: Floats) -> Floats:
+    """The power at the weak end, the middle and the strong end of a pilot's truths.
+
+    Each truth had few studies, so a curve through all of them is read. Their plain share would fall
+    short of the power at the middle wherever that is high, since only the weak truths can move it.
+    """
+    points = np.quantile(strengths, [RANGE_TAIL, 0.5, 1 - RANGE_TAIL])
+    features = np.c_[np.ones(len(passed)), np.resize(strengths, len(passed)) - points[1]]
+    level, slope = fit_logistic(features, passed.astype(float), np.full(2, _CURVE_SD)).weights
+    if slope <= 0:
+        return np.full(3, passed.mean())
+    return logistic(level + slope * (points - points[1])).round(3)
+
+
+def _with_luck(power: float, simulations: int) -> Estimate:
     from scipy.stats import binomtest
 
-    interval = binomtest(int(passed.sum()), len(passed)).proportion_ci(method="wilson")
-    return Estimate(float(passed.mean()), float(interval.low), float(interval.high))
+    low, high = binomtest(round(power * simulations), simulations).proportion_ci(method="wilson")
+    return Estimate(power, float(low), float(high))
 
 
 def _simulate(
@@ -91,10 +120,10 @@ def _simulate(
 ) -> list[tuple[int, int, bool, bool]]:
     """Draw a cohort's labels several times; each gives segments, errors, found, confirmed."""
     rng, studies = np.random.default_rng(seed), []
-    cohort = population.recruit(seed[1], rng)
+    cohort, first = population.recruit(seed[1], rng), seed[2] * _STUDIES_A_COHORT
     with threadpool_limits(1, "blas"):
-        for _ in range(_STUDIES_A_COHORT):
-            labels, covered = population.pattern.draw(cohort.rows, cohort.design.person, rng)
+        for study in range(first, first + _STUDIES_A_COHORT):
+            labels, covered = population.pattern.draw(study, cohort, rng)
             null, test_seed = Null.of(cohort.design, labels), int(rng.integers(2**32))
             p_stated = stated_p_values(covered[None], null, PERMUTATIONS, test_seed)[0] or 1.0
             found = _finds(cohort, covered, null, test_seed)
