@@ -15,6 +15,7 @@ from ilpmine.core.types import Bools, Floats, Ints
 from ilpmine.evidence.design import Column, codes, group_means
 from ilpmine.evidence.metrics import auc
 from ilpmine.io.tables import cells
+from ilpmine.io.tables.own_names import first_name
 
 OWN_COLUMNS = (
     *("participant", "session", "subtask", "start", "end"),
@@ -24,7 +25,7 @@ GIVES_AWAY = "it gives the outcome away"
 NAMES_ROWS = "it only tells rows apart"
 NOT_NAMED = "study.toml does not name it"
 REVIEW = "review"
-REPLACED_LABEL = "input_micro_error"
+
 
 # No condition of an experiment sorts errors this well.
 GIVING_AWAY_AUC = 0.98
@@ -53,7 +54,8 @@ def further_columns(
             continue  # the subtask already says as much
         if values.dtype.kind == "f" and any(np.array_equal(values, number - k) for k in (0, 1)):
             continue  # it counts the segments from 1 or 0, as the place in the session does
-        if name == REPLACED_LABEL or _gives_away(values[coded], subtask[coded], labels):
+        is_replaced_label = first_name(name) == "micro_error"
+        if is_replaced_label or _gives_away(values[coded], subtask[coded], labels):
             refused[name] = GIVES_AWAY
         elif values.dtype.kind != "f" and (np.bincount(level)[level] == 1).mean() > MOSTLY:
             refused[name] = NAMES_ROWS

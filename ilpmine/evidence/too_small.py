@@ -11,8 +11,8 @@ FEWEST_ERRORS = 10
 
 def why_too_small(null: Null, null_maxima: Floats) -> str | None:
     """Ask whether even a rule that covered half of the errors, and nothing else, would fail."""
-    if 0 < len(null_maxima) < 1 / ALPHA - 1:
-        return f"{len(null_maxima)} permutations cannot give a p-value of {ALPHA} or less."
+    if why := why_too_few_permutations(len(null_maxima)):
+        return why
     if (comparable := int(null.groups.totals.sum())) < FEWEST_ERRORS:
         few = f"only {comparable}" if comparable else "none"
         others = "repeats of their subtask" if null.habitual.any() else "segments of their session"
@@ -22,4 +22,11 @@ def why_too_small(null: Null, null_maxima: Floats) -> str | None:
     ideal = (1 - chance).sum() / 2 / np.sqrt((chance @ (1 - chance) / 2 + 1) * (1 - MOST_SPENT))
     if len(null_maxima) and ideal < np.quantile(null_maxima, 1 - ALPHA):
         return "even a pattern in half of the errors and nowhere else would not have passed."
+    return None
+
+
+def why_too_few_permutations(count: int) -> str | None:
+    """Say so if not even the best rule could pass. With none, no test was asked for."""
+    if 0 < count < 1 / ALPHA - 1:
+        return f"{count} permutations cannot give a p-value of {ALPHA} or less."
     return None

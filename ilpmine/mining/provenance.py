@@ -10,10 +10,10 @@ from ilpmine.core.types import Bools, Floats
 from ilpmine.evidence.agreement import rater_agreement
 from ilpmine.io.store.records import plain_values
 from ilpmine.io.study.records import Exclusion
+from ilpmine.io.tables.own_names import with_names_freed
 from ilpmine.logic.problem import Problem
 from ilpmine.mining.preparation import PreparedStudy
 from ilpmine.mining.result import StudyOverview
-from ilpmine.mining.tables import with_names_freed
 
 LIBRARIES = ("numpy", "scipy", "pandas", "numba", "scikit-learn", "pyswip")
 _OWN_COLUMNS = ("duration", "used", "score", "flagged", "unseen_subtask")

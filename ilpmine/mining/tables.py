@@ -1,11 +1,10 @@
 """A result as the tables that researchers take to R, SPSS or a spreadsheet."""
 
-from collections.abc import Collection
-
 import numpy as np
 import pandas as pd
 
 from ilpmine.io.study.people import person_columns
+from ilpmine.io.tables.own_names import with_names_freed
 from ilpmine.io.tables.timescale import Timescale
 from ilpmine.mining.recipe import Recipe
 from ilpmine.mining.result import Result, StudyOverview
@@ -87,17 +86,6 @@ def with_person_columns(table: pd.DataFrame, people: pd.DataFrame) -> pd.DataFra
     ids = table.filter(["participant", "session"])
     own = with_names_freed(people, table.columns)
     return ids.join(own, on="participant").join(table.drop(columns=ids.columns))
-
-
-def with_names_freed(table: pd.DataFrame, ours: Collection[str]) -> pd.DataFrame:
-    """Put `input_` before each column that has one of our names, until its name is unique."""
-    names = list(table.columns)
-    for position, name in enumerate(names):
-        if name in ours:
-            while name in names or name in ours:
-                name = f"input_{name}"
-            names[position] = name
-    return table.set_axis(names, axis=1)
 
 
 def _rule_hits(result: Result) -> pd.DataFrame:

@@ -8,6 +8,7 @@ from sklearn.metrics import cohen_kappa_score
 import ilpmine
 from ilpmine.core.errors import InputError
 from ilpmine.evidence.agreement import rater_agreement
+from ilpmine.evidence.columns import further_columns
 from ilpmine.io.study.formats import read_coding_file
 from ilpmine.io.study.reading import read_study
 from tests.io import writers
@@ -194,3 +195,17 @@ def test_init_finds_columns_of_raters(folder):
     write(folder / "subtasks.csv", table.assign(rater_2=1).to_csv(index=False))
     ilpmine.init_study(folder)
     assert labels(read_study(folder, require_labels=False)) == "-1-1--"
+
+
+def test_codings_replace_labels_in_a_table_whose_labels_were_replaced_before(folder):
+    """A result's segments.csv has both columns, and may serve as the next study's subtasks."""
+    table = pd.read_csv(folder / "subtasks.csv")
+    table["input_micro_error"] = [1, 1, 0, 0, 1, 0]
+    write(folder / "subtasks.csv", table.to_csv(index=False))
+    write(folder / "events.csv", "session,time\nP01,5\nP02,1\n")
+    write(folder / "study.toml", "[codings]\nfiles = 'events.csv'")
+    segments = read_study(folder).segments
+    used, refused = further_columns(segments)
+    assert segments.columns.is_unique
+    assert not used
+    assert set(refused) == {"input_micro_error", "input_input_micro_error"}

@@ -11,6 +11,7 @@ from ilpmine.evidence.people.rates import PersonRates
 from ilpmine.evidence.people.scan import PeopleTest, cautious_strengths
 from ilpmine.evidence.people.variables import Covariate, PersonOutcome, standardised
 from ilpmine.evidence.permutation import ALPHA
+from ilpmine.evidence.too_small import why_too_few_permutations
 
 MOST_UNSUPPORTED = 3
 # No real rate explains more of an outcome's variance than this.
@@ -76,8 +77,8 @@ class PeopleSearch:
         test = self.test(adjusted=True)
         if not len(self.rates):
             return "no rule covers enough segments and participants to be tried."
-        if 0 < self.permutations < 1 / ALPHA - 1:
-            return f"{self.permutations} permutations cannot give a p-value of {ALPHA} or less."
+        if why := why_too_few_permutations(self.permutations):
+            return why
         if not self.permutations or test.adjustment.coincides:
             return None
         if not test.adjustment.remainder.size:

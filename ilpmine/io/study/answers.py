@@ -20,6 +20,7 @@ from ilpmine.io.study.review_table import ERROR, NO_ERROR
 from ilpmine.io.study.sessions import match_sessions
 from ilpmine.io.study.subtasks import WorkingColumn
 from ilpmine.io.tables.files import bare_name
+from ilpmine.io.tables.own_names import with_names_freed
 
 REVIEW, BLIND, SELECTED = "review", "blind", "selected"
 
@@ -47,7 +48,7 @@ def with_answers(
     answers = [answer for answer in answers if answer.rater in begun]
     if not answers:
         return segments, []
-    segments = segments.reset_index(drop=True).rename(columns={REVIEW: f"input_{REVIEW}"})
+    segments = with_names_freed(segments.reset_index(drop=True), [REVIEW])
     coders = {c.rater: c for c in segments if isinstance(c, WorkingColumn) and c.rater}
     placed = _placed(segments, answers, offsets, problems)
     placed["rater"] = [f"{name} (review)" if name in coders else name for name in placed["rater"]]

@@ -14,6 +14,7 @@ from ilpmine.io.study.subtasks import NAMES
 from ilpmine.io.tables.cells import MISSING
 from ilpmine.io.tables.files import find_table
 from ilpmine.io.tables.headers import key_of
+from ilpmine.io.tables.own_names import free_name
 from ilpmine.io.tables.table import Spelling, Table, read_table
 
 PEOPLE_FILE = "participants"
@@ -171,6 +172,4 @@ def _add_column(segments: pd.DataFrame, header: str, cells: pd.Series, problems:
             f"{listed(segments['participant'][differs].unique())}. The table's column is kept as "
             f"{quoted(name)}."
         )
-    while name in _OWN_COLUMNS or name in segments:
-        name = f"input_{name}"
-    segments[name] = cells
+    segments[free_name(name, {*_OWN_COLUMNS, *segments})] = cells

@@ -8,6 +8,7 @@ import pandas as pd
 from ilpmine.core.prose import listed, quoted
 from ilpmine.io.problems import Problems
 from ilpmine.io.study.subtasks import WorkingColumn
+from ilpmine.io.tables.own_names import with_names_freed
 
 RULES = ("majority", "any", "all")
 
@@ -47,7 +48,7 @@ def join_ratings(
     if columns:
         if "micro_error" in segments:
             problems.warn("The raters' codings take the place of the column micro_error.")
-            segments = segments.rename(columns={"micro_error": "input_micro_error"})
+            segments = with_names_freed(segments, ["micro_error"])
         votes = ratings.copy()
         if reviewers and rule in RULES:
             votes.loc[ratings.drop(columns=reviewers).notna().any(axis=1), reviewers] = np.nan
