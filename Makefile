@@ -10,6 +10,7 @@ demo: .venv/installed prolog
 	$(BIN)/ilpmine demo --out ilpmine-demo
 
 test: .venv/installed-dev prolog browser
+	$(BIN)/python -m compileall -q ilpmine
 	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile
 
 lint: .venv/installed-dev

@@ -1,11 +1,13 @@
 """Time every command at three sizes, through the command line and from Python, in one table."""
 
 import argparse
+import compileall
 import shutil
 import sys
 import tempfile
 from pathlib import Path
 
+import ilpmine
 from benchmarks.growth.cases import CASES, Case
 from benchmarks.harness import ILPMINE, Run, header, row, run_command
 
@@ -85,6 +87,7 @@ def main() -> None:
     for name in options.rows + options.skip:
         if not any(_is_named(case, [name]) for case in CASES):
             parser.error(f"no row {name!r}. Choose from: {'; '.join(c.name for c in CASES)}")
+    compileall.compile_dir(ilpmine.__path__[0], quiet=1)  # As pip does when it installs.
     header("Command", "Input", "Command line (s)", "Python (s)", "Ten times the input", "Peak (MB)")
     with tempfile.TemporaryDirectory() as scratch:
         work = (options.inputs or Path(scratch)).absolute()
