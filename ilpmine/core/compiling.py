@@ -10,10 +10,13 @@ from ilpmine.core.resources import private_folder
 
 
 def njit(function: Any = None, /, **options: Any) -> Any:
-    """Compile as `numba.njit` does. A cache with no usual place goes in the temporary folder."""
+    """Compile as `numba.njit` does, but cached unless `cache` is False.
+
+    A cache with no usual place goes in the temporary folder.
+    """
     if function is None:
         return partial(njit, **options)
-    compile_with = partial(numba.njit, function, **options)  # noqa: TID251
+    compile_with = partial(numba.njit, function, **{"cache": True} | options)  # noqa: TID251
     with suppress(RuntimeError):  # numba has found nowhere to write.
         return compile_with()
     with suppress(OSError, RuntimeError):
