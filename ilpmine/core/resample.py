@@ -1,6 +1,9 @@
 """Put samples on a regular clock, telling lost tracking from standing still."""
 
+import math
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property, partial
 from typing import Literal
 
 import numpy as np
@@ -25,10 +28,16 @@ class Resampled:
     """
 
     time: Floats
-    values: Floats
+    is_tracked: Bools
     rate: float
     still: float
     lost: float
+    interpolate: Callable[[], Floats]
+
+    @cached_property
+    def values(self) -> Floats:
+        """Worked out when first wanted, since checking a study needs only the gaps."""
+        return self.interpolate()
 
 
 def typical_rate(time: Floats) -> float:
@@ -38,9 +47,20 @@ def typical_rate(time: Floats) -> float:
     if not len(steps):
         return 1.0
     # A mean near the median is right for clocks rounded to milliseconds (16, 17, 17 at 60 Hz).
-    median = float(np.quantile(steps, 0.5, method="lower"))
+    median = ranked(steps, (len(steps) - 1) // 2)
     usual = steps[np.abs(steps - median) < 0.45 * median]
     return float(f"{1 / usual.mean():.3g}")
+
+
+def ranked(values: Floats, rank: int) -> float:
+    """The value at this place in sorted order. `np.quantile` is several times slower."""
+    return float(np.partition(values, rank)[rank])
+
+
+def step_lengths(position: Floats) -> Floats:
+    """How far each row is from the next."""
+    steps = position[1:] - position[:-1]
+    return np.sqrt(np.square(steps, out=steps) @ np.ones(position.shape[1]))
 
 
 def default_max_gap(rate: float) -> float:
@@ -70,22 +90,23 @@ def resample(
     clock = np.arange(int(ticks[-1]) + 1, dtype=float)
     table = np.asarray(values, dtype=float).reshape(len(time), -1)
     tracked = np.flatnonzero(np.isfinite(table @ np.ones(table.shape[1])))
-    regular = np.full((len(clock), table.shape[1]), np.nan)
-    still_ticks, lost_ticks = 0.0, float(ticks[-1])
+    known_ticks, known = ticks[tracked], table.take(tracked, axis=0)
+    steps = np.diff(known_ticks)
+    gap = steps > max(max_gap * rate, 1) + 1e-3
+    still = _standing_still(known, gap, np.diff(tracked) == 1, missing_rows)
+    is_tracked, lost_ticks = np.zeros(len(clock), dtype=bool), float(ticks[-1])
     if len(tracked):
-        known_ticks, known = ticks[tracked], table[tracked]
-        steps = np.diff(known_ticks)
-        gap = steps > max(max_gap * rate, 1) + 1e-3
-        still = _standing_still(known, gap, np.diff(tracked) == 1, missing_rows)
-        _interpolate(regular, clock, known_ticks, known, still)
+        is_tracked[math.ceil(known_ticks[0]) : int(known_ticks[-1]) + 1] = True
         lost = np.flatnonzero(gap & ~still)
         first_lost = np.floor(known_ticks[lost]).astype(np.int64) + 1
         first_found = np.ceil(known_ticks[lost + 1]).astype(np.int64)
-        regular[Windows(first_lost, first_found).rows()] = np.nan
-        still_ticks = float(steps[still].sum())
+        is_tracked[Windows(first_lost, first_found).rows()] = False
         lost_ticks = float(ticks[-1] - known_ticks[-1] + known_ticks[0] + steps[lost].sum())
-    shaped = regular[:, 0] if np.ndim(values) == 1 else regular
-    return Resampled(time[0] + clock / rate, shaped, rate, still_ticks / rate, lost_ticks / rate)
+    interpolate = partial(
+        _interpolated, is_tracked, known_ticks, known, still, np.shape(values)[1:]
+    )
+    still_s, lost_s = float(steps[still].sum()) / rate, lost_ticks / rate
+    return Resampled(time[0] + clock / rate, is_tracked, rate, still_s, lost_s, interpolate)
 
 
 def _refuse_long_clock(time: Floats, n_samples: float, rate: float) -> None:
@@ -104,15 +125,20 @@ def _standing_still(known: Floats, gap: Bools, no_rows: Bools, reading: MissingR
         return silent
     if reading == "lost" or gap.all():
         return np.zeros_like(gap)
-    moved = np.linalg.norm(np.diff(known, axis=0), axis=1)
-    ordinary = np.quantile(moved[~gap], _ORDINARY_STEP_QUANTILE, method="higher")
+    moved = step_lengths(known)
+    ordinary = ranked(moved[~gap], math.ceil(_ORDINARY_STEP_QUANTILE * ((~gap).sum() - 1)))
     return silent & (moved <= ordinary * (1 + 1e-6))
 
 
-def _interpolate(out: Floats, clock: Floats, ticks: Floats, known: Floats, still: Bools) -> None:
-    # A still position is held until one sample before the logger wakes.
-    held = np.flatnonzero(still)
-    ticks = np.insert(ticks, held + 1, ticks[held + 1] - 1)
-    for column, series in enumerate(known.T):
-        series = np.insert(series, held + 1, series[held])
-        out[:, column] = np.interp(clock, ticks, series, left=np.nan, right=np.nan)
+def _interpolated(
+    is_tracked: Bools, ticks: Floats, known: Floats, still: Bools, row_shape: tuple[int, ...]
+) -> Floats:
+    out, clock = np.full((len(is_tracked), known.shape[1]), np.nan), np.arange(len(is_tracked))
+    if len(ticks):
+        # A still position is held until one sample before the logger wakes.
+        held = np.flatnonzero(still)
+        ticks = np.insert(ticks, held + 1, ticks[held + 1] - 1)
+        for column, series in enumerate(known.T):
+            out[:, column] = np.interp(clock, ticks, np.insert(series, held + 1, series[held]))
+        out[~is_tracked] = np.nan
+    return out.reshape(-1, *row_shape)

@@ -1,5 +1,6 @@
 """Data that entered a study twice. The tests would take each copy for fresh evidence."""
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from itertools import combinations
@@ -21,7 +22,8 @@ MOST_AT_ONCE = 2.2
 FEWEST_SEGMENTS, FEWEST_SESSIONS = 20, 3
 _NEIGHBOURS = 4
 
-_SNIPPET_ROWS, _SNIPPETS, _FEWEST_SNIPPETS = 8, 12, 100
+_SNIPPET_DOUBLINGS = (1, 2, 4)  # A snippet is eight rows.
+_SNIPPETS, _FEWEST_SNIPPETS = 12, 100
 _FEWEST_DURATIONS = 6
 _SAME_PATH_CORRELATION = 0.99
 
@@ -67,11 +69,14 @@ def _stacked_rows(segments: pd.DataFrame) -> Iterator[str]:
             f"{place[row]}: nearly the same times as {place[twin[row]]}, so one movement would "
             "count twice. Remove one of them; several raters go in columns of their own."
         )
-    reached = segments.groupby("session")["end"].cummax().groupby(session).shift().to_numpy()
-    times = pd.DataFrame({"all": end - start, "new": (end - np.fmax(start, reached)).clip(0)})
-    named = set(session[(twin >= 0) | segments.duplicated(["session", "start", "end"])])
-    totals = times.groupby(session).sum()
-    for name, depth in (totals["all"] / totals["new"]).items():
+    codes, names = pd.factorize(segments["session"])
+    reached = pd.Series(end).groupby(pd.Series(codes)).cummax().to_numpy()
+    reached = np.where(np.diff(codes, prepend=-1) == 0, np.roll(reached, 1), start)
+    new = (end - np.maximum(start, reached)).clip(0)
+    is_same = (np.diff(codes) == 0) & (np.diff(start) == 0) & (np.diff(end) == 0)
+    named = {*session[twin >= 0], *session[1:][is_same]}
+    depths = np.bincount(codes, end - start) / np.bincount(codes, new)
+    for name, depth in zip(names, depths, strict=True):
         if depth > MOST_AT_ONCE and name not in named:
             yield (
                 f"{place[session == name][0]}: the subtasks of session {quoted(name)} are stacked "
@@ -95,14 +100,14 @@ def _same_samples(
 def _snippets(trace: Trace, bounds: Floats) -> Floats:
     """Hash every few rows of movement, and keep the lowest hashes: any copy keeps the same ones."""
     rows = slice(*np.searchsorted(trace.time, [bounds.min(), bounds.max()]))
-    position = np.nan_to_num(np.hstack([each[rows] for each in trace.positions.values()]))
-    if len(position) < _FEWEST_SNIPPETS:
-        return np.zeros(0)
-    mixed = sum(axis * np.sqrt(2 + number) for number, axis in enumerate(position.T))
-    bits = np.asarray(mixed)[1:][np.diff(mixed) != 0].view(np.uint64)
-    hashes = np.zeros(max(len(bits) - _SNIPPET_ROWS, 0), dtype=np.uint64)
-    for shift in range(_SNIPPET_ROWS):
-        hashes = (hashes ^ (hashes >> 29) ^ bits[shift : shift + len(hashes)]) * 0x9E3779B97F4A7C15
+    axes = [axis for each in trace.positions.values() for axis in each[rows].T]
+    mixed = np.zeros(len(axes[0]))
+    for number, axis in enumerate(axes):
+        np.add(mixed, axis * math.sqrt(2 + number), out=mixed, where=~np.isnan(axis))
+    hashes = mixed[1:][mixed[1:] != mixed[:-1]].view(np.uint64)
+    for shift in _SNIPPET_DOUBLINGS:
+        hashes = (hashes ^ (hashes >> 29)) * 0x9E3779B97F4A7C15
+        hashes = hashes[shift:] ^ (hashes[:-shift] * 0xBF58476D1CE4E5B9)
     if len(hashes) < _FEWEST_SNIPPETS:
         return np.zeros(0)
     return np.unique(np.partition(hashes, _SNIPPETS)[:_SNIPPETS]).astype(float)

@@ -123,8 +123,8 @@ def read_samples(
     axes = [column for columns in points.values() for column in columns]
     for column in [*axes, *sensors.values()]:
         with problems.gather():
-            values = table.numbers(column)
-            numbers[column] = np.where(np.abs(values) > _NO_POSITION, np.nan, values)
+            numbers[column] = values = table.numbers(column)
+            values[np.abs(values) > _NO_POSITION] = np.nan
     if both := set(sensors) & set(points):
         problems.add(
             f"study.toml: the sensor {quoted(min(both))} is named like a point. Rename it."

@@ -198,24 +198,24 @@ def subtasks_from_trace(
 def check_intervals(segments: pd.DataFrame, problems: Problems) -> pd.DataFrame:
     """Sort by session and start, and note intervals that are empty, repeated or overlapping."""
     segments = segments.sort_values(["session", "start", "end"], kind="stable", ignore_index=True)
-    empty = segments[segments["end"] <= segments["start"]]
+    start, end, place = (segments[column].to_numpy() for column in ("start", "end", PLACE))
     problems.add_rows(
-        f"{row[PLACE]}: {quoted(row['subtask'])} ends at {row['end']:.10g} s, which is not after "
-        f"its start at {row['start']:.10g} s. Correct the times."
-        for row in empty.to_dict("records")
+        f"{place[row]}: {quoted(segments['subtask'][row])} ends at {end[row]:.10g} s, which is not "
+        f"after its start at {start[row]:.10g} s. Correct the times."
+        for row in np.flatnonzero(end <= start)
     )
-    repeated = segments.duplicated(["session", "start", "end"]) & segments["start"].notna()
-    repeated &= segments["end"].notna()
+    session = segments["session"].to_numpy()
+    follows = session[1:] == session[:-1]
+    repeated = follows & (start[1:] == start[:-1]) & (end[1:] == end[:-1])
     problems.add_rows(
-        f"{segments[PLACE][index]}: the same session and times as {segments[PLACE][index - 1]}. "
+        f"{place[row + 1]}: the same session and times as {place[row]}. "
         "Remove one of them; several raters go in columns of their own."
-        for index in segments.index[repeated]
+        for row in np.flatnonzero(repeated)
     )
-    earlier_end = segments.groupby("session")["end"].shift()
-    overlaps = segments[(segments["start"] < earlier_end - 0.05) & ~repeated]
+    overlaps = place[1:][follows & (start[1:] < end[:-1] - 0.05) & ~repeated]
     if len(overlaps):
         problems.warn(
-            f"{overlaps[PLACE].iloc[0]}: this subtask starts before the last one ends "
+            f"{overlaps[0]}: this subtask starts before the last one ends "
             f"({len(overlaps)} in all). Movement in an overlap counts for both."
         )
     _warn_of_spellings(segments, problems)

@@ -139,14 +139,15 @@ def usable_rows(time: Floats, locate: Locate, problems: Problems) -> Ints:
         timed = timed[::-1]
     clock = repair(time[timed], lambda at: locate(int(timed[at])), _MOST_ROWS_FAULTY, _LATE_ROW_S)
     rows = timed[~clock.stray & ~clock.late]
-    repeated = np.diff(time[rows], append=np.inf) == 0
+    kept = clock.time[~clock.stray & ~clock.late]
+    repeated = np.append(kept[1:] == kept[:-1], False)[: len(rows)]
     for why, which in {
         "no timestamp": np.isnan(time),
         "stray timestamp, far from its neighbours": clock.stray,
         "timestamp earlier than a row before it": clock.late,
         "repeated timestamp; the last row is kept": repeated,
     }.items():
-        problems.leave_out("rows", why, int(which.sum()))
+        problems.leave_out("rows", why, np.count_nonzero(which))
     if repeated.sum() > len(rows) / 2:
         problems.warn(
             f"{locate(int(rows[0]))}: most rows repeat a timestamp, and only the last of each is "

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
+from functools import reduce
 from pathlib import Path
 
 import numpy as np
@@ -188,18 +189,17 @@ def _coverage(
     """Return `SessionReading.coverage`, the number of gaps, and the time lost and still."""
     signal = settings.signal
     max_gap = _max_gap(settings, signal.rate or rate)
-    found = np.any([~np.isnan(position[:, 0]) for position in trace.positions.values()], axis=0)
-    gaps = int((np.diff(trace.time[found]) > max_gap).sum())
-    time, lost_s, still_s = trace.time[[0, -1]], 0.0, 0.0
-    tracked_s = time - time[0]
-    if gaps or any(np.isnan(position[:, 0]).any() for position in trace.positions.values()):
-        points = [
-            trace.resampled(position, signal, signal.rate or rate)
-            for position in trace.positions.values()
-        ]
-        present = np.any([~np.isnan(point.values[:, 0]) for point in points], axis=0)
-        lost_s, still_s = np.mean([(each.lost, each.still) for each in points], axis=0).round(3)
-        time = points[0].time
-        tracked_s = np.r_[0, np.cumsum(present[1:] & present[:-1])] / points[0].rate
-    turns = np.r_[True, np.abs(np.diff(tracked_s, 2)) > 1e-9, True][: len(time)]
-    return np.array([time[turns], tracked_s[turns]]), gaps, float(lost_s), float(still_s)
+    seen = [~np.isnan(position[:, 0]) for position in trace.positions.values()]
+    gaps = int(np.count_nonzero(np.diff(trace.time[reduce(np.logical_or, seen)]) > max_gap))
+    if not gaps and all(each.all() for each in seen):
+        return np.array([trace.time[[0, -1]], [0, trace.time[-1] - trace.time[0]]]), 0, 0.0, 0.0
+    points = [
+        trace.resampled(each, signal, signal.rate or rate) for each in trace.positions.values()
+    ]
+    present = reduce(np.logical_or, [point.is_tracked for point in points])
+    lost_s, still_s = np.mean([(each.lost, each.still) for each in points], axis=0).round(3)
+    counts = present[1:] & present[:-1]
+    turns = np.ones(len(present), dtype=bool)
+    turns[1:-1] = counts[1:] != counts[:-1]
+    tracked_s = np.append(0, np.cumsum(counts))[turns] / points[0].rate
+    return np.array([points[0].time[turns], tracked_s]), gaps, float(lost_s), float(still_s)

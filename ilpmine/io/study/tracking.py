@@ -3,6 +3,7 @@
 import numpy as np
 
 from ilpmine.core.prose import quoted
+from ilpmine.core.resample import ranked, step_lengths
 from ilpmine.core.types import Bools, Floats
 from ilpmine.core.windows import Windows
 from ilpmine.io.problems import Problems
@@ -30,14 +31,13 @@ def mark_lost(
     problems: Problems,
     n_points: int = 1,
 ) -> Floats:
-    """Return the position with NaN wherever tracking was lost, and count each kind of loss.
+    """Put NaN in `position` wherever tracking was lost, and count each kind of loss.
 
     Lost time is everywhere the mean over a trace's points.
     """
-    position = position.copy()
 
     def lose(rows: Bools, why: str) -> None:
-        count = int(rows.sum())
+        count = np.count_nonzero(rows)
         if count:
             position[rows] = np.nan
             problems.leave_out("samples", why, count, count / rate_hz / n_points)
@@ -50,7 +50,7 @@ def mark_lost(
                 f"The column {quoted(column)} is taken to say when tracking was lost. To use "
                 "another, or none, set tracked under [traces] in study.toml."
             )
-    if settings.zeros != "position":
+    if settings.zeros != "position" and (position[:, 0] == 0).any():
         zeros = np.abs(position) @ np.ones(position.shape[1]) == 0
         if zeros.any() and settings.zeros == "auto":
             zeros = _unreached_zeros(time, position, zeros, max_gap_s)
@@ -66,9 +66,9 @@ def mark_lost(
 
 def _frozen(time: Floats, position: Floats, max_gap_s: float) -> Bools:
     """Find long repeats of one pose. A tracker that jitters elsewhere would jitter at rest too."""
-    lengths = _step_lengths(position)
-    if np.count_nonzero(lengths == 0) < 4:
+    if np.count_nonzero(position[1:, 0] == position[:-1, 0]) < 4:
         return np.zeros(len(time), dtype=bool)
+    lengths = step_lengths(position)
     runs = Windows.runs(lengths == 0)
     long = runs[(time[runs.stop] - time[runs.start] > max_gap_s) & (runs.lengths > 3)]
     frozen = np.zeros(len(time), dtype=bool)
@@ -96,20 +96,15 @@ def _jitters(time: Floats, position: Floats) -> bool:
     return bool(min(each.mean() for each in turns) > _LEAST_JITTER)
 
 
-def _step_lengths(position: Floats) -> Floats:
-    steps = np.diff(position, axis=0)
-    return np.sqrt((steps * steps) @ np.ones(position.shape[1]))
-
-
 def _fast_step(lengths: Floats) -> float:
     moved = lengths[lengths > 0]
     rank = int(_FAST_STEP_QUANTILE * (len(moved) - 1))
-    return float(np.partition(moved, rank)[rank]) if len(moved) else 0.0
+    return ranked(moved, rank) if len(moved) else 0.0
 
 
 def _unreached_zeros(time: Floats, position: Floats, zeros: Bools, max_gap_s: float) -> Bools:
     """Keep as real the stays at the origin that the point reaches or leaves by ordinary steps."""
-    lengths = _step_lengths(position)
+    lengths = step_lengths(position)
     near = lengths <= _fast_step(lengths[~zeros[1:] & ~zeros[:-1]])
     silent = np.r_[True, (np.diff(time) > max_gap_s) & ~near, True]
     near = np.r_[False, near, False]
@@ -129,7 +124,7 @@ def _around_jumps(
     """Return the rows frozen before a jump, and enough after it that it is not bridged."""
     frozen, settling = np.zeros((2, len(time)), dtype=bool)
     tracked = np.flatnonzero(~np.isnan(position[:, 0]))
-    lengths, seconds = _step_lengths(position[tracked]), np.diff(time[tracked])
+    lengths, seconds = step_lengths(position.take(tracked, axis=0)), np.diff(time[tracked])
     moves = np.flatnonzero(lengths > 0)
     sizes = lengths[moves] / np.maximum(seconds[moves] * rate_hz, 1)
     jumps = np.flatnonzero(sizes > _JUMP_OVER_FAST_STEP * _fast_step(sizes))

@@ -24,6 +24,7 @@ YES_WORDS, NO_WORDS = frozenset(_YES.split()), frozenset(_NO.split())
 _INFINITE = frozenset({"inf", "-inf", "+inf", "infinity", "-infinity", "∞", "-∞"})
 _FLAGS = dict.fromkeys(YES_WORDS, 1.0) | dict.fromkeys(NO_WORDS, 0.0)
 
+_GAPS = pa.array(["", "NA", "N/A", "null", "None", "-"])
 _INVISIBLE = "\ufeff\u200b"  # Spaces of no width, which come with pasted text.
 _PLAIN = r"^[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?$"
 _GROUPED = {mark: rf"^[-+]?[1-9]\d{{0,2}}([{mark}]\d{{3}})+" for mark in ",."}
@@ -108,17 +109,28 @@ def as_numbers(
     column: pa.Array, decimal: str | None = None, missing: Collection[str] = ()
 ) -> Floats:
     """Return a column as numbers, NaN where a cell is empty, infinite or marked missing."""
-    values = None
-    if not pa.types.is_temporal(column.type) and not (decimal == "," and is_text(column)):
-        with suppress(pa.ArrowException):
-            values = column.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
+    values = None if pa.types.is_temporal(column.type) else _plain_numbers(column, decimal)
     if values is None:
         values = _spelled_numbers(folded(column), decimal, missing)
     lost = np.isinf(values)
     for marker in missing:
         with suppress(ValueError):
             lost |= values == float(marker)
-    return np.where(lost, np.nan, values)
+    return np.where(lost, np.nan, values) if lost.any() else values.copy()
+
+
+def _plain_numbers(column: pa.Array, decimal: str | None) -> Floats | None:
+    """Read a column as loggers write it, which takes no pattern. Return None for any other."""
+    if decimal == "," and is_text(column):
+        if pc.any(pc.match_substring(column, ".")).as_py():
+            return None
+        column = pc.replace_substring(column, ",", ".")
+    with suppress(pa.ArrowException):
+        return np.asarray(column.cast(pa.float64(), safe=False))
+    with suppress(pa.ArrowException):
+        filled = pc.if_else(pc.is_in(column, _GAPS), None, column)
+        return np.asarray(filled.cast(pa.float64()))
+    return None
 
 
 def _spelled_numbers(text: pa.Array, decimal: str | None, missing: Collection[str]) -> Floats:

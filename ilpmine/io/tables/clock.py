@@ -35,6 +35,8 @@ def repair(
 ) -> RepairedClock:
     """Repair a clock, unless over `most_faulty` of its rows need it or one lags too far."""
     stray = _strays(time, longest_lag)
+    if not stray.any() and (time[1:] >= time[:-1]).all():
+        return RepairedClock(time, stray, stray)
     # Sorting would weave together two stretches of a clock that was put back a little.
     latest = np.maximum.accumulate(np.where(stray, time[~stray][:1], time))
     late = (time < latest) & ~stray

@@ -2,6 +2,7 @@
 
 import codecs
 import gzip
+import os
 import re
 import unicodedata
 import zlib
@@ -28,7 +29,7 @@ _ENCODINGS = (*_UNICODE, "cp1252", "cp932", "euc-jp")
 
 def format_suffix(path: Path) -> str:
     """Return the suffix that tells the format, in lower case and ignoring `.gz`."""
-    return Path(path.name.lower().removesuffix(".gz")).suffix
+    return os.path.splitext(path.name.lower().removesuffix(".gz"))[1]  # noqa: PTH122 (faster)
 
 
 def bare_name(path: Path) -> str:

@@ -141,9 +141,11 @@ def _split(
 ) -> CellGrid:
     table, ragged = _parse(path, text, delimiter, len(header))
     last = table.num_rows + len(ragged)
-    rows = np.delete(np.arange(1, last + 1), [number - 1 for number in ragged])
+    rows = np.arange(1, last + 1)
+    rows = np.delete(rows, [number - 1 for number in ragged]) if ragged else rows
     skipped = int(np.searchsorted(rows, first, side="right"))
-    grid = CellGrid(header, [c.combine_chunks()[skipped:] for c in table.columns], rows[skipped:])
+    whole = [c.chunk(0) if c.num_chunks == 1 else c.combine_chunks() for c in table.columns]
+    grid = CellGrid(header, [column[skipped:] for column in whole], rows[skipped:])
     if '"' in text:
         _require_closed_quotes(path, grid, ragged, delimiter)
     extra = {n: _cells(row, delimiter) for n, row in ragged.items() if n > first}

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from copy import copy
+from functools import lru_cache
 from itertools import takewhile
 from pathlib import Path
 from typing import TypeAlias
@@ -20,7 +21,7 @@ from ilpmine.io.limits import MAX_MAGNITUDE
 from ilpmine.io.tables import cells, files, grids
 from ilpmine.io.tables.cells import CellError
 from ilpmine.io.tables.durations import SECONDS_IN
-from ilpmine.io.tables.headers import NUMBER_LIKE, key_of, parse_header
+from ilpmine.io.tables.headers import NUMBER_LIKE, Header, key_of, parse_header
 from ilpmine.io.tables.spelling import Spelling, stated_spelling
 from ilpmine.io.tables.times import Times, as_times
 from ilpmine.io.tables.zones import Zone, named_zone
@@ -93,8 +94,7 @@ class Table:
 
     def find(self, *names: str) -> str | None:
         """Return the header of the first of these names that the table has."""
-        headers = [parse_header(column) for column in self.columns]
-        keys = {form for header in headers for form in header[:2]}
+        headers, keys = _parsed(tuple(self.columns))
         for name in filter(None, names):
             if (key := key_of(name)) not in keys:
                 continue
@@ -189,9 +189,9 @@ class Table:
 
     def refuse(self, where: Bools, column: str | int, cause: str) -> None:
         """Raise an `InputError` that names the first rows in `where`, if there are any."""
-        found = np.flatnonzero(where)
-        if not len(found):
+        if not where.any():
             return
+        found = np.flatnonzero(where)
         index = self.index(column)
         label = quoted(self.columns[index]) if self.columns[index] else str(index + 1)
         values = cells.as_text(self._cells[index].take(found[:_ROWS_NAMED]))
@@ -273,6 +273,12 @@ def read_table(
     return table
 
 
+@lru_cache(maxsize=16)  # A study's logs share their headers, which are searched many times.
+def _parsed(columns: tuple[str, ...]) -> tuple[list[Header], set[str]]:
+    headers = [parse_header(column) for column in columns]
+    return headers, {form for header in headers for form in header[:2]}
+
+
 def _name_vectors(table: Table) -> None:
     """Some loggers head a vector with one name, and leave the other axes' headers empty."""
     names = table.columns
@@ -289,7 +295,7 @@ def _filler_rows(header: list[str], columns: list[pa.Array], n_rows: int) -> Boo
     """Find empty rows, comment lines, and the header again where two files were joined."""
     if not columns or not all(map(cells.is_text, columns)):
         return np.zeros(n_rows, dtype=bool)
-    least, most = (end.as_py() or "" for end in pc.min_max(columns[0]).values())
+    least, most = (end or "" for end in pc.min_max(columns[0]).as_py().values())
     if least >= "+" and most < ":" <= header[0]:  # Every cell starts like a number.
         return np.zeros(n_rows, dtype=bool)
     first = cells.as_strings(columns[0])
