@@ -14,7 +14,7 @@ from ilpmine.core.compiling import njit
 KEY, START, COUNT = 0, 1, 2
 
 # For functions that allocate nothing. Counting references to their arrays would cost the most.
-njit_bare: Any = partial(njit, _nrt=False, cache=False)
+njit_bare: Any = partial(njit, _nrt=False)
 
 
 @njit

@@ -21,7 +21,7 @@ _CALL, _N_BOUND, _N_FREE, _CURSOR, _LEFT, OPERANDS = range(6)  # The fields of a
 _ODD = 0x2545F4914F6CDD1D
 
 # For the pieces of `refinement.refine`, which are compiled into it.
-kernel = njit_bare(forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True)
+kernel = njit_bare(forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True, cache=False)
 
 
 class Store(NamedTuple):
