@@ -11,6 +11,8 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from rich.jupyter import JupyterMixin
+
 from ilpmine.attention.evaluation import DEFAULT_FOLDS, Evaluation, evaluate_table
 from ilpmine.attention.habits import Habit, find_habits
 from ilpmine.attention.model import MODEL, AttentionModel, fit_model
@@ -36,21 +38,21 @@ _EVALUATION = FileKind("drawing of an attention evaluation", PAGE_MARKS)
 _SUGGESTIONS = FileKind("drawing of suggestions", PAGE_MARKS)
 
 
-class TrainedModel(AttentionModel):
+class TrainedModel(AttentionModel, JupyterMixin):
     """The result of `train` and `load_model`, which rich can print."""
 
     def __rich__(self) -> "RenderableType":
         return model_view(self.card)
 
 
-class AttentionEvaluation(Evaluation):
+class AttentionEvaluation(Evaluation, JupyterMixin):
     """The result of `evaluate`, which rich can print."""
 
     def __rich__(self) -> "RenderableType":
         return evaluation_view(self)
 
 
-class AttentionSuggestions(Suggestions):
+class AttentionSuggestions(Suggestions, JupyterMixin):
     """The result of `suggest`, which rich can print."""
 
     def __rich__(self) -> "RenderableType":

@@ -42,6 +42,11 @@ class Changes(FoundChanges):
 
         return changes_page(self)
 
+    def _repr_html_(self) -> str:
+        from ilpmine.report.kit.page import notebook_frame
+
+        return notebook_frame(self.html())
+
     def __rich__(self) -> "RenderableType":
         from ilpmine.report.changes.view import changes_view
 

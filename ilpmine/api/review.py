@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from rich.jupyter import JupyterMixin
+
 from ilpmine.api.result import ShownResult
 from ilpmine.api.saved import load_result
 from ilpmine.core.errors import InputError
@@ -22,7 +24,7 @@ ResultSource = str | Path | ShownResult
 
 
 @dataclass(frozen=True)
-class ReviewSummary(ReviewEstimates):
+class ReviewSummary(ReviewEstimates, JupyterMixin):
     """What `review_summary` returns, which rich can print."""
 
     video_offsets: dict[str, float]

@@ -8,7 +8,7 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from ilpmine.core.prose import quoted
+from ilpmine.core.prose import counted, listed, quoted
 from ilpmine.core.types import Floats
 from ilpmine.io.problems import Problems
 from ilpmine.io.study.records import Trace
@@ -23,7 +23,9 @@ FEWEST_SEGMENTS, FEWEST_SESSIONS = 20, 3
 _NEIGHBOURS = 4
 
 _SNIPPET_DOUBLINGS = (1, 2, 4)  # A snippet is eight rows.
-_SNIPPETS, _FEWEST_SNIPPETS = 12, 100
+_SNIPPETS, _FEWEST_SNIPPETS = 96, 100
+# Shares of the longer session's movement that are in the other too.
+_COPIED, _PARTLY_COPIED = 1 / 3, 1 / 10
 _FEWEST_DURATIONS = 6
 _SAME_PATH_CORRELATION = 0.99
 
@@ -41,7 +43,14 @@ def check_copies(segments: pd.DataFrame, traces: Mapping[str, Trace], problems: 
         if name in traces
     }
     owner = dict(zip(timed["session"], timed["participant"], strict=True))
-    pairs = sorted({*_same_samples(sessions, traces), *_same_subtasks(sessions, traces)})
+    shared = _shared_samples(sessions, traces)
+    if partly := [pair for pair, share in shared.items() if _PARTLY_COPIED <= share < _COPIED]:
+        problems.warn(
+            f"The sessions {listed(partly[0])} hold a stretch of the very same samples "
+            f"({counted(len(partly), 'such pair')}). If it was saved twice, remove it from one."
+        )
+    copied = (pair for pair, share in shared.items() if share >= _COPIED)
+    pairs = sorted({*copied, *_same_subtasks(sessions, traces)})
     problems.add_rows(
         f"The sessions {quoted(first)} and {quoted(copy)} are copies of one recording"
         + (
@@ -85,16 +94,16 @@ def _stacked_rows(segments: pd.DataFrame) -> Iterator[str]:
             )
 
 
-def _same_samples(
+def _shared_samples(
     sessions: dict[str, Floats], traces: Mapping[str, Trace]
-) -> Iterator[tuple[str, str]]:
-    """Find sessions that share rows, even if one was cropped or its clock moved."""
+) -> dict[tuple[str, str], float]:
+    """Estimate the share of rows in common, even if one session was cropped or its clock moved."""
     holders: dict[float, list[str]] = defaultdict(list)
     for name, bounds in sessions.items():
-        for mark in _snippets(traces[name], bounds):
+        for mark in _snippets(traces[name], bounds).tolist():
             holders[mark].append(name)
     shared = Counter((names[0], other) for names in holders.values() for other in names[1:])
-    return (pair for pair, count in shared.items() if count >= _SNIPPETS // 3)
+    return {pair: count / _SNIPPETS for pair, count in shared.items()}
 
 
 def _snippets(trace: Trace, bounds: Floats) -> Floats:

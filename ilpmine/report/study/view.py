@@ -5,6 +5,7 @@ from typing import Any
 
 import pandas as pd
 from rich.console import Group, RenderableType
+from rich.jupyter import JupyterMixin
 
 from ilpmine.core.prose import counted
 from ilpmine.evidence.agreement import Agreement
@@ -24,7 +25,7 @@ _SESSION_COLUMNS = {
 
 
 @dataclass(frozen=True, eq=False)
-class StudyCheck:
+class StudyCheck(JupyterMixin):
     """What is wrong with a study's files, and what of them will be used.
 
     Attributes:
