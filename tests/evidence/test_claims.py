@@ -138,6 +138,15 @@ def test_one_trace_under_two_people_is_refused_by_name(cohort):
     assert "'P02' and 'P05' are copies" in problem
 
 
+def test_a_stretch_that_two_sessions_share_is_named_and_not_refused(cohort):
+    first, second = cohort.traces["P02"], cohort.traces["P05"].copy()
+    rows = len(first) // 5
+    second.loc[: rows - 1, ["x", "y"]] = first[["x", "y"]].to_numpy()[:rows]
+    found = ilpmine.check(cohort.subtasks, traces=cohort.traces | {"P05": second})
+    assert found.ok
+    assert any("'P02', 'P05' hold a stretch" in warning for warning in found.study.warnings)
+
+
 def test_a_person_entered_again_in_other_units_is_refused(cohort):
     again = cohort.subtasks.query("session == 'P03'").assign(participant="P09", session="P09")
     trace = cohort.traces["P03"]

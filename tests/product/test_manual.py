@@ -1,4 +1,7 @@
+import ast
+import json
 import re
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -59,3 +62,21 @@ def test_the_manual_names_every_command_and_option():
 def test_the_help_lists_every_command(run_cli):
     listed = re.findall(r"^  (\w+)  ", run_cli("--help").stdout, re.MULTILINE)
     assert sorted(listed) == sorted(get_command(app).commands)
+
+
+def test_the_notebook_runs_and_its_results_display_themselves(tmp_path, monkeypatch):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    cells = json.loads((ROOT / "examples/tutorial.ipynb").read_bytes())["cells"]
+    names, shown = {}, ""
+    for cell in (cell for cell in cells if cell["cell_type"] == "code"):
+        assert cell["outputs"] == []
+        *steps, last = ast.parse("".join(cell["source"])).body
+        exec(compile(ast.Module(steps, []), cell["id"], "exec"), names)
+        value = eval(compile(ast.Expression(last.value), cell["id"], "eval"), names)
+        if hasattr(value, "_repr_mimebundle_"):
+            shown += value._repr_mimebundle_((), ())["text/html"]
+        elif value is not None:
+            shown += value._repr_html_() or ""
+    for words in ("has no problems", "is supported", "Precision", "replicated", "patient", "power"):
+        assert words in shown
+    assert "0 of 1" not in shown

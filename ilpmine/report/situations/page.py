@@ -12,11 +12,12 @@ from ilpmine.report.kit.style import colour, save_figure
 from ilpmine.report.situations import view
 from ilpmine.situations.evaluation import SituationEvaluation
 
+_RECORD = RecordKind("situations evaluation", "evaluate again")
+
 
 def write_evaluation(evaluation: SituationEvaluation, folder: Path) -> None:
     """Fill `folder` with the evaluation's files."""
-    record = RecordKind("situations evaluation", "evaluate again")
-    record.write(evaluation.to_json(), folder / "evaluation.json")
+    _RECORD.write(evaluation.to_json(), folder / "evaluation.json")
     write_csv(evaluation.acceptance, folder / "acceptance.csv")
     write_csv(evaluation.participants, folder / "participants.csv")
     roc = None if math.isnan(evaluation.change_auc["simple"]) else _roc(evaluation)
