@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
+from rich.jupyter import JupyterMixin
 
 from ilpmine.api.saved import load_result
 from ilpmine.core.errors import InputError
@@ -32,7 +33,7 @@ _FOLDER_KIND = "study plan"
 _STAND_INS = {"participants": 26, "labels": "none", "rate_hz": 50}
 
 
-class PlanResult(StudyPlan):
+class PlanResult(StudyPlan, JupyterMixin):
     """What `plan` returns."""
 
     def table(self) -> pd.DataFrame:
@@ -56,6 +57,9 @@ class PlanResult(StudyPlan):
     def view(self) -> "RenderableType":
         """The table, the curves and the sentence, for `rich.print`."""
         return views.plan_view(self)
+
+    def __rich__(self) -> "RenderableType":
+        return self.view()
 
     def figure(self) -> "Figure":
         """Both curves, drawn by matplotlib."""

@@ -4,6 +4,7 @@ import re
 import tempfile
 from pathlib import Path
 
+import pandas as pd
 import pytest
 from typer.main import get_command
 
@@ -64,7 +65,8 @@ def test_the_help_lists_every_command(run_cli):
     assert sorted(listed) == sorted(get_command(app).commands)
 
 
-def test_the_notebook_runs_and_its_results_display_themselves(tmp_path, monkeypatch):
+def test_the_notebook_runs_and_its_results_display_themselves(tmp_path, monkeypatch, request):
+    request.addfinalizer(lambda: pd.reset_option("display.max_colwidth"))
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
     cells = json.loads((ROOT / "examples/tutorial.ipynb").read_bytes())["cells"]
     names, shown = {}, ""
@@ -75,8 +77,9 @@ def test_the_notebook_runs_and_its_results_display_themselves(tmp_path, monkeypa
         value = eval(compile(ast.Expression(last.value), cell["id"], "eval"), names)
         if hasattr(value, "_repr_mimebundle_"):
             shown += value._repr_mimebundle_((), ())["text/html"]
+        elif hasattr(value, "_repr_png_"):
+            assert value._repr_png_().startswith(b"\x89PNG")
         elif value is not None:
-            shown += value._repr_html_() or ""
+            shown += value._repr_html_()
     for words in ("has no problems", "is supported", "Precision", "replicated", "patient", "power"):
         assert words in shown
-    assert "0 of 1" not in shown

@@ -12,7 +12,7 @@ import pytest
 import ilpmine
 from ilpmine.api import situations
 from ilpmine.io.store.output import output_folder
-from ilpmine.io.store.workspace import settle
+from ilpmine.io.store.workspace import finish_swap
 from ilpmine.simulate.situations import simulate_walks
 
 ROOT = Path(__file__).parents[2]
@@ -61,7 +61,7 @@ def test_every_version_has_a_fixture(place):
 
 def test_a_write_that_an_earlier_release_left_half_done_is_undone(tmp_path):
     folder = shutil.copytree(STORED / "interrupted", tmp_path / "out")
-    settle(folder)
+    finish_swap(folder)
     assert {file.name: file.read_text() for file in folder.glob("*.txt")} == {
         "a.txt": "earlier",
         "b.txt": "earlier",

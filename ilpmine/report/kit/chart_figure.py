@@ -60,8 +60,9 @@ def draw_charts(
 
     The charts `above` come first, each over the whole width.
     """
-    from matplotlib.figure import Figure
     from matplotlib.text import Text
+
+    from ilpmine.report.kit.shown_figure import ShownFigure
 
     rows: list[Sequence[Chart | None]] = [[chart] for chart in above]
     rows += [charts[first : first + columns] for first in range(0, len(charts), columns)]
@@ -69,7 +70,7 @@ def draw_charts(
     margins_px = sum(_MARGINS_PX if r[0] and r[0].title else _UNTITLED_MARGINS_PX for r in rows)
     size_in = (_WIDTH_IN, (sum(heights_px) + margins_px) / _PIXELS_AN_INCH)
     with figure_style():
-        figure = Figure(figsize=size_in, layout="constrained")
+        figure = ShownFigure(figsize=size_in, layout="constrained")
         grid = figure.add_gridspec(len(rows), columns, height_ratios=heights_px)
         for down, row in enumerate(rows):
             is_wide = down < len(above)
