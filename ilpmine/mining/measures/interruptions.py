@@ -5,6 +5,7 @@ import numpy as np
 from ilpmine.core.compiling import njit
 from ilpmine.core.types import Floats
 from ilpmine.core.windows import Windows
+from ilpmine.mining.bursts import bursts
 from ilpmine.mining.measures.measure import Measure, Stretches
 from ilpmine.mining.measures.moments import most_wasteful, stillest
 
@@ -15,21 +16,11 @@ MIN_PAUSE_S = 0.25
 
 @njit
 def _count_peaks(speed: Floats, min_rise: float, min_distance_samples: float) -> int:
-    """Peaks of speed that rise `min_rise` above the valley before and are far enough apart."""
-    count, last_peak, peak = 0, -np.inf, 0
-    valley, climbing = 0.0, False
-    for at in range(len(speed) + 1):
-        value = speed[at] if at < len(speed) else -np.inf
-        if not climbing:
-            valley = min(valley, value)
-            if value > valley + min_rise:
-                climbing, peak = True, at
-        elif value > speed[peak]:
-            peak = at
-        elif value < speed[peak] - min_rise:
-            if peak - last_peak >= min_distance_samples:
-                count, last_peak = count + 1, peak
-            climbing, valley = False, value
+    """Bursts of speed that are far enough apart."""
+    count, last_peak = 0, -np.inf
+    for peak in bursts(speed, min_rise):
+        if peak - last_peak >= min_distance_samples:
+            count, last_peak = count + 1, peak
     return count
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from ilpmine.core.compiling import njit
 from ilpmine.core.types import Floats, Ints
 from ilpmine.core.windows import Windows
+from ilpmine.mining.bursts import bursts
 
 # A burst of speed counts if it rises by this share of the brisk speed.
 BURST_SHARE = 0.15
@@ -46,28 +47,9 @@ def find_waypoints(path: Floats, speed: Floats, rise: float, rate_hz: float) -> 
 
 
 @njit
-def _bursts(speed: Floats, rise: float) -> Ints:
-    """The peaks that stand `rise` above the valleys on both sides."""
-    peaks, count = np.empty(len(speed), dtype=np.int64), 0
-    valley, peak = 0.0, -1
-    for at in range(len(speed)):
-        if peak < 0:
-            valley = min(valley, speed[at])
-            peak = at if speed[at] > valley + rise else -1
-        elif speed[at] > speed[peak]:
-            peak = at
-        elif speed[at] < speed[peak] - rise:
-            peaks[count], count = peak, count + 1
-            valley, peak = speed[at], -1
-    if peak >= 0:
-        peaks[count], count = peak, count + 1
-    return peaks[:count]
-
-
-@njit
 def _stops(speed: Floats, rise: float, settling: int) -> Ints:
     """Rows of arrives, there and leaves: one for each deep valley after a burst."""
-    peaks = _bursts(speed, rise)
+    peaks = bursts(speed, rise)
     stops, count = np.empty((len(peaks), 3), dtype=np.int64), 0
     for number, peak in enumerate(peaks):
         is_last = number + 1 == len(peaks)
