@@ -22,7 +22,7 @@ from ilpmine.io.study.positions import (
 )
 from ilpmine.io.study.settings import StudySettings
 from ilpmine.io.study.timing import LogClock, read_clock, run_on
-from ilpmine.io.tables.headers import METRES_IN, parse_header
+from ilpmine.io.tables.headers import length_ratio, parse_header
 from ilpmine.io.tables.points import untracked_rows
 from ilpmine.io.tables.table import Table, read_table
 from ilpmine.io.tables.timeline import TIME_NAMES
@@ -164,10 +164,9 @@ def _in_one_unit(axes: dict[str, Floats], wanted: str | None) -> str | None:
     """Convert, in place, the axes whose header states another unit. Return the unit."""
     stated = {header: parse_header(header).unit for header in axes}
     unit = wanted or next(filter(None, stated.values()), None)
-    metres = METRES_IN.get((unit or "").casefold())
     for header, own in stated.items():
-        if own in METRES_IN and metres and METRES_IN[own] != metres:
-            axes[header] *= METRES_IN[own] / metres
+        if (scale := length_ratio(own, unit)) != 1:
+            axes[header] *= scale
     return unit
 
 

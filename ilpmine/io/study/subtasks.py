@@ -17,6 +17,7 @@ from ilpmine.io.study.timing import TRIAL_NAMES, trial_key
 from ilpmine.io.tables.cells import MISSING
 from ilpmine.io.tables.headers import key_of
 from ilpmine.io.tables.intervals import END_NAMES, START_NAMES, read_spans, span_headers
+from ilpmine.io.tables.own_names import free_name
 from ilpmine.io.tables.table import Table, read_table
 
 NAMES = {
@@ -135,10 +136,7 @@ def _other_columns(table: Table, used: set[str], given: Collection[str]) -> dict
     others: dict[str, object] = {}
     for index, header in enumerate(table.columns):
         if header and header not in used:
-            name = header
-            while name in (*NAMES, *given, "left_out") or name in others:
-                name = f"input_{name}"
-            others[name] = table.text(index)
+            others[free_name(header, {*NAMES, *given, "left_out", *others})] = table.text(index)
     return others
 
 
