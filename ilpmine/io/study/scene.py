@@ -1,5 +1,6 @@
 """The scene of a study: its objects, and the logged events checked against them."""
 
+from collections import defaultdict
 from collections.abc import Collection, Mapping
 from pathlib import Path
 
@@ -7,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ilpmine.core.prose import listed, quoted, suggestion
+from ilpmine.core.types import Floats
 from ilpmine.io.problems import Problems
 from ilpmine.io.study.event_log import OBJECT_NAMES
 from ilpmine.io.study.positions import points_in
@@ -160,10 +162,14 @@ def _opener(opened: list[tuple[int, str, str]], name: str, hand: str) -> int | N
     return found[-1][0]
 
 
-def stated_places(objects: pd.DataFrame, session: str) -> pd.DataFrame:
-    """The table's places in one session, by object. Its own rows come before those for all."""
-    own = objects[objects["session"].isin(["", session])].sort_values("session", kind="stable")
-    return own.drop_duplicates("object", keep="last").set_index("object")
+def stated_places(objects: pd.DataFrame) -> defaultdict[str, dict[str, Floats]]:
+    """The table's places by session and object. A session's own rows come before those for all."""
+    rows: dict[str, dict[str, Floats]] = {}
+    listed_rows = objects["session"], objects["object"], objects[AXES].to_numpy(float)
+    for session, name, place in zip(*listed_rows, strict=True):
+        rows.setdefault(session, {})[name] = place
+    common = rows.get("", {})
+    return defaultdict(lambda: common, {session: common | own for session, own in rows.items()})
 
 
 def _check_names(events: pd.DataFrame, known: Collection[str], problems: Problems) -> None:
@@ -187,22 +193,23 @@ def _check_places(
 ) -> None:
     """Refuse objects that the hand never comes near, and touches made far from their object."""
     far_places, far_touches, touches = [], [], events[events["kind"] == "touch"]
-    rows_of = touches.groupby("session").indices
+    rows_of, stated = touches.groupby("session").indices, stated_places(objects)
+    times, names = touches["time"].to_numpy(), touches["object"].to_numpy()
     for session, trace in traces.items():
-        places = stated_places(objects, session)[AXES]
-        if len(places) < 2:
+        if len(own := stated[session]) < 2:
             continue
-        size = float(np.median(_distances(places.to_numpy(), places.mean().to_numpy()[None])))
+        places = np.array([*own.values()])
+        middle = np.ma.masked_invalid(places).mean(axis=0).filled(np.nan)
+        size = float(np.median(_distances(places, middle[None])))
         path = np.vstack([each[:: len(each) // 500 + 1] for each in trace.positions.values()])
-        nearest = np.fmin.reduce(_distances(path[:, None], places.to_numpy()[None]), axis=0)
+        nearest = np.fmin.reduce(_distances(path[:, None], places[None]), axis=0)
         visited = np.nansum(nearest < size / 2)
         far_places += [session] * bool(
             visited < min(2, len(places) / 2) and np.isfinite(nearest).any()
         )
-        logged = touches.iloc[rows_of.get(session, [])]
-        logged = logged[logged["object"].isin(places.index)]
-        at = np.minimum(np.searchsorted(trace.time, logged["time"]), len(trace.time) - 1)
-        there = places.loc[logged["object"]].to_numpy()
+        logged = [row for row in rows_of.get(session, []) if names[row] in own]
+        at = np.minimum(np.searchsorted(trace.time, times[logged]), len(trace.time) - 1)
+        there = np.reshape([own[name] for name in names[logged]], (-1, len(AXES)))
         gaps = np.fmin.reduce([_distances(each[at], there) for each in trace.positions.values()])
         gaps = gaps[~np.isnan(gaps)]
         if len(gaps) >= _FEWEST_TOUCHES_TO_JUDGE and np.quantile(gaps, 0.4) > size / 2:

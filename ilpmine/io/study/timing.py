@@ -147,7 +147,7 @@ def usable_rows(time: Floats, locate: Locate, problems: Problems) -> Ints:
         "timestamp earlier than a row before it": clock.late,
         "repeated timestamp; the last row is kept": repeated,
     }.items():
-        problems.leave_out("rows", why, np.count_nonzero(which))
+        problems.leave_out("rows", why, int(np.count_nonzero(which)))
     if repeated.sum() > len(rows) / 2:
         problems.warn(
             f"{locate(int(rows[0]))}: most rows repeat a timestamp, and only the last of each is "

@@ -37,7 +37,7 @@ def mark_lost(
     """
 
     def lose(rows: Bools, why: str) -> None:
-        count = np.count_nonzero(rows)
+        count = int(np.count_nonzero(rows))
         if count:
             position[rows] = np.nan
             problems.leave_out("samples", why, count, count / rate_hz / n_points)

@@ -51,13 +51,14 @@ def observe(study: Study, measured: MeasuredSegments) -> Observed:
     recipe, bounds = measured.recipe, measured.segments[["start", "end"]].to_numpy(float)
     log = {name: cells.to_numpy() for name, cells in scene.events.items()}
     logged = scene.events.groupby("session").indices
+    places = stated_places(scene.objects)
     waypoints, events, ranges = [], [], {}
     for session, rows in measured.segments.groupby("session", sort=False).indices.items():
         recording = measured.recordings[str(session)]
         paths = {hand: _in_space(recording.channels[hand].smoothed) for hand in recipe.hands}
         own = {str(k): cells[logged.get(session, np.empty(0, int))] for k, cells in log.items()}
         found = [_waypoints(recording, hand, path, recipe) for hand, path in paths.items()]
-        for table in (*found, own := _placed(own, recording, paths, scene.objects, str(session))):
+        for table in (*found, own := _placed(own, recording, paths, places[str(session)])):
             table["session"] = np.full(len(table["time"]), session, dtype=object)
             table["segment"], table["neighbour"] = _segments(table["time"], bounds[rows], rows)
         waypoints += found
@@ -96,8 +97,7 @@ def _placed(
     events: Columns,
     recording: Recording,
     paths: dict[str, Floats],
-    objects: pd.DataFrame,
-    session: str,
+    stated: dict[str, Floats],
 ) -> Columns:
     """Give each event a hand, where that hand was, and how far it then went."""
 
@@ -116,7 +116,10 @@ def _placed(
         moved = np.linalg.norm(
             stacked[:, at] - stacked[:, rows(events["time"] - _APPROACH_S)], axis=2
         )
-        places = stated_places(objects, session).reindex(events["object"])[AXES].to_numpy(float)
+        unknown = np.full(len(AXES), np.nan)
+        places = np.reshape(
+            [stated.get(name, unknown) for name in events["object"]], (-1, len(AXES))
+        )
         apart = np.linalg.norm(np.where(np.isnan(places), 0, stacked[:, at] - places), axis=2)
         merit = np.nan_to_num(np.where(np.isnan(places[:, 0]), moved, -apart), nan=-np.inf)
         hand = np.where(events["hand"] == hands[:, None], np.inf, merit).argmax(axis=0)
