@@ -135,6 +135,26 @@ def test_false_findings_are_rare(cause):
     assert cause == "none" or naive >= 10, "the cause must be one that misleads a plain test"
 
 
+def test_a_skewed_group_with_the_same_mean_gives_few_findings():
+    """A sample of it that lacks its few high people looks both low and tight."""
+    rng, group, supported = np.random.default_rng(10), np.repeat([0.0, 1.0], 12), 0
+    for seed in range(60):
+        chances = rng.uniform(0.02, 0.2, (150, 1)) * rng.exponential(1, (150, 24)) ** group
+        search = PeopleSearch(
+            rates_of(rng, chances, 100), PersonOutcome(group, TWO), [], (), 99, seed
+        )
+        supported += [each.verdict for each in search.select(1)] == ["supported"]
+    assert supported <= 5
+
+
+def test_a_pattern_that_one_group_never_shows_is_found():
+    rng, group = np.random.default_rng(11), np.repeat([0.0, 1.0], 12)
+    chances = np.full((150, 24), 0.2)
+    chances[3] = group * rng.gamma(6, 0.05, 24)
+    first = PeopleSearch(rates_of(rng, chances), PersonOutcome(group, TWO), []).select(1)[0]
+    assert (first.position, first.verdict) == (3, "supported")
+
+
 def test_age_is_named_as_the_explanation():
     rng = np.random.default_rng(6)
     age, height = rng.normal(size=(2, 120))

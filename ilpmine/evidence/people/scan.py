@@ -19,6 +19,10 @@ _CHECKED_AT_ONCE = 256
 _LEAST_LEFT = 1e-3
 # Beyond this the cubic no longer describes a skew.
 _MOST_LEAN = -1.5
+# A spread that is fixed in log odds would give 2. But a sample that lacks its highest people has
+# lost more of its spread than of its mean.
+_SPREAD_POWER = 3
+_MOST_STRETCH = 2.0
 _TINY = 1e-30
 
 
@@ -113,10 +117,8 @@ def cautious_strengths(rates: PersonRates, positions: Ints, adjustment: Adjustme
     counts as far as people have unequal numbers of them.
     """
     shares = rates.shares(positions).astype(float)
-    by_rank, ranks_fit = _allowing_for_spread(
-        rates.ranks[positions].astype(float), adjustment, may_skew=False
-    )
-    by_rate, fit = _allowing_for_spread(shares, adjustment, may_skew=True)
+    by_rank, ranks_fit = _allowing_for_spread(rates.ranks[positions].astype(float), adjustment)
+    by_rate, fit = _allowing_for_spread(shares, adjustment, rates.sizes)
     mean = shares @ rates.sizes / rates.sizes.sum()
     usual = np.quantile(rates.sizes, 0.9)
     unequal = np.clip(2 - 2 / (usual * np.mean(1 / rates.sizes)), 0, 1)
@@ -126,12 +128,13 @@ def cautious_strengths(rates: PersonRates, positions: Ints, adjustment: Adjustme
 
 
 def _allowing_for_spread(
-    values: Floats, adjustment: Adjustment, may_skew: bool
+    values: Floats, adjustment: Adjustment, sizes: Ints | None = None
 ) -> tuple[Floats, Floats]:
     """Each row's strength under the larger of its usual and robust (HC2) variance, and its fit.
 
-    A skewed group whose few high people were not drawn looks both low and tight. Where skew works
-    in a rule's favour like that, Hall's transformation of t takes it out.
+    With `sizes`, the values are rates among so many segments. A skewed group whose few high people
+    were not drawn looks both low and tight. So its spread is also taken at the null's rate, and
+    Hall's transformation of t takes out the skew that still works in a rule's favour.
     """
     basis, remainder, free = adjustment.basis, adjustment.remainder, adjustment.free
     left = adjustment.residuals(values)
@@ -141,11 +144,41 @@ def _allowing_for_spread(
     pulls = fit * errors / np.sqrt(free_share * explained[:, None])
     robust = _squares(pulls) + _TINY
     varies = _squares(left) > _LEAST_LEFT * len(basis) * values.var(axis=1) + 1e-12
-    t = varies * np.sqrt(explained / np.maximum(_squares(errors) / free_share.sum(), robust))
-    skew = may_skew * np.minimum((pulls**2 * pulls).sum(axis=1) / robust**1.5, 0)
+    variance, skew = np.maximum(_squares(errors) / free_share.sum(), robust), np.zeros(len(values))
+    if sizes is not None:
+        hidden = _hidden_variance(errors**2 / free_share, values - errors, fit, sizes)
+        variance = np.maximum(variance, robust + hidden)
+        skew = np.minimum((pulls**2 * pulls).sum(axis=1) / robust**1.5, 0)
+    t = varies * np.sqrt(explained / variance)
     lean = np.maximum(skew * t, _MOST_LEAN)
     t *= 1 + lean / 3 + lean**2 / 27
     return np.sqrt(free * np.log1p(t**2 / free_share.sum())), fit
+
+
+def _hidden_variance(seen: Floats, fitted: Floats, fit: Floats, sizes: Ints) -> Floats:
+    """How much more the fit would vary at the null's rate. `seen` is each person's variance.
+
+    Only what people differ by beyond the luck of their segments grows, so a rule that one group
+    never shows loses nothing.
+    """
+    weights = fit**2
+    # If the difference is luck, it is mostly that of the side which varies more.
+    share = _share_of_side(weights * seen, fit) / (_share_of_side(weights, fit) + _TINY)
+    room, null_room = (np.maximum(p * (1 - p), 1e-6) for p in (fitted, fitted - share * fit))
+    beyond_luck = weights * (seen - room / sizes)
+    growth = np.minimum(null_room / room, _MOST_STRETCH) ** _SPREAD_POWER - 1
+    hidden = beyond_luck * growth * (_sum_of_side(beyond_luck, fit) > 0)
+    return hidden.sum(axis=1) / (weights.sum(axis=1) + _TINY)
+
+
+def _share_of_side(parts: Floats, fit: Floats) -> Floats:
+    return _sum_of_side(parts, fit) / (parts.sum(axis=1, keepdims=True) + _TINY)
+
+
+def _sum_of_side(parts: Floats, fit: Floats) -> Floats:
+    """Give each person the sum over all who are on their side of the fit, low or high."""
+    low = (parts * (fit < 0)).sum(axis=1, keepdims=True)
+    return np.where(fit < 0, low, parts.sum(axis=1, keepdims=True) - low)
 
 
 def _squares(rows: np.ndarray) -> np.ndarray:
