@@ -29,11 +29,22 @@ def tracking_trouble(trace: Trace, bounds: Floats, missing_rows: MissingRows) ->
     return np.hstack([_trouble(trace.time, each, bounds, missing_rows) for each in hands])
 
 
-def rate_and_noise(trace: Trace) -> tuple[float, float]:
-    """Return a session's sample rate, and its noise from row to row where that is least."""
-    rough = np.linalg.norm(np.diff(next(iter(trace.positions.values())), 3, axis=0), axis=1)
-    rough = rough[np.isfinite(rough)]
-    return typical_rate(trace.time), float(np.quantile(rough, 0.1)) if len(rough) else np.nan
+def rate_and_noise(trace: Trace) -> list[float]:
+    """Return a session's sample rate, and the log of each hand's noise from row to row."""
+    return [typical_rate(trace.time), *map(_log_noise, trace.positions.values())]
+
+
+def _log_noise(position: Floats) -> float:
+    """Average over the slower half of the rows, where movement adds least. A pointer has none.
+
+    Whatever noise this misses, rules can pick up. So it uses many rows, and not just the quietest.
+    """
+    rough = np.linalg.norm(np.diff(position, 3, axis=0), axis=1)
+    moved = np.linalg.norm(position[3:] - position[:-3], axis=1)
+    alive = rough > 0
+    if not alive.any() or (rough == 0).mean() > MOST_EXACT_REPEATS:
+        return np.nan
+    return float(np.log(rough[alive & (moved <= np.median(moved[alive]))].mean()))
 
 
 def _trouble(time: Floats, position: Floats, bounds: Floats, missing_rows: MissingRows) -> Floats:

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from ilpmine.io.study.records import Trace
-from ilpmine.mining.tracking_quality import tracking_trouble
+from ilpmine.mining.tracking_quality import rate_and_noise, tracking_trouble
 
 TIME = np.arange(0, 12, 1 / 60)
 BOUNDS = np.array([[0, 3], [3, 6], [6, 9], [9, 11.9]])
@@ -48,3 +48,22 @@ def test_a_pointer_that_rests_and_is_put_back_between_trials_has_no_fault():
         Trace(TIME[logged], {"hand": pixels[logged]}), BOUNDS[:3] - [0, 0.3], "auto"
     )
     assert not found.any()
+
+
+def test_the_noise_of_a_single_trial_is_measured_closely_in_each_hand():
+    """Two seconds at 30 Hz. What the measure misses, a rule could find in its place."""
+    rng, time = np.random.default_rng(1), np.arange(60) / 30
+    reach = np.outer(np.tanh(6 * (time - 1)), [1, 0.5])
+    planted, found = rng.normal(np.log(0.002), 0.6, (300, 2)), []
+    for spreads in np.exp(planted):
+        paths = (rng.uniform(0, 0.3) * reach + rng.normal(0, sd, reach.shape) for sd in spreads)
+        found.append(rate_and_noise(Trace(time, dict(zip(("left", "right"), paths, strict=True)))))
+    rate_hz, *noise = np.transpose(found)
+    assert rate_hz == pytest.approx(30)
+    assert (noise - planted.T).std(axis=1).max() < 0.18
+
+
+def test_a_pointer_that_rests_has_no_noise(position):
+    pixels = (1000 * position).round()
+    pixels[:300] = pixels[300]
+    assert np.isnan(rate_and_noise(Trace(TIME, {"hand": pixels}))[1])
