@@ -123,15 +123,19 @@ def real_movements(folder: Path, sizes: Sequence[int] = (15, 30)) -> Iterator[Fi
 
     studies = [[recruit(size) for _ in range(STUDIES // 2)] for size in sizes]
     found = [np.mean([s.rules[0].verdict == "supported" for s in each]) for each in studies]
+    # A plan's assumptions are about a rule, so they are those of the one that best tells a swerve.
+    matches = _mined(segments.assign(micro_error=is_swerving.astype(int)), traces).matches
+    covered = np.isin(np.arange(len(chance)), matches.loc[matches["rule"] == 1, "segment"])
     assumed = ilpmine.plan(
         participants=sizes,
         segments=19,
         error_rate=chance.mean(),
-        pattern_share=chance[is_swerving].sum() / chance.sum(),
-        false_alarm_rate=(1 - chance[is_swerving]).sum() / (1 - chance).sum(),
+        pattern_share=chance[covered].sum() / chance.sum(),
+        false_alarm_rate=(1 - chance[covered]).sum() / (1 - chance).sum(),
     )
     yield from _beside("assumed, real movements", [assumed], "find", [found])
-    yield from _from_pilots("real movements", studies[0][:PILOTS], sizes, found)
+    for size, pilots in zip(sizes, studies, strict=True):
+        yield from _from_pilots(f"{size} people's real movements", pilots[:PILOTS], sizes, found)
 
 
 def _swerve(trace: pd.DataFrame, start: float, end: float) -> float:
