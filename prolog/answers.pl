@@ -82,6 +82,39 @@ answers(Module, Literal, Bound, Free, Keys, text(Reply)) :-
     ),
     tables_reply(Tables, Reply).
 
+%!  leading_fact(+Module, +Literal, +Example, -Reply) is det.
+%   [Name, Arity, Position, Rest] if the literal's one clause looks the example up in some facts,
+%   at that position, and the Rest of it never mentions the example again. Otherwise none.
+leading_fact(Module, Literal, Example, Reply) :-
+    (   after_fact(Module, Literal, Example, Fact, Position, _, Rest)
+    ->  functor(Fact, Name, Arity),
+        format(atom(Text), "~k", [Rest]),
+        Reply = [Name, Arity, Position, Text]
+    ;   Reply = none
+    ).
+
+%!  answers_after_fact(+Module, +Literal, +Example, +Free, +Cases, -Reply) is det.
+%   Like answers/6, for each case: the values of that fact's other arguments.
+answers_after_fact(Module, Literal, Example, Free, Cases, text(Reply)) :-
+    after_fact(Module, Literal, Example, _, _, Case, Rest),
+    watched(Module, Literal, distinct_rows(Cases, Case, Free, Module:Rest, Tables)),
+    must_be_ground(Module, Literal, Tables),
+    tables_reply(Tables, Reply).
+
+after_fact(Module, Literal, Example, Fact, Position, Case, Rest) :-
+    predicate_property(Module:Literal, number_of_clauses(1)),
+    clause(Module:Literal, (Fact, Rest)),
+    Fact =.. [_|Arguments],
+    term_variables(Fact, Variables),
+    Variables == Arguments,
+    nth0(Position, Arguments, Argument, Case),
+    Argument == Example,
+    Case \== [],
+    Literal =.. [_, _|Others],
+    term_variables(Others-Rest, Later),
+    \+ ( member(Variable, Later), Variable == Example ),
+    !.
+
 tables_reply(Tables, Reply) :-
     flat_tables(Tables, Counts, Cells),
     list_text(Counts, First),

@@ -10,10 +10,10 @@ import pandas as pd
 from ilpmine.api.result import AppliedResult, MiningResult, ShownResult
 from ilpmine.core.resources import resource_dir
 from ilpmine.io.store.output import check_output_folder
-from ilpmine.io.study.reading import StudySource, read_study
+from ilpmine.io.study.reading import Study, StudySource, read_study
 from ilpmine.io.tables.durations import parse_duration
 from ilpmine.mining.apply import apply_rules
-from ilpmine.mining.mine import MiningOptions, mine_study
+from ilpmine.mining.mine import MiningOptions, mine_study, mining_processes
 from ilpmine.mining.prolog_files import edits_ignored
 from ilpmine.mining.stated.hypotheses import RulesLike, open_rule_set
 
@@ -57,17 +57,21 @@ def mine(
         trust: Run background.pl without the sandbox and its time bound.
     """
     check_output_folder(out, MiningResult.folder_kind())
-    loaded = read_study(study, True, jobs, traces=traces, settings=settings, background=background)
-    if isinstance(compare_smoothing, str):
-        compare_smoothing = compare_smoothing.split(",")
-    windows_s = [
-        parse_duration(each, "compare_smoothing", unit_s=loaded.time_unit_s, allow_zero=True)
-        * loaded.time_unit_s
-        for each in compare_smoothing
+    options = MiningOptions(preset, permutations, folds, seed, error_type, (), jobs, trust)
+    with mining_processes(jobs, folds) as start:
+        loaded = read_study(study, True, jobs, traces=traces, settings=settings, background=background)
+        options = replace(options, compare_smoothing_s=_windows_s(compare_smoothing, loaded))
+        mined = mine_study(loaded, options, start)
+    return _finish(MiningResult(**vars(mined)), out, anonymise)
+
+
+def _windows_s(windows: Sequence[str | float], study: Study) -> list[float]:
+    unit_s = study.time_unit_s
+    return [
+        parse_duration(each, "compare_smoothing", unit_s=unit_s, allow_zero=True) * unit_s
+        for each in (windows.split(",") if isinstance(windows, str) else windows)
         if each != ""
     ]
-    options = MiningOptions(preset, permutations, folds, seed, error_type, windows_s, jobs, trust)
-    return _finish(MiningResult(**vars(mine_study(loaded, options))), out, anonymise)
 
 
 def demo(out: str | Path | None = None) -> MiningResult:

@@ -11,6 +11,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ilpmine.core.types import Bools, Floats, Ints
+from ilpmine.learn.arrays import example_type
 
 # Fewer repeats within one session would leave too little to swap.
 MANY_REPEATS = 3
@@ -28,7 +29,7 @@ class RuleCoverage(Protocol):
     @property
     def indptr(self) -> Ints: ...
     @property
-    def indices(self) -> NDArray[np.int32]: ...
+    def indices(self) -> NDArray[np.integer]: ...
     @property
     def n_examples(self) -> int: ...
 
@@ -38,14 +39,21 @@ class ListedCoverage:
     """A coverage that comes from no search."""
 
     indptr: Ints
-    indices: NDArray[np.int32]
+    indices: NDArray[np.integer]
     n_examples: int
 
     @classmethod
     def from_masks(cls, masks: Bools) -> "ListedCoverage":
         """Build it from one row a rule and one column an example."""
         indptr = np.r_[0, np.cumsum(masks.sum(axis=1))].astype(np.int64)
-        return cls(indptr, np.nonzero(masks)[1].astype(np.int32), masks.shape[1])
+        return cls(
+            indptr, np.nonzero(masks)[1].astype(example_type(masks.shape[1])), masks.shape[1]
+        )
+
+
+def unsigned(coverage: RuleCoverage) -> NDArray[np.uint16 | np.uint32]:
+    """Return the indices as compiled loops take them."""
+    return coverage.indices.astype(example_type(coverage.n_examples), copy=False)
 
 
 def covered_by(coverage: RuleCoverage, rule: int) -> Bools:

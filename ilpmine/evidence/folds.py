@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ilpmine.core.errors import InputError
+from ilpmine.core.types import Bools, Floats
 
 MOST_GROUPS_LEFT_OUT_SINGLY = 25
 LARGE_COHORT_FOLDS = 10
@@ -41,3 +42,18 @@ def fold_numbers(groups: ArrayLike, n_folds: int, seed: int) -> NDArray[np.intp]
     if n_folds >= len(names):
         return codes
     return np.random.default_rng(seed).permutation(len(names))[codes] % n_folds
+
+
+def training_error_rate(labels: Bools | Floats) -> float:
+    """Return the share of errors, kept away from 0 and 1."""
+    return float((labels.sum() + 0.5) / (len(labels) + 1))
+
+
+def balanced(probability: Floats, error_rate: float) -> Floats:
+    """Rescale probabilities as if half of the training segments had been errors.
+
+    Leaving out an error-prone person lowers the training error rate, and with it all of their
+    probabilities. Pooled over folds, that would rank them below everyone else.
+    """
+    weighted = probability * (1 - error_rate)
+    return weighted / (weighted + (1 - probability) * error_rate)

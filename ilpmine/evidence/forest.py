@@ -1,7 +1,8 @@
 """A random forest that is stored as its training table, settings and seed, never as a pickle."""
 
 import json
-from dataclasses import asdict, dataclass
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -9,7 +10,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ilpmine.core.types import Floats
+from ilpmine.core.types import Bools, Floats
+from ilpmine.evidence.folds import Fold, balanced, training_error_rate
 from ilpmine.io.store.records import RecordKind, rebuild
 
 KIND = RecordKind("forest", "train the model again")
@@ -83,9 +85,24 @@ class Forest:
             return cls(stored["features"], stored["labels"], settings, int(stored["seed"]))
 
 
-def score_each(pairs: list[tuple[Forest, ArrayLike]]) -> list[Floats]:
-    """Grow each forest and score the features that go with it."""
-    return [forest.score(features) for forest, features in pairs]
+def held_out_chances(
+    features: Floats, labels: Bools, folds: Sequence[Fold], settings: ForestSettings, seed: int
+) -> Floats:
+    """Return each row's `balanced` chance of class 1, from trees that never saw its fold.
+
+    A tree sees only part of the rows anyway. So each leaves out about a quarter of the folds, and
+    serves them all.
+    """
+    served = max(1, (len(folds) + 2) // 4)
+    grove = replace(settings, trees=-(-settings.trees // served))
+    chances = np.zeros(len(labels))
+    for first in range(len(folds)):
+        test = np.concatenate([folds[(first + k) % len(folds)].test for k in range(served)])
+        train = np.setdiff1d(np.arange(len(labels)), test)
+        seen = features[:, features[train].any(axis=0)]  # Less the held-out people's own subtasks.
+        found = Forest(seen[train], labels[train], grove, seed + first).score(seen[test])
+        chances[test] += balanced(found, training_error_rate(labels[train])) / served
+    return chances
 
 
 def _as_features(features: ArrayLike) -> NDArray[np.float32]:

@@ -12,7 +12,7 @@ from ilpmine.core.types import Floats, Ints
 
 Bytes = NDArray[np.uint8]
 Singles = NDArray[np.float32]
-Rows = NDArray[np.uint32]
+Rows = NDArray[np.uint16 | np.uint32]
 
 # Draws counted at once, one byte each: a few SIMD additions for each covered segment.
 BLOCK = 256
@@ -70,14 +70,40 @@ def draw_labels(
 
 
 @_compile
-def sum_covered(indptr: Ints, indices: Rows, values: Floats, out: Singles) -> None:
-    """Sum both rows of `values` over the segments that each rule covers."""
-    for rule in range(len(indptr) - 1):
-        first = second = 0.0
-        for k in range(np.uint64(indptr[rule]), np.uint64(indptr[rule + 1])):
-            first += values[0, indices[k]]
-            second += values[1, indices[k]]
-        out[0, rule], out[1, rule] = first, second
+def sum_covered(indptr: Ints, indices: Rows, values: Ints, running: Ints, out: Ints) -> None:
+    """Sum `values` over the segments that each rule covers. `running` is scratch space.
+
+    Most rules are small, so one running total over all of them is far faster than a loop for each.
+    It may wrap around, which its differences undo.
+    """
+    total = before = rule = 0
+    for first in range(0, len(indices) + 1, len(running) - 1):
+        part = indices[first : first + len(running) - 1]
+        running[0] = total
+        for k in range(len(part)):
+            total += values[part[k]]
+            running[k + 1] = total
+        while rule < len(out) and indptr[rule + 1] <= first + len(part):
+            after = running[np.uint64(indptr[rule + 1] - first)]
+            out[rule], before = after - before, after
+            rule += 1
+
+
+@_compile
+def rough_gains(
+    sums: Ints, unit: float, total: float, penalty: float, cost: Singles, out: Singles
+) -> None:
+    """Fill what each rule would add to the log posterior if only the intercept adapted to it.
+
+    `sums` has its residuals in the upper half of the bits and their variance in the lower, in
+    steps of `unit`. `total` is the variance of all segments.
+    """
+    step, whole, prior = np.float32(unit), np.float32(total), np.float32(penalty)
+    for rule in range(len(out)):
+        slope = np.float32(max(np.int32(sums[rule] >> 32), 0)) * step
+        variance = np.float32(np.int32(sums[rule])) * step
+        left = variance - variance * variance / whole + prior
+        out[rule] = slope * slope / (left + left) - cost[rule]
 
 
 @_compile
@@ -129,7 +155,7 @@ def serial_correlations(
 
 @_compile
 def standardise(
-    indptr: Ints, indices: Rows, table: Floats, group: Rows, seen: Floats, out: Singles
+    indptr: Ints, indices: Rows, rules: Ints, table: Floats, group: Rows, seen: Floats, out: Singles
 ) -> None:
     """Fill each rule's statistic, null mean, scale and highest possible statistic.
 
@@ -137,7 +163,8 @@ def standardise(
     with share `s` of a group varies by `s * (1 - s)` of it, since the group's total is fixed.
     `seen` is scratch space: the last rule that met each group, and its share so far.
     """
-    for rule in range(len(indptr) - 1):
+    for position in range(len(rules)):
+        rule = rules[position]
         count = mean = variance = 0.0
         for k in range(np.uint64(indptr[rule]), np.uint64(indptr[rule + 1])):
             row = indices[k]
@@ -148,8 +175,8 @@ def standardise(
             mean += table[row, 1]
             variance += table[row, 3] * share * (1 - 2 * before - share)
         scale = 1 / np.sqrt(variance + 1)
-        out[0, rule], out[1, rule], out[2, rule] = (count - mean) * scale, mean, scale
-        out[3, rule] = (indptr[rule + 1] - indptr[rule] - mean) * scale
+        out[0, position], out[1, position], out[2, position] = (count - mean) * scale, mean, scale
+        out[3, position] = (indptr[rule + 1] - indptr[rule] - mean) * scale
 
 
 @_compile
@@ -165,11 +192,13 @@ def raise_maxima(
     maxima: Singles,
     count: Bytes,
     carried: Singles,
+    enough: float,
 ) -> None:
     """Raise each draw's maximum to `(errors covered - mean) * scale` of every rule above it.
 
     That value is capped by the same for the other mean and scale.
     A rule is skipped when its `ceiling`, or its best draw, cannot lift the lowest maximum.
+    The scan ends once every maximum is `enough`.
     `labels` is flat, BLOCK draws a segment; `count` and `carried` are zeroed scratch space.
     """
     block, lowest = np.uint64(BLOCK), np.float32(-np.inf)
@@ -213,3 +242,5 @@ def raise_maxima(
             lowest = maxima[0]
             for j in range(block):
                 lowest = min(lowest, maxima[j])
+            if lowest >= enough:
+                return

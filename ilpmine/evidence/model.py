@@ -11,7 +11,8 @@ from numpy.typing import ArrayLike
 
 from ilpmine.core.types import Bools, Floats, Ints
 from ilpmine.evidence import kernels
-from ilpmine.evidence.design import Design, RuleCoverage, covered_by, curve
+from ilpmine.evidence.design import Design, RuleCoverage, covered_by, curve, unsigned
+from ilpmine.evidence.folds import balanced, training_error_rate
 from ilpmine.evidence.logistic import fit_logistic, logistic
 
 # Prior standard deviations, in log odds.
@@ -31,6 +32,9 @@ STARTING_PRIOR_WEIGHT = 2.0
 # little of either the prior or the charge for choosing among many rules.
 COPYING_PRIOR_SCALE = 3.0
 COPYING_COST_SHARE = 0.02
+
+_PAIRS_AT_ONCE = 2048
+_SAMPLED = 8000
 
 
 @dataclass(frozen=True)
@@ -70,16 +74,6 @@ class RuleModel:
         low, high = self.duration_range_s
         log_duration = np.log(np.clip(design.duration_s, low, high))
         return curve((log_duration - self.log_duration_mean) / self.log_duration_sd)
-
-
-def balanced(probability: Floats, error_rate: float) -> Floats:
-    """Rescale probabilities as if half of the training segments had been errors.
-
-    Leaving out an error-prone person lowers the training error rate, and with it all of their
-    probabilities. Pooled over folds, that would rank them below everyone else.
-    """
-    weighted = probability * (1 - error_rate)
-    return weighted / (weighted + (1 - probability) * error_rate)
 
 
 def fit_baseline_model(labels: ArrayLike, design: Design) -> RuleModel:
@@ -155,16 +149,22 @@ class _Stepwise:
 
     def _shortlist(self, coverage: RuleCoverage, cost: kernels.Singles) -> Ints:
         """Rank every rule roughly, as if only the intercept adapted to it."""
-        chance = self.fit.chance
-        values = np.array([self._targets - chance, chance * (1 - chance)])
-        sums = np.empty((2, len(cost)), dtype=np.float32)
-        kernels.sum_covered(coverage.indptr, coverage.indices.view(np.uint32), values, sums)
-        slope, variance = sums
-        variance = variance * (1 - variance / np.float32(values[1].sum() + 1e-9)) + RULE_SD**-2
-        worth = np.maximum(slope, 0) ** 2 / (2 * variance) - cost
+        residual, variance = (
+            self._targets - self.fit.chance,
+            self.fit.chance * (1 - self.fit.chance),
+        )
+        unit = (np.abs(residual).sum() + variance.sum() + 1) / 2**30
+        high, low = (np.rint(each / unit).astype(np.int64) for each in (residual, variance))
+        sums, worth = np.empty(len(cost), dtype=np.int64), np.empty(len(cost), dtype=np.float32)
+        running = np.empty(_PAIRS_AT_ONCE, dtype=np.int64)
+        kernels.sum_covered(coverage.indptr, unsigned(coverage), (high << 32) + low, running, sums)
+        kernels.rough_gains(sums, unit, variance.sum() + 1e-9, RULE_SD**-2, cost, worth)
         worth[self.rules] = -np.inf
         size = min(SHORTLIST, len(worth) - len(self.rules))
-        return np.sort(np.argpartition(worth, -size)[-size:])
+        # Sorting all of them would take as long as ranking them did.
+        sample = np.sort(worth[:: max(1, len(worth) // _SAMPLED)])
+        close = np.flatnonzero(worth >= sample[-size])
+        return np.sort(close[np.argsort(-worth[close], kind="stable")[:size]])
 
     def _gains(self, columns: Bools) -> Floats:
         """Estimate what each column would add to the log posterior, with every weight adapting."""
@@ -191,7 +191,7 @@ class _BaselineTerms:
             subtask_weights=dict.fromkeys(np.unique(design.subtask).tolist(), 0.0),
             rules=[],
             weights=[],
-            error_rate=float((errors.sum() + 0.5) / (len(errors) + 1)),
+            error_rate=training_error_rate(errors),
         )
         subtask = design.subtask[:, None] == self._subtasks
         self.features = np.c_[np.ones(len(errors)), self._blank.duration_terms(design), subtask]

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
+from functools import cached_property
 from itertools import pairwise
 from typing import Any
 
@@ -10,7 +11,7 @@ import numpy as np
 from ilpmine.core.errors import InputError
 from ilpmine.core.types import Bools, Floats, Ints
 from ilpmine.evidence import kernels
-from ilpmine.evidence.design import RuleCoverage
+from ilpmine.evidence.design import RuleCoverage, unsigned
 from ilpmine.evidence.swaps import Swaps
 
 ALPHA = 0.05
@@ -26,6 +27,7 @@ FEW_RULES = 3000
 NARROW_WEIGHT = 1.6
 
 _CLOSE_SHARE = 0.8
+_FEW_OF_ALL = 8
 _TIE = 1e-4
 _PAIRS_PER_CALL = 40_000_000
 _RULES_AT_ONCE = 4096
@@ -55,7 +57,7 @@ class SearchTest(ABC):
     def null_maxima(self) -> Floats:
         """Return the largest statistic of every draw."""
         if self._maxima is None:
-            self._maxima = np.concatenate([np.zeros(0), *self._blocks(floor=0.0)])
+            self._maxima = np.concatenate([np.zeros(0), *self._blocks(0.0, np.inf)])
         return self._maxima
 
     def p_value(self, rule: int) -> float:
@@ -66,7 +68,7 @@ class SearchTest(ABC):
         """
         bar = self.statistic(rule) - _TIE
         matched = drawn = 1
-        for maxima in self._blocks(bar - _TIE) if self._maxima is None else [self._maxima]:
+        for maxima in self._blocks(bar - _TIE, bar) if self._maxima is None else [self._maxima]:
             matched += int((maxima >= bar).sum())
             drawn += len(maxima)
             if matched > ALPHA * (self.permutations + 1):
@@ -74,8 +76,8 @@ class SearchTest(ABC):
         return matched / drawn
 
     @abstractmethod
-    def _blocks(self, floor: float) -> Iterator[Floats]:
-        """Yield the draws' maxima. Any that lie under `floor` may be raised to it."""
+    def _blocks(self, floor: float, enough: float) -> Iterator[Floats]:
+        """Yield the draws' maxima. They need only be exact from `floor` to `enough`."""
 
 
 class DrawnTest(SearchTest):
@@ -97,7 +99,7 @@ class DrawnTest(SearchTest):
             self.statistics[rules] = excess[:, 0]
             self._drawn = np.maximum(self._drawn, excess[:, 1:].max(axis=0))
 
-    def _blocks(self, floor: float) -> Iterator[Floats]:
+    def _blocks(self, floor: float, enough: float) -> Iterator[Floats]:
         yield self._drawn
 
 
@@ -121,24 +123,32 @@ class SwapTest(SearchTest):
     ) -> None:
         self.swaps, self.permutations = swaps, permutations
         self._coverage, self._seed, self._doubt = coverage, seed, doubt
-        self._indices = coverage.indices.view(np.uint32)
-        self._narrow = self._wide = self._moments(swaps)
+        self._indices = unsigned(coverage)
         self._stretch, self._most_spent = 1.0, min(MOST_SPENT, 2 * swaps.share_spent)
+        self._tables = [self._table(each) for each in (swaps, wider) if each is not None]
         if wider is not None:
             # Narrow groups leave so few labels that the fit narrows the draws as well.
-            self._wide, self._most_spent = self._moments(wider), self._most_spent / 2
+            self._most_spent /= 2
             self._stretch = NARROW_WEIGHT * np.sqrt((wider.spread + 1) / (swaps.spread + 1))
-            self._narrow[[0, 2, 3]] *= self._stretch
-            np.minimum(self._narrow[3], self._wide[3], out=self._narrow[3])
-        self.statistics = np.minimum(self._narrow[0], self._wide[0])
+
+    @cached_property
+    def statistics(self) -> kernels.Singles:  # type: ignore[override]
+        """Every rule's statistic, before `_corrected`."""
+        narrow, wide = self._all_moments
+        return np.minimum(narrow[0], wide[0])
 
     def statistic(self, rule: int) -> float:
         return float(self._corrected(np.array([rule]))[0])
 
     def leaders(self, among: Bools) -> Ints:
         """Return the marked rules that share the largest statistic."""
-        top = self.statistics.max(where=among, initial=-np.inf)
-        close = np.flatnonzero(among & (self.statistics >= min(top, top * _CLOSE_SHARE)))
+        rules = np.flatnonzero(among)
+        if _FEW_OF_ALL * len(rules) < len(among):
+            found = np.minimum(*(each[0] for each in self._moments(rules)))
+        else:
+            found = self.statistics[rules]
+        top = found.max(initial=-np.inf)
+        close = rules[found >= min(top, top * _CLOSE_SHARE)]
         corrected = self._corrected(close)
         return close[corrected >= corrected.max(initial=-np.inf) - _TIE / 10]
 
@@ -148,37 +158,56 @@ class SwapTest(SearchTest):
         The fit takes up a part of each rule's excess, luck included, so what is left varies less
         than in a draw. That part is dear to work out, so `statistics` does without.
         """
-        spent = self.swaps.spent
-        values = np.zeros((self._coverage.n_examples, spent.shape[1]), dtype=np.float32)
-        values[self.swaps.groups.rows] = spent
-        sums, taken = np.zeros(spent.shape[1], dtype=np.float32), np.zeros(len(rules))
+        values = self._spent
+        sums, taken = np.zeros(values.shape[1], dtype=np.float32), np.zeros(len(rules))
         kernels.squared_sums(self._coverage.indptr, self._indices, rules, values, sums, taken)
-        narrow, wide = self._narrow[:, rules], self._wide[:, rules]
+        narrow, wide = self._moments(rules)
         variance = np.maximum((self._stretch / narrow[2]) ** 2 - 1, 1e-6)
         growth = 1 / np.sqrt(1 - np.minimum(taken / variance, self._most_spent)) - 1
         # In errors, since the wide score has a part that no draw moves, which must not grow.
         credit = growth * narrow[0] / narrow[2]
-        if len(self.statistics) < FEW_RULES:
+        if len(self._coverage.indptr) <= FEW_RULES:
             credit = np.maximum(credit - 0.5, 0)
         if self._doubt:
             excess = np.maximum(narrow[0] / narrow[2] + credit, 0)
             credit = credit - excess * (1 - self._doubt(rules) ** -0.5)
         return np.minimum(narrow[0] + credit * narrow[2], wide[0] + credit * wide[2])
 
-    def _moments(self, swaps: Swaps) -> kernels.Singles:
-        """Each rule's statistic, mean, scale and ceiling, counting only errors that draws move."""
-        groups, coverage = swaps.groups, self._coverage
-        fixed = groups.labels * ~np.isin(groups.rows, self.swaps.groups.rows)
-        table = np.zeros((coverage.n_examples, 4))
-        table[groups.rows] = np.c_[groups.labels - fixed, swaps.chance - fixed, *swaps.variances()]
-        member = np.zeros(coverage.n_examples, dtype=np.uint32)
-        member[groups.rows] = groups.member
-        moments = np.empty((4, len(coverage.indptr) - 1), dtype=np.float32)
-        seen = np.zeros((len(groups.totals) + 1, 2))
-        kernels.standardise(coverage.indptr, self._indices, table, member, seen, moments)
-        return moments
+    @cached_property
+    def _spent(self) -> kernels.Singles:
+        values = np.zeros((self._coverage.n_examples, self.swaps.spent.shape[1]), dtype=np.float32)
+        values[self.swaps.groups.rows] = self.swaps.spent
+        return values
 
-    def _blocks(self, floor: float) -> Iterator[Floats]:
+    @cached_property
+    def _all_moments(self) -> tuple[kernels.Singles, kernels.Singles]:
+        return self._moments(np.arange(len(self._coverage.indptr) - 1))
+
+    def _moments(self, rules: Ints) -> tuple[kernels.Singles, kernels.Singles]:
+        """The rules' statistic, mean, scale and ceiling: under the narrow swaps, then the wide."""
+        found = np.empty((len(self._tables), 4, len(rules)), dtype=np.float32)
+        for (table, member), moments in zip(self._tables, found, strict=True):
+            seen = np.zeros((member.max(initial=0) + 1, 2))
+            kernels.standardise(
+                self._coverage.indptr, self._indices, rules, table, member, seen, moments
+            )
+        narrow, wide = found[0], found[-1]
+        if len(found) > 1:
+            for row in (0, 2, 3):
+                narrow[row] *= np.float32(self._stretch)
+            np.minimum(narrow[3], wide[3], out=narrow[3])
+        return narrow, wide
+
+    def _table(self, swaps: Swaps) -> tuple[Floats, kernels.Rows]:
+        """What `standardise` needs of each segment, counting only the errors that draws move."""
+        groups, n_examples = swaps.groups, self._coverage.n_examples
+        fixed = groups.labels * ~np.isin(groups.rows, self.swaps.groups.rows)
+        table, member = np.zeros((n_examples, 4)), np.zeros(n_examples, dtype=np.uint32)
+        table[groups.rows] = np.c_[groups.labels - fixed, swaps.chance - fixed, *swaps.variances()]
+        member[groups.rows] = groups.member
+        return table, member
+
+    def _blocks(self, floor: float, enough: float) -> Iterator[Floats]:
         rng, block = np.random.default_rng(self._seed), kernels.BLOCK
         indptr = self._coverage.indptr
         # Short calls let Ctrl-C through.
@@ -188,9 +217,9 @@ class SwapTest(SearchTest):
             labels = self.swaps.draw(rng, self._coverage.n_examples).ravel()
             maxima = np.full(block, floor, dtype=np.float32)
             for first, last in pairwise([0, *cuts, len(indptr) - 1]):
-                narrow, wide = self._narrow[:, first:last], self._wide[:, first:last]
+                narrow, wide = (each[:, first:last] for each in self._all_moments)
                 kernels.raise_maxima(
                     indptr[first : last + 1], self._indices, labels, *narrow[1:], *wide[1:3],
-                    maxima, count, carried,
+                    maxima, count, carried, enough,
                 )  # fmt: skip
             yield maxima[: self.permutations - done].astype(float)

@@ -8,7 +8,7 @@ import numpy as np
 
 from ilpmine.core.types import Bools, Floats, Ints
 from ilpmine.evidence import kernels
-from ilpmine.evidence.design import Design, RuleCoverage, group_means
+from ilpmine.evidence.design import Design, ListedCoverage, RuleCoverage, group_means, unsigned
 
 LAGS = (range(1, 2), range(2, 6))
 # Runs that a study is too small to show are still allowed for up to this correlation.
@@ -40,20 +40,18 @@ def extra_variance(
     It grows with the runs in the labels times those in the rule, so a brief event pays nothing.
     Strong runs also make the baseline too sure of every label, which its `dispersion` shows.
     """
-    errors = np.flatnonzero(labels).astype(np.int32)
-    of_labels = _correlations(
-        design, np.array([0, len(errors)]), errors, np.zeros(1, dtype=np.int64)
-    )
-    of_rules = _correlations(design, coverage.indptr, coverage.indices, rules)
+    errors = ListedCoverage.from_masks(labels[None])
+    of_labels = _correlations(design, errors, np.zeros(1, dtype=np.int64))
+    of_rules = _correlations(design, coverage, rules)
     return dispersion * (1 + (UNSEEN_CORRELATION + of_labels) * of_rules)
 
 
-def _correlations(design: Design, indptr: Ints, indices: np.ndarray, rules: Ints) -> Floats:
+def _correlations(design: Design, coverage: RuleCoverage, rules: Ints) -> Floats:
     """How much likelier a covered segment is to follow another, within its stretch; at least 0."""
     size, found = np.bincount(design.stretch), np.zeros(len(rules))
     marked, count = np.zeros(len(design) + 1, dtype=np.uint8), np.zeros(len(size), dtype=np.int64)
     where = design.previous, design.stretch, size
     kernels.serial_correlations(
-        indptr, indices.view(np.uint32), rules, *where, marked, count, found
+        coverage.indptr, unsigned(coverage), rules, *where, marked, count, found
     )
     return found.clip(0, 1)

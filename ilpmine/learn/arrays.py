@@ -10,6 +10,14 @@ def offsets(counts: np.ndarray) -> np.ndarray:
     return result
 
 
+def spread(starts: np.ndarray, counts: np.ndarray, step: int = 1) -> tuple[np.ndarray, np.ndarray]:
+    """List runs of so many places, `step` apart: which run each place is in, and the place."""
+    owners = np.repeat(np.arange(len(counts)), counts)
+    return owners, (starts - step * offsets(counts)[:-1]).take(owners) + step * np.arange(
+        len(owners)
+    )
+
+
 def run_starts(values: np.ndarray) -> np.ndarray:
     """Return a mask of the values that differ from the one before."""
     starts = np.ones(len(values), dtype=bool)
@@ -23,9 +31,6 @@ def distinct(values: np.ndarray) -> np.ndarray:
     return ordered[run_starts(ordered)]
 
 
-def first_of_each(values: np.ndarray) -> np.ndarray:
-    """Return the position of each distinct value's first occurrence, in rising order."""
-    if len(values) == 0:
-        return np.zeros(0, dtype=np.int64)
-    order = np.argsort(values)
-    return np.sort(np.minimum.reduceat(order, np.flatnonzero(run_starts(values[order]))))
+def example_type(n_examples: int) -> type[np.uint16 | np.uint32]:
+    """Return the type of examples' numbers in a coverage. Scans of it are bound by its size."""
+    return np.uint16 if n_examples <= 2**16 else np.uint32

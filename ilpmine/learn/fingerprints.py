@@ -56,6 +56,35 @@ def _rows(entries: np.ndarray, fingerprints: np.ndarray, claim: bool) -> np.ndar
     return rows
 
 
+@njit(cache=True)
+def _number(
+    fingerprints: np.ndarray, slots: np.ndarray, codes: np.ndarray, firsts: np.ndarray
+) -> int:
+    last, size = len(slots) - 1, 0
+    for position in range(len(fingerprints)):
+        row = fingerprints[position] & last
+        while slots[row] and fingerprints[slots[row] - 1] != fingerprints[position]:
+            row = (row + 1) & last
+        if slots[row]:
+            codes[position] = codes[slots[row] - 1]
+        else:
+            slots[row], codes[position], firsts[size] = position + 1, size, position
+            size += 1
+    return size
+
+
+def numbered(fingerprints: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Number the distinct fingerprints as they appear. Also return where each first does."""
+    codes, firsts = np.empty(len(fingerprints), np.int32), np.empty(len(fingerprints), np.int64)
+    slots = np.zeros(1 << (2 * len(fingerprints)).bit_length(), dtype=np.uint32)
+    return codes, firsts[: _number(fingerprints, slots, codes, firsts)]
+
+
+def first_of_each(fingerprints: np.ndarray) -> np.ndarray:
+    """Return the position of each distinct fingerprint's first occurrence, in rising order."""
+    return numbered(fingerprints)[1]
+
+
 def fingerprints_of(table: int, keys: np.ndarray) -> np.ndarray:
     """Return the fingerprint of each row of keys in one table."""
     fingerprints = np.empty(len(keys), dtype=np.int64)

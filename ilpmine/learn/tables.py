@@ -8,12 +8,20 @@ from itertools import count, islice
 
 import numpy as np
 
-from ilpmine.learn.arrays import first_of_each, offsets, run_starts
-from ilpmine.learn.fingerprints import COUNT, KEY, START, FingerprintIndex, fingerprints_of
-from ilpmine.logic.facts import distinct_texts
-from ilpmine.logic.modes import Mode, slot_list
+from ilpmine.learn.arrays import offsets, run_starts, spread
+from ilpmine.learn.fingerprints import (
+    COUNT,
+    KEY,
+    START,
+    FingerprintIndex,
+    fingerprints_of,
+    first_of_each,
+    numbered,
+)
+from ilpmine.logic.facts import Coded, Column, column_texts
+from ilpmine.logic.modes import INPUT, Mode, slot_list
 from ilpmine.logic.problem import Problem
-from ilpmine.logic.terms import Var, split_list
+from ilpmine.logic.terms import Var, quote, split_list
 
 _PLAIN_LIST = re.compile(r"[a-zA-Z0-9_,]*")  # Words and counts, which have but one spelling.
 _BATCH_CALLS = 5_000
@@ -63,6 +71,8 @@ class LiteralTables:
         self._serials = count()
         self._kinds: dict[str, str] = {}
         self._facts: dict[str, np.ndarray] = {}
+        self._names: dict[int, tuple[Sequence[str], np.ndarray]] = {}
+        self._counting = np.zeros(0, dtype=np.int32)  # The numbers of the terms 0, 1, 2 and so on.
 
     def kind(self, mode: Mode) -> str:
         """Return `undefined`, `facts`, `relation` or `procedure`; see `prolog/answers.pl`."""
@@ -91,11 +101,11 @@ class LiteralTables:
         """Return the answers to these calls: which key each belongs to, and its free values."""
         self.fill(table, keys)
         found = self.index.find(fingerprints_of(table.number, keys))
-        width = len(table.free)
-        owners = np.repeat(np.arange(len(keys)), found[:, COUNT])
-        shifts = found[:, START] - width * offsets(found[:, COUNT])[:-1]
-        firsts = shifts[owners] + width * np.arange(len(owners))
-        return owners, self.cells[firsts[:, None] + np.arange(width)]
+        owners, firsts = spread(found[:, START], found[:, COUNT], len(table.free))
+        values = np.empty((len(table.free), len(owners)), dtype=np.int32)
+        for position, column in enumerate(values):
+            self.cells[position:].take(firsts, out=column, mode="clip")
+        return owners, values.T
 
     def fill(self, table: CallTable, keys: np.ndarray) -> None:
         """Ask Prolog those of these calls that it has not answered yet."""
@@ -128,11 +138,47 @@ class LiteralTables:
             texts = split_list(self.problem.ask("canonical", f"[{listed}]"))
         return self.terms.encode(texts)
 
+    def tabulate(self, mode: Mode) -> None:
+        """Turn a relation into facts, if it tests one kind of fact about its first argument.
+
+        Prolog then answers each distinct case once, as for the few grades of a few measures, and
+        not once for every example.
+        """
+        if self.kind(mode) != "relation" or mode.positions(INPUT) != (0,):
+            return
+        found = self.problem.value("leading_fact", mode.goal, "S0")
+        columns = None if found == "none" else self.problem.columns(*found[:2])
+        if columns is None or not len(columns[0]):
+            return
+        numbers = [self._term_numbers(column) for column in columns]
+        examples, cases = numbers.pop(found[2]), np.column_stack(numbers)
+        case, firsts = numbered(fingerprints_of(0, cases))
+        free = range(1, len(mode.slots))
+        asked = "S0", slot_list(free), self.terms.rows_text(cases[firsts])
+        counts, cells = self.ask_rows("answers_after_fact", mode.goal, *asked, running=found[3])
+        owners, rows = spread(offsets(counts)[case], counts[case])
+        answers = cells.reshape(counts.sum(), len(free)).take(rows, axis=0)
+        self._kinds[mode.goal], self._facts[mode.goal] = "facts", np.c_[examples[owners], answers]
+
+    def _term_numbers(self, column: Column) -> np.ndarray:
+        """Columns mostly share their names or count points, and those are numbered only once."""
+        if isinstance(column, Coded):
+            if id(column.names) not in self._names:
+                numbers = self.canonical(list(map(quote, column.names)))
+                self._names[id(column.names)] = column.names, numbers
+            return self._names[id(column.names)][1].take(column.codes)
+        if isinstance(column, np.ndarray) and column.dtype.kind == "i" and len(column):
+            known, most = len(self._counting), column.max()
+            if column.min() >= 0 and most < known + 2 * len(column):
+                further = self.terms.encode(list(map(str, range(known, most + 1))))
+                self._counting = np.r_[self._counting, further]
+                return self._counting.take(column)
+        return self.canonical(column_texts(column))
+
     def _all_facts(self, mode: Mode) -> np.ndarray:
         columns, slots = self.problem.columns(mode.name, mode.arity), range(len(mode.slots))
         if columns is not None and all(isinstance(each, Var) for each in mode.template.args):
-            coded = map(distinct_texts, columns)
-            return np.column_stack([self.canonical(texts)[codes] for codes, texts in coded])
+            return np.column_stack([self._term_numbers(column) for column in columns])
         cells = self.problem.ask("sweep", mode.goal, slot_list(slots), running=mode.goal)
         return self.terms.encode(split_list(cells)).reshape(-1, len(slots))
 
@@ -142,12 +188,13 @@ class LiteralTables:
             self._facts[mode.goal] = self._all_facts(mode)
         facts = self._facts[mode.goal]
         fingerprints = fingerprints_of(table.number, facts[:, table.bound])
-        order = np.argsort(fingerprints)
-        starts = np.flatnonzero(run_starts(fingerprints[order]))
-        counts = np.diff(starts, append=len(order))
-        self._store(
-            table, fingerprints[order[starts]], counts, facts[:, table.free].take(order, axis=0)
-        )
+        starts = np.flatnonzero(run_starts(fingerprints))
+        if len(first_of_each(fingerprints[starts])) < len(starts):  # A call's facts lie apart.
+            order = np.argsort(fingerprints)
+            facts, fingerprints = facts.take(order, axis=0), fingerprints[order]
+            starts = np.flatnonzero(run_starts(fingerprints))
+        counts = np.diff(starts, append=len(facts))
+        self._store(table, fingerprints[starts], counts, facts[:, table.free])
 
     def _store(
         self, table: CallTable, fingerprints: np.ndarray, counts: np.ndarray, cells: np.ndarray

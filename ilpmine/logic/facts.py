@@ -36,15 +36,9 @@ def fact_batches(name: str, columns: Sequence[Column]) -> Iterator[str]:
         yield f"[{opening}{rows})]"
 
 
-def distinct_texts(column: Column) -> tuple[np.ndarray, list[str]]:
-    """Return a column as positions in a list of the texts of its values."""
-    if isinstance(column, Coded):
-        return column.codes, list(map(quote, column.names))
-    cells = _cell_source(column)
-    if cells.dtype.kind not in "iu":
-        return np.arange(len(cells)), _texts(cells)
-    values, codes = np.unique(cells, return_inverse=True)
-    return codes, _texts(values)
+def column_texts(column: Column) -> list[str]:
+    """Return the text of each value."""
+    return _texts(_cell_source(column))
 
 
 def _cell_source(column: Column) -> np.ndarray:

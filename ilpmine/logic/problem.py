@@ -20,7 +20,7 @@ from ilpmine.logic.terms import Compound, Term, quote, read_term, string_text, t
 __all__ = ["Coded", "Problem", "Source", "load_problem"]
 
 GUARDED_TIME_LIMIT_S = 120.0
-_RUNS_NOTHING = ("canonical", "clause_arguments", "literal_kind", "read_terms")
+_RUNS_NOTHING = ("canonical", "clause_arguments", "leading_fact", "literal_kind", "read_terms")
 _serials = itertools.count()
 
 

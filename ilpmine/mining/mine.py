@@ -1,13 +1,14 @@
 """Mine a study: search, test, and validate by participant."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
 from ilpmine.core.errors import InputError
-from ilpmine.core.parallel import Starter, second_process
+from ilpmine.core.parallel import Starter, second_process, when_asked
 from ilpmine.core.types import Bools
 from ilpmine.evidence.answerable import between_people
 from ilpmine.evidence.context import ErrorContext, error_context
@@ -22,7 +23,7 @@ from ilpmine.mining.result import Mined, RunSettings
 from ilpmine.mining.search import SearchOutcome, search
 from ilpmine.mining.smoothing_check import check_smoothing
 from ilpmine.mining.units import typical_spread
-from ilpmine.mining.validation import validate
+from ilpmine.mining.validation import CrossValidation, Validator
 from ilpmine.mining.vocabulary.own_predicates import check_own_predicates, idle_predicates
 
 MAX_SMOOTHING_S = 10.0
@@ -51,16 +52,17 @@ class MiningOptions:
             raise InputError(f"A smoothing window must be from 0 to {MAX_SMOOTHING_S:g} s.")
 
 
-def mine_study(study: Study, options: MiningOptions) -> Mined:
-    """Prepare the traces, search, test, and validate by participant."""
-    # Importing and growing the forests takes as long as the rest of a small study's run.
-    forests = second_process(1 if options.folds == 0 else options.jobs, preload="sklearn.ensemble")
+@contextmanager
+def mining_processes(jobs: int | None, folds: int | None) -> Iterator[Starter]:
+    """Ready the process that grows the forests and shares the folds, while a study is read."""
+    preload = "sklearn.ensemble", Validator.__module__
     # The matrices are small: further threads only wait for each other, and for that process.
-    with forests as start, threadpool_limits(1, "blas"):
-        return _mine(study, options, start)
+    with second_process(1 if folds == 0 else jobs, *preload) as start, threadpool_limits(1, "blas"):
+        yield start
 
 
-def _mine(study: Study, options: MiningOptions, start: Starter) -> Mined:
+def mine_study(study: Study, options: MiningOptions, start: Starter = when_asked) -> Mined:
+    """Prepare the traces, search, test, and validate by participant."""
     if why := between_people(study.segments):
         raise InputError(why)
     prepared = prepare(study, options.preset, options.trust, options.jobs)
@@ -68,6 +70,9 @@ def _mine(study: Study, options: MiningOptions, start: Starter) -> Mined:
     used, left_out = choose_examples(study.segments, options.error_type)
     rows = np.flatnonzero(used)
     labels = study.segments["micro_error"].to_numpy()[rows] == 1
+    folds = CrossValidation(
+        Validator.of(prepared, rows, labels, options.seed), options.folds, start
+    )
     with open_miner(measured, vocabulary) as miner:
         doubts = check_own_predicates(miner.problem, vocabulary.texts)
         found = search(miner, prepared, rows, labels, options.permutations, options.seed)
@@ -75,14 +80,10 @@ def _mine(study: Study, options: MiningOptions, start: Starter) -> Mined:
         files = prolog_files.aleph_files(miner, rows, labels, limits.min_segments)
         libraries = versions(miner.problem)
 
-    rules, validation, scores = found.rules, None, np.full(len(used), np.nan)
-    if options.folds != 0:
-        reported = list(zip(found.clauses.values(), found.hits.T, strict=True))
-        n_findings = max(1, sum(rule.verdict == "supported" for rule in rules))
-        validation, scores[rows] = validate(
-            prepared, rows, labels, reported,
-            options.folds, options.seed, options.jobs, start, n_findings,
-        )  # fmt: skip
+    rules, scores = found.rules, np.full(len(used), np.nan)
+    reported = list(zip(found.clauses.values(), found.hits.T, strict=True))
+    n_findings = max(1, sum(rule.verdict == "supported" for rule in rules))
+    validation, scores[rows] = folds.run(reported, n_findings, options.jobs)
     if validation is not None:
         rules = [replace(r, returns=n) for r, n in zip(rules, validation.recurrence, strict=True)]
     checks = check_smoothing(prepared, found.clauses, rows, labels, options.compare_smoothing_s)

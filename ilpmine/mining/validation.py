@@ -11,8 +11,8 @@ from ilpmine.core.parallel import Starter, run_parallel, when_asked
 from ilpmine.core.types import Bools, Floats, Ints
 from ilpmine.evidence.design import Design, covered_by
 from ilpmine.evidence.folds import Fold, grouped_folds
-from ilpmine.evidence.forest import Forest, ForestSettings, score_each
-from ilpmine.evidence.model import RuleModel, balanced, fit_baseline_model, fit_model
+from ilpmine.evidence.forest import ForestSettings, held_out_chances
+from ilpmine.evidence.model import RuleModel, fit_baseline_model, fit_model
 from ilpmine.evidence.null import Null
 from ilpmine.evidence.performance import WIDENING_FOR_REFITTING, auc_gain, measure_performance
 from ilpmine.evidence.selection import Selection
@@ -80,71 +80,70 @@ class Validator:
         covered = [covered_by(space, rule) for rule in chosen]
         return FoldFit(bins, model, fit_baseline_model(labels, design), clauses, covered), hits
 
-    def fit_forest(self, fold: Fold) -> tuple[Forest, Floats]:
-        """Set up the forest on measures, duration and subtask; also return its test features."""
-        subtask = self.design.subtask[:, None] == self.design.take(fold.train).common_subtasks
-        measures = self.measured.measures.to_numpy()[self.rows]
-        table = np.c_[measures, self.design.duration_s, subtask]
-        forest = Forest(table[fold.train], self.labels[fold.train], FOREST, self.seed)
-        return forest, table[fold.test]
+    def forest_table(self) -> Floats:
+        """What the rival forest sees: measures, duration and subtask."""
+        subtask = self.design.subtask[:, None] == self.design.common_subtasks
+        return np.c_[self.measured.measures.to_numpy()[self.rows], self.design.duration_s, subtask]
 
 
-def validate(
-    prepared: PreparedStudy,
-    rows: Ints,
-    labels: Bools,
-    reported: Sequence[tuple[Clause, Bools]],
-    folds: int | None = None,
-    seed: int = 0,
-    jobs: int | None = None,
-    start: Starter = when_asked,
-    n_findings: int = 1,
-) -> tuple[Validation | None, Floats]:
-    """Score each of `rows` with a model that never saw its participant.
+class CrossValidation:
+    """Scores each of `rows` with a model that never saw its participant.
 
-    `reported` holds each rule of the full run and the rows that it covers. With one participant
-    there is no validation, and the scores are NaN. `start` says where the forests grow. The first
-    `n_findings` rules of each fold's search are also scored on their own.
+    The rival forests need nothing from the search, so `start` gets them at once.
     """
-    validator = Validator.of(prepared, rows, labels, seed)
-    design, labels = validator.design, validator.labels
-    splits = grouped_folds(design.participant, folds, seed)
-    if not splits:
-        return None, np.full(len(rows), np.nan)
-    forests = start(partial(score_each, [validator.fit_forest(fold) for fold in splits]))
-    outcomes = run_parallel(partial(_run_fold, validator, reported), splits, jobs, "Validating")
-    scores, flagged = np.empty((4, len(rows))), np.empty((4, len(rows)), dtype=bool)
-    for fold, outcome, chance in zip(splits, outcomes, forests(), strict=True):
-        matched = outcome.found[:, :n_findings].any(axis=1)
-        scores[:, fold.test] = [
-            *outcome.scores,
-            balanced(chance, outcome.model.error_rate),
-            matched,
-        ]
-        flagged[:, fold.test] = scores[:, fold.test] >= outcome.model.threshold
-    people = design.participant
-    model, baseline, forest, findings = (
-        measure_performance(labels, scores[k], flagged[k], people, seed, WIDENING_FOR_REFITTING)
-        for k in range(4)
-    )
-    singly = len(splits) == len(set(people))
-    validation = Validation(
-        n_folds=len(splits),
-        scheme="each participant left out" if singly else f"{len(splits)} folds of participants",
-        model=model,
-        baseline=baseline,
-        forest=forest,
-        gain_over_baseline=auc_gain(
-            labels, scores[0], scores[1], people, seed, WIDENING_FOR_REFITTING
-        ),
-        gain_over_forest=auc_gain(
-            labels, scores[0], scores[2], people, seed, WIDENING_FOR_REFITTING
-        ),
-        recurrence=np.sum([outcome.returned for outcome in outcomes], axis=0).tolist(),
-        findings=findings if reported else None,
-        n_findings=min(n_findings, len(reported)),
-    )
-    return validation, scores[0]
+
+    def __init__(
+        self, validator: Validator, folds: int | None = None, start: Starter = when_asked
+    ) -> None:
+        self._validator, self._start = validator, start
+        self._splits = grouped_folds(validator.design.participant, folds, validator.seed)
+        table = validator.forest_table(), validator.labels, self._splits
+        self._forests = start(partial(held_out_chances, *table, FOREST, validator.seed))
+
+    def run(
+        self, reported: Sequence[tuple[Clause, Bools]], n_findings: int = 1, jobs: int | None = None
+    ) -> tuple[Validation | None, Floats]:
+        """Return the validation and the model's scores. Without folds they are None and NaN.
+
+        `reported` holds each rule of the full run and the rows that it covers. The first
+        `n_findings` rules of each fold's search are also scored on their own.
+        """
+        validator, splits, size = self._validator, self._splits, len(self._validator.rows)
+        if not splits:
+            return None, np.full(size, np.nan)
+        run_fold = partial(_run_fold, validator, reported)
+        outcomes = run_parallel(run_fold, splits, jobs, "Validating", helper=self._start)
+        scores, forest = np.empty((4, size)), self._forests()
+        for fold, outcome in zip(splits, outcomes, strict=True):
+            matched = outcome.found[:, :n_findings].any(axis=1)
+            scores[:, fold.test] = [*outcome.scores, forest[fold.test], matched]
+        returns = np.sum([outcome.returned for outcome in outcomes], axis=0).tolist()
+        return self._summary(scores, returns, min(n_findings, len(reported))), scores[0]
+
+    def _summary(self, scores: Floats, recurrence: list[int], n_findings: int) -> Validation:
+        """`scores` has a row each for the model, the baseline, the forest and the findings."""
+        labels, people = self._validator.labels, self._validator.design.participant
+        resampling, n_folds = (
+            (people, self._validator.seed, WIDENING_FOR_REFITTING),
+            len(self._splits),
+        )
+        model, baseline, forest, findings = (
+            measure_performance(labels, each, each >= RuleModel.threshold, *resampling)
+            for each in scores
+        )
+        singly = n_folds == len(set(people))
+        return Validation(
+            n_folds=n_folds,
+            scheme="each participant left out" if singly else f"{n_folds} folds of participants",
+            model=model,
+            baseline=baseline,
+            forest=forest,
+            gain_over_baseline=auc_gain(labels, scores[0], scores[1], *resampling),
+            gain_over_forest=auc_gain(labels, scores[0], scores[2], *resampling),
+            recurrence=recurrence,
+            findings=findings if n_findings else None,
+            n_findings=n_findings,
+        )
 
 
 class _Outcome(NamedTuple):
@@ -152,7 +151,6 @@ class _Outcome(NamedTuple):
 
     scores: Floats
     found: Bools
-    model: RuleModel
     returned: list[bool]
 
 
@@ -167,7 +165,7 @@ def _run_fold(
         clause in fit.clauses or any(_alike(covered[fold.train], other) for other in fit.covered)
         for clause, covered in reported
     ]
-    return _Outcome(np.array(scores), found, fit.model, returned)
+    return _Outcome(np.array(scores), found, returned)
 
 
 def _alike(one: Bools, other: Bools) -> bool:

@@ -73,7 +73,7 @@ class PeopleTest(SearchTest):
             best = max(best, float(self.statistics[positions].max()))
         return int(np.argmax(self.statistics >= best - 1e-4)) if best > above + 1e-3 else None
 
-    def _blocks(self, floor: float) -> Iterator[Floats]:
+    def _blocks(self, floor: float, enough: float) -> Iterator[Floats]:
         rng, prices = np.random.default_rng(self._seed), self.rates.prices
         # Within a run of one price, the largest correlation is the largest statistic.
         cuts = np.union1d(

@@ -8,9 +8,9 @@ from functools import cached_property
 import numpy as np
 
 from ilpmine.core.errors import InputError
-from ilpmine.learn.arrays import distinct, first_of_each, offsets
+from ilpmine.learn.arrays import distinct, offsets
 from ilpmine.learn.complete.bias import Bias, Move
-from ilpmine.learn.fingerprints import fingerprints_of
+from ilpmine.learn.fingerprints import fingerprints_of, first_of_each, numbered
 from ilpmine.learn.tables import LiteralTables
 from ilpmine.logic.modes import CONSTANT, INPUT
 from ilpmine.logic.terms import Term, term_text
@@ -43,6 +43,8 @@ class ExampleGraph:
         self._roots = np.arange(len(examples), dtype=np.int64) << _TERM_BITS
         self._points: dict[str, np.ndarray] = defaultdict(lambda: np.empty(0, dtype=np.int64))
         self._answered: dict[Move, tuple[int, tuple]] = {}
+        for move in bias.conditions:
+            tables.tabulate(move.mode)
         self._reach(bias.starts)
         for _ in range(bias.max_steps):
             if not self._reach(bias.steps):
@@ -120,10 +122,7 @@ class ExampleGraph:
         return owners // len(options), options[owners % len(options)], outputs
 
     def _number(self, constants: np.ndarray) -> tuple[np.ndarray, list[tuple[str, ...]]]:
-        fingerprints = fingerprints_of(0, constants)
-        codes = np.searchsorted(kinds := distinct(fingerprints), fingerprints)
-        sample = np.empty(len(kinds), dtype=np.int64)
-        sample[codes] = np.arange(len(codes))
+        codes, sample = numbered(fingerprints_of(0, constants))
         text_of = self._tables.terms.texts
         texts = [tuple(text_of[term] for term in row) for row in constants[sample].tolist()]
         order = sorted(range(len(texts)), key=texts.__getitem__)

@@ -18,12 +18,13 @@ from ilpmine.learn.complete.graph import Edges
 from ilpmine.learn.fingerprints import fingerprints_of
 
 _CHUNK_ROWS = 20_000_000  # Joined rows in one compiled call, so that Ctrl-C is prompt.
-_EXAMPLES, _ROWS, _PRINT, _LAST, _GROUPS = range(5)
+_COUNTS, _GROUPS, _PRINT, _LAST = range(4)
+_ROW_BITS = 32  # `_COUNTS` holds the rows below these bits and the examples above.
 
 
 @dataclass(frozen=True)
 class Support:
-    """What a rule must cover, and a random number for each example to fingerprint coverages."""
+    """What a rule must cover. `groups` has each example's, in rising order."""
 
     groups: np.ndarray
     min_examples: int
@@ -33,6 +34,11 @@ class Support:
     def prints(self) -> np.ndarray:
         """A coverage's fingerprint is the sum of these over its examples."""
         return fingerprints_of(0, np.arange(len(self.groups))[:, None])
+
+    @cached_property
+    def group_starts(self) -> np.ndarray:
+        """The first example of each example's group."""
+        return np.searchsorted(self.groups, self.groups)
 
 
 @dataclass(frozen=True)
@@ -84,14 +90,15 @@ class Join:
 
     def tally(self, support: Support, check_size: Callable[[int], None]) -> Tally:
         """Return the extensions that have enough support. `check_size` sees their number grow."""
-        state = np.zeros((self._n_choices, _GROUPS + 1 + support.min_groups), dtype=np.int64)
-        examples = self._example, support.groups, support.prints
+        state = np.zeros((self._n_choices, 4), dtype=np.int64)
+        examples = self._example, support.group_starts, support.prints
+        fewest = support.min_examples, support.min_groups
         parts = []
         for chunk in self._chunks:
             work = self._work[chunk[1]] - self._work[chunk[0]]
             room = min((chunk[1] - chunk[0]) * self._n_choices, work // support.min_examples)
             found = np.empty((room, 3), np.int32), np.empty(room, np.int64)
-            size = _tally(self._operands, chunk, examples, support.min_examples, state, *found)
+            size = _tally(self._operands, chunk, examples, fewest, state, *found)
             parts.append((*found[0][:size].T.copy(), found[1][:size].copy()))
             check_size(sum(len(part[0]) for part in parts))
         return Tally(*map(np.concatenate, zip(*parts, strict=True)))
@@ -104,13 +111,13 @@ class Join:
         The rows of extension k start at `places[k]`.
         """
         size = int(chosen.n_rows.sum(dtype=np.int64))
-        rows, edges = np.empty(size, np.int32), np.empty(size * with_edges, np.int32)
-        cursors = np.full(self._n_choices, -1, dtype=np.int64)
+        rows, edges = np.empty(size + 1, values.dtype), np.empty((size + 1) * with_edges, np.int32)
+        cursors = np.full(self._n_choices, size, dtype=np.uint64)
         for bounds in self._chunks:
             part = slice(*chosen.parent.searchsorted(np.array(bounds, dtype=np.int32)))
             picks = chosen.parent[part], chosen.choice[part], places[part]
             _gather(self._operands, values, picks, cursors, rows, edges)
-        return rows, edges
+        return rows[:size], edges[:size]
 
 
 @njit(cache=True, nogil=True)
@@ -118,42 +125,35 @@ def _tally(
     operands: _Operands,
     chunk: tuple[int, int],
     about_examples: tuple[np.ndarray, np.ndarray, np.ndarray],
-    min_examples: int,
+    fewest: tuple[int, int],
     state: np.ndarray,
     found: np.ndarray,
     fingerprints: np.ndarray,
 ) -> int:
     starts, stops, node, indptr, choices = operands
-    examples, groups, prints = about_examples
-    min_groups = state.shape[1] - _GROUPS - 1
+    examples, group_starts, prints = about_examples
     size = 0
     for parent in range(*chunk):
         for row in range(starts[parent], stops[parent]):
-            example = examples[row]
-            group, example_print = groups[example], prints[example]
-            for edge in range(indptr[node[row]], indptr[node[row] + 1]):
+            example = np.int64(examples[row])
+            group_start, example_print = group_starts[example], prints[example]
+            for edge in range(np.uint64(indptr[node[row]]), np.uint64(indptr[node[row] + 1])):
                 choice = np.uint32(choices[edge])
-                state[choice, _ROWS] += 1
-                if state[choice, _LAST] == example + 1:
-                    continue
+                last = state[choice, _LAST]  # Counted from 1.
+                is_new = np.int64(last <= example)
+                state[choice, _COUNTS] += 1 + (is_new << _ROW_BITS)
+                state[choice, _GROUPS] += last <= group_start
+                state[choice, _PRINT] += example_print & -is_new
                 state[choice, _LAST] = example + 1
-                state[choice, _EXAMPLES] += 1
-                state[choice, _PRINT] += example_print
-                n_groups = state[choice, _GROUPS]
-                if n_groups < min_groups:  # Groups are remembered only until there are enough.
-                    state[choice, _GROUPS + 1 + n_groups] = group
-                    seen = 0
-                    while state[choice, _GROUPS + 1 + seen] != group:
-                        seen += 1
-                    state[choice, _GROUPS] += seen == n_groups
         for option in range(len(state)):
-            if state[option, _EXAMPLES] >= min_examples and state[option, _GROUPS] >= min_groups:
+            counts = state[option, _COUNTS]
+            if counts >> _ROW_BITS >= fewest[0] and state[option, _GROUPS] >= fewest[1]:
                 found[size, 0] = parent
                 found[size, 1] = option
-                found[size, 2] = state[option, _ROWS]
+                found[size, 2] = counts & ((1 << _ROW_BITS) - 1)
                 fingerprints[size] = state[option, _PRINT]
                 size += 1
-            for field in range(_GROUPS + 1):
+            for field in range(4):
                 state[option, field] = 0
     return size
 
@@ -169,21 +169,22 @@ def _gather(
 ) -> None:
     starts, stops, node, indptr, choices = operands
     parents, chosen, places = picks
-    first = 0
+    # Unwanted rows all go to the spare last place: that is cheaper than telling them apart.
+    first, spare = 0, np.uint64(len(rows) - 1)
     while first < len(parents):
         parent, last = parents[first], first
         while last < len(parents) and parents[last] == parent:
             cursors[chosen[last]] = places[last]
             last += 1
         for row in range(starts[parent], stops[parent]):
-            for edge in range(indptr[node[row]], indptr[node[row] + 1]):
+            value = values[row]
+            for edge in range(np.uint64(indptr[node[row]]), np.uint64(indptr[node[row] + 1])):
                 choice = np.uint32(choices[edge])
                 cursor = cursors[choice]
-                if cursor >= 0:
-                    rows[cursor] = values[row]
-                    if len(edges):
-                        edges[cursor] = edge
-                    cursors[choice] = cursor + 1
+                rows[cursor] = value
+                if len(edges):
+                    edges[cursor] = edge
+                cursors[choice] = cursor + np.uint64(cursor != spare)
         for pick in range(first, last):
-            cursors[chosen[pick]] = -1
+            cursors[chosen[pick]] = spare
         first = last

@@ -69,8 +69,8 @@ class Catalogue:
 class RuleSpace:
     """Rules with distinct coverages, shortest first, as a sparse rule-by-example matrix.
 
-    Rule r covers the examples `indices[indptr[r]:indptr[r + 1]]`, in rising order. `lengths`
-    counts its body literals.
+    Rule r covers the examples `indices[indptr[r]:indptr[r + 1]]`. `lengths` counts
+    its body literals.
     """
 
     indptr: np.ndarray
@@ -87,8 +87,8 @@ class RuleSpace:
         return len(self.lengths)
 
     def covered(self, rule: int) -> np.ndarray:
-        """Return the positions of the examples that a rule covers."""
-        return self.indices[self.indptr[rule] : self.indptr[rule + 1]]
+        """Return the positions of the examples that a rule covers, in rising order."""
+        return np.sort(self.indices[self.indptr[rule] : self.indptr[rule + 1]])
 
     def clause(self, rule: int) -> Clause:
         """Build a rule's clause."""
@@ -99,4 +99,4 @@ class RuleSpace:
     def uses_only(self, predicates: Collection[str]) -> np.ndarray:
         """Mark the rules whose bodies use no predicate but these."""
         allowed = self._catalogue.among(predicates)
-        return allowed[self._stems].all(axis=1)[self._stem] & allowed[self._ending]
+        return allowed[self._stems].all(axis=1).take(self._stem) & allowed.take(self._ending)

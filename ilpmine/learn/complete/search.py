@@ -5,13 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ilpmine.learn.arrays import first_of_each, offsets
+from ilpmine.learn.arrays import example_type, offsets
 from ilpmine.learn.complete.bias import Bias, read_bias
 from ilpmine.learn.complete.chains import DEFAULT_MAX_CANDIDATES, Budget, Refiner
 from ilpmine.learn.complete.graph import ExampleGraph
 from ilpmine.learn.complete.joins import Join, Support, Tally
 from ilpmine.learn.complete.rule_space import NO_LITERAL, RuleSpace
 from ilpmine.learn.complete.trial import trial_of
+from ilpmine.learn.fingerprints import first_of_each
 from ilpmine.learn.tables import LiteralTables
 from ilpmine.logic.problem import Problem
 from ilpmine.logic.terms import Term
@@ -51,18 +52,27 @@ def complete_search(
     """
     if len(groups) != len(examples):
         raise ValueError("There must be one group for each example.")
-    names, codes = np.unique(np.asarray(groups), return_inverse=True)
-    support = Support(codes.astype(np.int64), max(min_examples, 1), min(min_groups, len(names)))
+    _, firsts, codes = np.unique(np.asarray(groups), return_index=True, return_inverse=True)
+    # With each group's examples side by side, the joins count groups without remembering them.
+    order = np.argsort(firsts[codes], kind="stable").astype(example_type(len(examples)))
+    examples = [examples[position] for position in order.tolist()]
+    support = Support(firsts[codes][order], max(min_examples, 1), min(min_groups, len(firsts)))
     budget = Budget(max_candidates or DEFAULT_MAX_CANDIDATES)
     bias, tables = read_bias(problem), LiteralTables(problem)
     if trial := trial_of(problem, examples, support, budget):
-        _search(tables, bias, *trial)
-    return _search(tables, bias, examples, support, budget)
+        _search(tables, bias, *trial, order)
+    return _search(tables, bias, examples, support, budget, order)
 
 
 def _search(
-    tables: LiteralTables, bias: Bias, examples: Sequence[Term], support: Support, budget: Budget
+    tables: LiteralTables,
+    bias: Bias,
+    examples: Sequence[Term],
+    support: Support,
+    budget: Budget,
+    numbers: np.ndarray,
 ) -> RuleSpace:
+    """The result calls the examples by their `numbers`."""
     refiner = Refiner(ExampleGraph(tables, bias, examples), bias, support, budget)
     stems = _collect_stems(refiner)
 
@@ -75,7 +85,7 @@ def _search(
     indptr = offsets(chosen.n_rows[order])
     places = np.empty(len(order), dtype=np.int64)
     places[order] = indptr[:-1]
-    indices, _ = join.gather(chosen, places, stems.example, with_edges=False)
+    indices, _ = join.gather(chosen, places, numbers[stems.example], with_edges=False)
     return RuleSpace(
         indptr,
         indices,
@@ -112,7 +122,7 @@ def _collect_stems(refiner: Refiner) -> _Stems:
 def _shortest_of_each(tally: Tally, stems: _Stems, refiner: Refiner) -> tuple[Tally, np.ndarray]:
     """Keep one rule for each coverage, in the tally's order, and return their lengths too."""
     has_ending = (refiner.condition_literals != NO_LITERAL)[tally.choice]
-    lengths = (stems.literals != NO_LITERAL).sum(axis=1, dtype=np.int16)[tally.parent] + has_ending
+    lengths = (stems.literals != NO_LITERAL).sum(axis=1, dtype=np.int8)[tally.parent] + has_ending
     allowed = np.flatnonzero((lengths > 0) & (stems.is_open[tally.parent] | ~has_ending))
     order = allowed[np.argsort(lengths[allowed], kind="stable")]
     kept = np.sort(order[first_of_each(tally.fingerprint[order])])

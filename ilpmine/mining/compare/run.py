@@ -41,7 +41,7 @@ def compare_study(study: Study, options: ComparisonOptions) -> Comparison:
     """Every slip in the question is refused before the traces are touched."""
     ignored = named_recording_terms(options.ignore)
     question = pose_question(study, options.outcome, options.adjust, options.reference)
-    forests = second_process(1 if options.folds == 0 else options.jobs, preload="sklearn.ensemble")
+    forests = second_process(1 if options.folds == 0 else options.jobs, "sklearn.ensemble")
     # One thread adds up in one order, so that the result does not depend on the cores.
     with forests as start, threadpool_limits(1, "blas"):
         return _compare(study, question, ignored, options, start)
