@@ -1,12 +1,16 @@
 % Write loaded predicates back out, as a program that plain SWI-Prolog loads without warnings.
 
-%!  program_listing(+Module, +Part, -Reply) is det.
+%!  program_listing(+Module, +Part, +Except, -Reply) is det.
 %   Part is bias (everything from the source that defines prune/1) or program (the rest).
-program_listing(Module, Part, text(Text)) :-
+%   Except lists the [Name, Arity] of predicates to leave out.
+program_listing(Module, Part, Except, text(Text)) :-
     with_output_to(string(Text),
                    ( forall(( Part == program, repeated(Module, Directive) ),
                             portray_clause((:- Directive))),
-                     forall(( defined(Module, Name, Arity, Where), part(Module, Where, Part) ),
+                     forall(( defined(Module, Name, Arity, Where),
+                              part(Module, Where, Part),
+                              \+ memberchk([Name, Arity], Except)
+                            ),
                             list_predicate(Module, Name, Arity))
                    )).
 

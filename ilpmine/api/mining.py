@@ -13,7 +13,7 @@ from ilpmine.io.store.output import check_output_folder
 from ilpmine.io.study.reading import Study, StudySource, read_study
 from ilpmine.io.tables.durations import parse_duration
 from ilpmine.mining.apply import apply_rules
-from ilpmine.mining.mine import MiningOptions, mine_study, mining_processes
+from ilpmine.mining.mine import MiningOptions, mine_study, second_miner
 from ilpmine.mining.prolog_files import edits_ignored
 from ilpmine.mining.stated.hypotheses import RulesLike, open_rule_set
 
@@ -58,10 +58,12 @@ def mine(
     """
     check_output_folder(out, MiningResult.folder_kind())
     options = MiningOptions(preset, permutations, folds, seed, error_type, (), jobs, trust)
-    with mining_processes(jobs, folds) as start:
-        loaded = read_study(study, True, jobs, traces=traces, settings=settings, background=background)
+    with second_miner(options) as second:
+        loaded = read_study(
+            study, True, jobs, traces=traces, settings=settings, background=background
+        )
         options = replace(options, compare_smoothing_s=_windows_s(compare_smoothing, loaded))
-        mined = mine_study(loaded, options, start)
+        mined = mine_study(loaded, options, second)
     return _finish(MiningResult(**vars(mined)), out, anonymise)
 
 

@@ -55,7 +55,9 @@ class Windows:
     @classmethod
     def runs(cls, mask: Bools) -> Self:
         """The longest stretches in which `mask` holds."""
-        edges = np.flatnonzero(np.diff(mask, prepend=False, append=False)).astype(np.int64)
+        padded = np.zeros(len(mask) + 2, dtype=bool)
+        padded[1:-1] = mask
+        edges = (padded[1:] != padded[:-1]).nonzero()[0].astype(np.int64)
         return cls(edges[::2].copy(), edges[1::2].copy())
 
     @classmethod
@@ -106,21 +108,24 @@ class Windows:
         columns = np.ascontiguousarray(np.atleast_2d(np.asarray(values, dtype=float).T))
         shape = (len(self), len(columns))
         found = {name: np.full(shape, 0.0 if name == "count" else np.nan) for name in names}
-        for chosen, length in self._blocks(len(columns)):
-            block = sliding_window_view(columns, length, axis=1)[:, self.start[chosen]]
+        columns = np.pad(columns, ((0, 0), (0, self.lengths.max(initial=0))))
+        for chosen in self._blocks(len(columns)):
+            lengths = self.lengths[chosen]
+            block = sliding_window_view(columns, lengths[-1], axis=1)[:, self.start[chosen]]
+            if lengths[0] < lengths[-1]:
+                block[:, np.arange(lengths[-1]) >= lengths[:, None]] = np.nan
             for name, statistic in _block_statistics(block, names).items():
                 found[name][chosen] = statistic.T
         return {name: table[:, 0] if values.ndim == 1 else table for name, table in found.items()}
 
-    def _blocks(self, n_columns: int) -> Iterator[tuple[Ints, int]]:
-        """Group non-empty windows by length, in blocks small enough to stay in the cache."""
-        order = np.argsort(self.lengths, kind="stable")
-        lengths, first = np.unique(self.lengths[order], return_index=True)
-        for length, same in zip(lengths.tolist(), np.split(order, first[1:]), strict=False):
-            if length:
-                size = max(1, _BLOCK_CELLS // (length * n_columns))
-                for at in range(0, len(same), size):
-                    yield same[at : at + size], length
+    def _blocks(self, n_columns: int) -> Iterator[Ints]:
+        """Group non-empty windows of like length, rising, in blocks that stay in the cache."""
+        order = np.argsort(lengths := self.lengths, kind="stable")
+        octaves = np.frexp(lengths[order])[1]
+        for alike in np.split(order, np.flatnonzero(np.diff(octaves)) + 1):
+            if len(alike) and (longest := int(lengths[alike[-1]])):
+                size = max(1, _BLOCK_CELLS // (longest * n_columns))
+                yield from (alike[at : at + size] for at in range(0, len(alike), size))
 
 
 def boundary_slack(time: Floats, longest_step: float = np.inf) -> float:

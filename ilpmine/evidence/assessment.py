@@ -206,7 +206,7 @@ class _Judge:
     def _unadjusted_best(self) -> int | None:
         """The plain test's best movement rule, unless context alone does nearly as well."""
         selection, context = self._selection, self._selection.context_only
-        by_context = selection.plain.statistics.max(where=context, initial=0)
+        by_context = max(selection.plain.highest(context), 0)
         return selection.strongest(selection.plain, ~context, by_context + LEAD_OVER_SUBTASKS)
 
     def _p_values(self, rule: int | None) -> tuple[float | None, float | None]:

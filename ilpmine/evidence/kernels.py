@@ -14,7 +14,7 @@ Bytes = NDArray[np.uint8]
 Singles = NDArray[np.float32]
 Rows = NDArray[np.uint16 | np.uint32]
 
-# Draws counted at once, one byte each: a few SIMD additions for each covered segment.
+# Draws counted at once: a few SIMD additions for each covered segment.
 BLOCK = 256
 _ROWS_BEFORE_OVERFLOW = 252
 
@@ -90,20 +90,18 @@ def sum_covered(indptr: Ints, indices: Rows, values: Ints, running: Ints, out: I
 
 
 @_compile
-def rough_gains(
-    sums: Ints, unit: float, total: float, penalty: float, cost: Singles, out: Singles
+def unpack_scores(
+    sums: Ints, unit: float, total: float, ridge: float, excess: Singles, squared: Singles
 ) -> None:
-    """Fill what each rule would add to the log posterior if only the intercept adapted to it.
+    """Fill each rule's excess and squared score. `total` is the variance of all segments.
 
-    `sums` has its residuals in the upper half of the bits and their variance in the lower, in
-    steps of `unit`. `total` is the variance of all segments.
+    `sums` has the excess in the upper half of its bits and the variance in the lower, in `unit`s.
     """
-    step, whole, prior = np.float32(unit), np.float32(total), np.float32(penalty)
-    for rule in range(len(out)):
-        slope = np.float32(max(np.int32(sums[rule] >> 32), 0)) * step
-        variance = np.float32(np.int32(sums[rule])) * step
-        left = variance - variance * variance / whole + prior
-        out[rule] = slope * slope / (left + left) - cost[rule]
+    step, whole, prior = np.float32(unit), np.float32(total), np.float32(ridge)
+    for rule in range(len(sums)):
+        excess[rule] = np.float32(np.int32(sums[rule] >> 32)) * step
+        variance, gain = np.float32(np.int32(sums[rule])) * step, max(excess[rule], np.float32(0))
+        squared[rule] = gain * gain / (variance - variance * variance / whole + prior)
 
 
 @_compile
@@ -179,6 +177,12 @@ def standardise(
         out[3, position] = (indptr[rule + 1] - indptr[rule] - mean) * scale
 
 
+def two_to_a_byte(draws: Bytes) -> Bytes:
+    """Flatten a block of draws, and add a blank segment. Reading them is most of a scan's time."""
+    low, high = np.hsplit(draws, 2)
+    return np.append(low | high << 4, np.zeros(BLOCK // 2, dtype=np.uint8))
+
+
 @_compile
 def raise_maxima(
     indptr: Ints,
@@ -199,9 +203,10 @@ def raise_maxima(
     That value is capped by the same for the other mean and scale.
     A rule is skipped when its `ceiling`, or its best draw, cannot lift the lowest maximum.
     The scan ends once every maximum is `enough`.
-    `labels` is flat, BLOCK draws a segment; `count` and `carried` are zeroed scratch space.
+    `labels` comes from `two_to_a_byte`; `count` and `carried` are zeroed scratch space.
     """
-    block, lowest = np.uint64(BLOCK), np.float32(-np.inf)
+    block, half, lowest = np.uint64(BLOCK), np.uint64(BLOCK // 2), np.float32(-np.inf)
+    blank = np.uint64(len(labels)) - half
     for rule in range(len(indptr) - 1):
         k, stop = indptr[rule], indptr[rule + 1]
         if ceiling[rule] <= lowest or k == stop:
@@ -211,17 +216,19 @@ def raise_maxima(
             end = min(stop, k + _ROWS_BEFORE_OVERFLOW)
             for j in range(block):
                 count[j] = 0
-            while k + 4 <= end:
-                a, b = indices[k] * block, indices[k + 1] * block
-                c, d = indices[k + 2] * block, indices[k + 3] * block
-                for j in range(block):
-                    count[j] += labels[a + j] + labels[b + j] + labels[c + j] + labels[d + j]
-                k += 4
             while k < end:
-                a = indices[k] * block
-                for j in range(block):
-                    count[j] += labels[a + j]
-                k += 1
+                a = indices[k] * half
+                b = indices[k + 1] * half if k + 1 < end else blank
+                c = indices[k + 2] * half if k + 2 < end else blank
+                d = indices[k + 3] * half if k + 3 < end else blank
+                e = indices[k + 4] * half if k + 4 < end else blank
+                f = indices[k + 5] * half if k + 5 < end else blank
+                for j in range(half):
+                    some = labels[a + j] + labels[b + j] + labels[c + j]
+                    both = np.uint8(some + labels[d + j] + labels[e + j] + labels[f + j])
+                    count[j] += both & np.uint8(15)
+                    count[half + j] += both >> np.uint8(4)
+                k = min(k + 6, end)
             if k < stop:
                 for j in range(block):
                     carried[j] += np.float32(count[j])

@@ -41,12 +41,13 @@ def fit_logistic(
     penalty = prior_sd**-2.0
     trial = np.zeros(len(penalty)) if start is None else start
     best, step = -np.inf, trial
+    rough = features.astype(np.float32)  # The curvature only steers, and is most of the work.
     for _ in range(_MOST_STEPS):
         log_odds = features @ trial
         height = labels @ log_odds - np.logaddexp(0, log_odds).sum() - penalty @ trial**2 / 2
         if height >= best:
             chance = logistic(log_odds)
-            rooted = features * np.sqrt(chance * (1 - chance))[:, None]
+            rooted = rough * np.sqrt(chance * (1 - chance)).astype(np.float32)[:, None]
             best, fit = height, Fit(trial, chance, rooted.T @ rooted + np.diag(penalty))
             slope = (labels - chance) @ features - penalty * trial
             step = np.linalg.solve(fit.precision, slope).astype(np.float64)

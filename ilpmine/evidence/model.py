@@ -11,9 +11,10 @@ from numpy.typing import ArrayLike
 
 from ilpmine.core.types import Bools, Floats, Ints
 from ilpmine.evidence import kernels
-from ilpmine.evidence.design import Design, RuleCoverage, covered_by, curve, unsigned
+from ilpmine.evidence.design import Design, RuleCoverage, covered_by, curve
 from ilpmine.evidence.folds import balanced, training_error_rate
 from ilpmine.evidence.logistic import fit_logistic, logistic
+from ilpmine.evidence.sums import largest, rough_statistics
 
 # Prior standard deviations, in log odds.
 INTERCEPT_SD = 10.0
@@ -32,9 +33,6 @@ STARTING_PRIOR_WEIGHT = 2.0
 # little of either the prior or the charge for choosing among many rules.
 COPYING_PRIOR_SCALE = 3.0
 COPYING_COST_SHARE = 0.02
-
-_PAIRS_AT_ONCE = 2048
-_SAMPLED = 8000
 
 
 @dataclass(frozen=True)
@@ -149,22 +147,11 @@ class _Stepwise:
 
     def _shortlist(self, coverage: RuleCoverage, cost: kernels.Singles) -> Ints:
         """Rank every rule roughly, as if only the intercept adapted to it."""
-        residual, variance = (
-            self._targets - self.fit.chance,
-            self.fit.chance * (1 - self.fit.chance),
-        )
-        unit = (np.abs(residual).sum() + variance.sum() + 1) / 2**30
-        high, low = (np.rint(each / unit).astype(np.int64) for each in (residual, variance))
-        sums, worth = np.empty(len(cost), dtype=np.int64), np.empty(len(cost), dtype=np.float32)
-        running = np.empty(_PAIRS_AT_ONCE, dtype=np.int64)
-        kernels.sum_covered(coverage.indptr, unsigned(coverage), (high << 32) + low, running, sums)
-        kernels.rough_gains(sums, unit, variance.sum() + 1e-9, RULE_SD**-2, cost, worth)
+        chance = self.fit.chance
+        residual, variance = self._targets - chance, chance * (1 - chance)
+        worth = rough_statistics(coverage, residual, variance, RULE_SD**-2)[1] / 2 - cost
         worth[self.rules] = -np.inf
-        size = min(SHORTLIST, len(worth) - len(self.rules))
-        # Sorting all of them would take as long as ranking them did.
-        sample = np.sort(worth[:: max(1, len(worth) // _SAMPLED)])
-        close = np.flatnonzero(worth >= sample[-size])
-        return np.sort(close[np.argsort(-worth[close], kind="stable")[:size]])
+        return largest(worth, min(SHORTLIST, len(worth) - len(self.rules)))
 
     def _gains(self, columns: Bools) -> Floats:
         """Estimate what each column would add to the log posterior, with every weight adapting."""

@@ -12,6 +12,7 @@ from ilpmine.core.errors import InputError
 from ilpmine.core.types import Bools, Floats, Ints
 from ilpmine.evidence import kernels
 from ilpmine.evidence.design import RuleCoverage, unsigned
+from ilpmine.evidence.sums import largest, rough_statistics
 from ilpmine.evidence.swaps import Swaps
 
 ALPHA = 0.05
@@ -27,7 +28,8 @@ FEW_RULES = 3000
 NARROW_WEIGHT = 1.6
 
 _CLOSE_SHARE = 0.8
-_FEW_OF_ALL = 8
+_LIKELY_LEADERS = 100
+_ROUNDING = 0.01
 _TIE = 1e-4
 _PAIRS_PER_CALL = 40_000_000
 _RULES_AT_ONCE = 4096
@@ -124,6 +126,7 @@ class SwapTest(SearchTest):
         self.swaps, self.permutations = swaps, permutations
         self._coverage, self._seed, self._doubt = coverage, seed, doubt
         self._indices = unsigned(coverage)
+        self._p_values: dict[int, float] = {}
         self._stretch, self._most_spent = 1.0, min(MOST_SPENT, 2 * swaps.share_spent)
         self._tables = [self._table(each) for each in (swaps, wider) if each is not None]
         if wider is not None:
@@ -140,13 +143,47 @@ class SwapTest(SearchTest):
     def statistic(self, rule: int) -> float:
         return float(self._corrected(np.array([rule]))[0])
 
+    def p_value(self, rule: int) -> float:
+        if rule not in self._p_values:
+            self._p_values[rule] = super().p_value(rule)
+        return self._p_values[rule]
+
+    def highest(self, among: Bools) -> float:
+        """Return the largest of the marked rules' `statistics`."""
+        return float(self.reaching(among, self._at_least(among))[1].max(initial=-np.inf))
+
+    def reaching(self, among: Bools, least: float) -> tuple[Ints, kernels.Singles]:
+        """Return the marked rules whose `statistics` reach `least`, and those.
+
+        No statistic is above its excess of errors, so most need not be worked out.
+        """
+        if least > 0 and not self._are_few(among):
+            among = among & (self._rough[0] >= least * (1 - _ROUNDING) - _ROUNDING)
+        rules = np.flatnonzero(among)
+        narrow, wide = self._moments(rules)
+        found = np.minimum(narrow[0], wide[0])
+        return rules[found >= least], found[found >= least]
+
+    def _at_least(self, among: Bools) -> float:
+        """A statistic that some marked rule has, and that is near their largest."""
+        if self._are_few(among):
+            return -np.inf
+        likely = largest(np.where(among, self._rough[1], -1), _LIKELY_LEADERS)
+        narrow, wide = self._moments(likely[among[likely]])
+        return float(np.minimum(narrow[0], wide[0]).max(initial=-np.inf))
+
+    def _are_few(self, among: Bools) -> bool:
+        return np.count_nonzero(among) <= max(len(among) // 8, _LIKELY_LEADERS)
+
+    @cached_property
+    def _rough(self) -> tuple[kernels.Singles, kernels.Singles]:
+        errors, chance, share, variance = self._tables[-1][0].T
+        return rough_statistics(self._coverage, errors - chance, share * variance, 1.0)
+
     def leaders(self, among: Bools) -> Ints:
         """Return the marked rules that share the largest statistic."""
-        rules = np.flatnonzero(among)
-        if _FEW_OF_ALL * len(rules) < len(among):
-            found = np.minimum(*(each[0] for each in self._moments(rules)))
-        else:
-            found = self.statistics[rules]
+        some = self._at_least(among)
+        rules, found = self.reaching(among, min(some, some * _CLOSE_SHARE))
         top = found.max(initial=-np.inf)
         close = rules[found >= min(top, top * _CLOSE_SHARE)]
         corrected = self._corrected(close)
@@ -214,7 +251,7 @@ class SwapTest(SearchTest):
         cuts = np.searchsorted(indptr, np.arange(_PAIRS_PER_CALL, indptr[-1], _PAIRS_PER_CALL))
         count, carried = np.zeros(block, dtype=np.uint8), np.zeros(block, dtype=np.float32)
         for done in range(0, self.permutations, block):
-            labels = self.swaps.draw(rng, self._coverage.n_examples).ravel()
+            labels = kernels.two_to_a_byte(self.swaps.draw(rng, self._coverage.n_examples))
             maxima = np.full(block, floor, dtype=np.float32)
             for first, last in pairwise([0, *cuts, len(indptr) - 1]):
                 narrow, wide = (each[:, first:last] for each in self._all_moments)

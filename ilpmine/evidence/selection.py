@@ -72,15 +72,15 @@ class Selection:
             return best
         rival = self._timed_rival(test, best, self.timed, weakest)
         if rival is None or (
-            self.permutations and test.p_value(best) <= ALPHA < test.p_value(rival)
+            self.permutations and test.p_value(rival) > ALPHA >= test.p_value(best)
         ):
             return best
         return rival
 
     def _timed_rival(self, test: SwapTest, best: int, timed: Bools, weakest: float) -> int | None:
-        least = max(test.statistics[best] - SAME_EVIDENCE, 1e-3)
-        close = np.flatnonzero(timed & (test.statistics >= least))
-        close = close[np.argsort(-test.statistics[close], kind="stable")[:MOST_RIVALS]]
+        leading = test.highest(np.arange(len(timed)) == best)
+        close, statistics = test.reaching(timed, max(leading - SAME_EVIDENCE, 1e-3))
+        close = close[np.argsort(-statistics, kind="stable")[:MOST_RIVALS]]
         covered, is_error = covered_by(self.coverage, best) & self.null.left, self.null.labels == 1
         alike = np.zeros_like(timed)
         for rule in close.tolist():

@@ -10,7 +10,7 @@ _ENCODING = ":- encoding(utf8).\n"
 
 def program_text(problem: Problem) -> str:
     """The current facts and every derived predicate, without modes or bias."""
-    return _ENCODING + ":- style_check(-singleton).\n" + problem.ask("program_listing", "program")
+    return _ENCODING + ":- style_check(-singleton).\n" + problem.listing("program")
 
 
 def aleph_text(problem: Problem, settings: Mapping[str, Term], program: str = "facts") -> str:
@@ -25,7 +25,7 @@ def aleph_text(problem: Problem, settings: Mapping[str, Term], program: str = "f
         [f"[{quote(program)}]"],
     ]
     directives = "".join("\n" + "".join(f":- {line}.\n" for line in lines) for lines in sections)
-    return _ENCODING + directives + problem.ask("program_listing", "bias")
+    return _ENCODING + directives + problem.listing("bias")
 
 
 def examples_text(problem: Problem, examples: Sequence[Term]) -> str:

@@ -25,15 +25,15 @@ class Coded:
 Column = Coded | np.ndarray | Sequence[Any]
 
 
-def fact_batches(name: str, columns: Sequence[Column]) -> Iterator[str]:
-    """Yield the facts as Prolog lists of bounded size."""
+def fact_batches(name: str, columns: Sequence[Column], joint: str = ",") -> Iterator[str]:
+    """Yield the facts, with `joint` between them, in batches of bounded size."""
     n_rows = len(columns[0])
     cells = [_cell_source(column) for column in columns]
     opening = quote(name) + "("
     for start in range(0, n_rows, _BATCH_ROWS):
         texts = [_texts(column[start : start + _BATCH_ROWS]) for column in cells]
-        rows = f"),{opening}".join(map(",".join, zip(*texts, strict=True)))
-        yield f"[{opening}{rows})]"
+        rows = f"){joint}{opening}".join(map(",".join, zip(*texts, strict=True)))
+        yield f"{opening}{rows})"
 
 
 def column_texts(column: Column) -> list[str]:

@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -124,6 +124,16 @@ class Problem:
         """Return a predicate's facts as `set_facts` took them, unless they may have changed."""
         return self._columns.get((name, arity))
 
+    def listing(self, part: Literal["program", "bias"]) -> str:
+        """Write out the bias, or all else. Facts that are still held here skip Prolog."""
+        held = {key: each for key, each in self._columns.items() if len(each[0])}
+        text = self._request("program_listing", part, term_text(tuple(held)))
+        return text + "".join(
+            "\n" + "".join(f"{batch}.\n" for batch in fact_batches(name, columns, ".\n"))
+            for (name, _), columns in held.items()
+            if part == "program"
+        )
+
     def _send_facts(self, goal: str | None) -> None:
         reached: Any = (
             "any" if goal is None else read_term(self._request("callees", string_text(goal)))
@@ -132,7 +142,7 @@ class Problem:
             if reached == "any" or key in reached:
                 self._request("clear_facts", term_text((key,)))  # Of a send that was interrupted.
                 for batch in fact_batches(key[0], self._columns[key]):
-                    self._request("add_facts", batch)
+                    self._request("add_facts", f"[{batch}]")
                 self._unsent.remove(key)
         if reached == "any":
             self._columns = {}
@@ -154,8 +164,7 @@ class Problem:
     def covers_each(self, clauses: Sequence[Clause], heads: Sequence[str]) -> np.ndarray:
         """Prove each clause (a row) for each example, which is given as its Prolog text."""
         listed = term_text(tuple((clause.head, clause.parts) for clause in clauses))
-        literals = [term_text(literal) for clause in clauses for literal in clause.body]
-        running = ",".join(["true", *literals])
+        running = _bodies(clauses)
         flags = self.ask("covered", listed, f"[{','.join(heads)}]", running=running).encode()
         return np.frombuffer(flags, dtype=np.uint8).reshape(len(clauses), len(heads)) == ord("1")
 
@@ -166,7 +175,7 @@ class Problem:
         names = [variable.name for variable in clause.variables]
         terms = term_text(clause.head), term_text(clause.body), term_text(clause.variables)
         heads = ",".join(example_texts(clause.head, examples))
-        proofs = self.value("proofs", *terms, f"[{heads}]")
+        proofs: Any = read_term(self.ask("proofs", *terms, f"[{heads}]", running=_bodies([clause])))
         return [(index, dict(zip(names, values, strict=True))) for index, *values in proofs]
 
     def _load(self, source: Source) -> None:
@@ -223,6 +232,10 @@ def load_problem(
         yield problem
     finally:
         gateway.tidy(f"close_problem({problem.module})")
+
+
+def _bodies(clauses: Sequence[Clause]) -> str:
+    return ",".join(["true", *(term_text(literal) for each in clauses for literal in each.body)])
 
 
 def _drop_modes(modes: list[Mode], without: Collection[str]) -> list[Mode]:

@@ -1,14 +1,13 @@
 """Mine a study: search, test, and validate by participant."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from ilpmine.core.errors import InputError
-from ilpmine.core.parallel import Starter, second_process, when_asked
+from ilpmine.core.second_process import SecondProcess, second_process
 from ilpmine.core.types import Bools
 from ilpmine.evidence.answerable import between_people
 from ilpmine.evidence.context import ErrorContext, error_context
@@ -52,16 +51,13 @@ class MiningOptions:
             raise InputError(f"A smoothing window must be from 0 to {MAX_SMOOTHING_S:g} s.")
 
 
-@contextmanager
-def mining_processes(jobs: int | None, folds: int | None) -> Iterator[Starter]:
-    """Ready the process that grows the forests and shares the folds, while a study is read."""
-    preload = "sklearn.ensemble", Validator.__module__
-    # The matrices are small: further threads only wait for each other, and for that process.
-    with second_process(1 if folds == 0 else jobs, *preload) as start, threadpool_limits(1, "blas"):
-        yield start
+def second_miner(options: MiningOptions) -> AbstractContextManager[SecondProcess]:
+    """The process that grows the forests and shares the folds. It gets ready as a study is read."""
+    jobs = 1 if options.folds == 0 else options.jobs
+    return second_process(jobs, "sklearn.ensemble", Validator.__module__)
 
 
-def mine_study(study: Study, options: MiningOptions, start: Starter = when_asked) -> Mined:
+def mine_study(study: Study, options: MiningOptions, second: SecondProcess) -> Mined:
     """Prepare the traces, search, test, and validate by participant."""
     if why := between_people(study.segments):
         raise InputError(why)
@@ -71,7 +67,7 @@ def mine_study(study: Study, options: MiningOptions, start: Starter = when_asked
     rows = np.flatnonzero(used)
     labels = study.segments["micro_error"].to_numpy()[rows] == 1
     folds = CrossValidation(
-        Validator.of(prepared, rows, labels, options.seed), options.folds, start
+        Validator.of(prepared, rows, labels, options.seed), options.folds, options.jobs, second
     )
     with open_miner(measured, vocabulary) as miner:
         doubts = check_own_predicates(miner.problem, vocabulary.texts)
@@ -83,7 +79,7 @@ def mine_study(study: Study, options: MiningOptions, start: Starter = when_asked
     rules, scores = found.rules, np.full(len(used), np.nan)
     reported = list(zip(found.clauses.values(), found.hits.T, strict=True))
     n_findings = max(1, sum(rule.verdict == "supported" for rule in rules))
-    validation, scores[rows] = folds.run(reported, n_findings, options.jobs)
+    validation, scores[rows] = folds.run(reported, n_findings)
     if validation is not None:
         rules = [replace(r, returns=n) for r, n in zip(rules, validation.recurrence, strict=True)]
     checks = check_smoothing(prepared, found.clauses, rows, labels, options.compare_smoothing_s)

@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from ilpmine.core.parallel import Starter, run_parallel, when_asked
+from ilpmine.core.second_process import NO_SECOND_PROCESS, SecondProcess, SharedWork
 from ilpmine.core.types import Bools, Floats, Ints
 from ilpmine.evidence.design import Design, covered_by
 from ilpmine.evidence.folds import Fold, grouped_folds
@@ -38,6 +38,14 @@ class FoldFit(NamedTuple):
     baseline: RuleModel
     clauses: list[Clause]
     covered: list[Bools]
+
+    def returns(self, clause: Clause, covered: Bools, n_findings: int) -> bool:
+        """Whether the model or the first findings hold a rule, which covers these training rows."""
+        size = len(self.model.rules) + n_findings
+        return clause in self.clauses[:size] or any(
+            (covered & own).sum() >= SAME_RULE_OVERLAP * (covered | own).sum()
+            for own in self.covered[:size]
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,36 +97,49 @@ class Validator:
 class CrossValidation:
     """Scores each of `rows` with a model that never saw its participant.
 
-    The rival forests need nothing from the search, so `start` gets them at once.
+    The forests and the folds need nothing from the full run, so `second` begins on them at once.
     """
 
     def __init__(
-        self, validator: Validator, folds: int | None = None, start: Starter = when_asked
+        self,
+        validator: Validator,
+        folds: int | None = None,
+        jobs: int | None = None,
+        second: SecondProcess = NO_SECOND_PROCESS,
     ) -> None:
-        self._validator, self._start = validator, start
+        self._validator = validator
         self._splits = grouped_folds(validator.design.participant, folds, validator.seed)
         table = validator.forest_table(), validator.labels, self._splits
-        self._forests = start(partial(held_out_chances, *table, FOREST, validator.seed))
+        self._forests = second.start(partial(held_out_chances, *table, FOREST, validator.seed))
+        most = validator.settings.search.max_rules
+        self._folds = SharedWork(partial(_run_fold, validator, most), self._splits, second, jobs)
 
     def run(
-        self, reported: Sequence[tuple[Clause, Bools]], n_findings: int = 1, jobs: int | None = None
+        self, reported: Sequence[tuple[Clause, Bools]], n_findings: int = 1
     ) -> tuple[Validation | None, Floats]:
         """Return the validation and the model's scores. Without folds they are None and NaN.
 
         `reported` holds each rule of the full run and the rows that it covers. The first
         `n_findings` rules of each fold's search are also scored on their own.
         """
-        validator, splits, size = self._validator, self._splits, len(self._validator.rows)
+        splits, size = self._splits, len(self._validator.rows)
         if not splits:
             return None, np.full(size, np.nan)
-        run_fold = partial(_run_fold, validator, reported)
-        outcomes = run_parallel(run_fold, splits, jobs, "Validating", helper=self._start)
-        scores, forest = np.empty((4, size)), self._forests()
+        # Findings are selected one by one, so those that are no longer wanted change nothing.
+        self._folds.function = partial(_run_fold, self._validator, len(reported))
+        outcomes, forest = self._folds.finish("Validating"), self._forests()
+        scores, n_findings = np.empty((4, size)), min(n_findings, len(reported))
         for fold, outcome in zip(splits, outcomes, strict=True):
             matched = outcome.found[:, :n_findings].any(axis=1)
             scores[:, fold.test] = [*outcome.scores, forest[fold.test], matched]
-        returns = np.sum([outcome.returned for outcome in outcomes], axis=0).tolist()
-        return self._summary(scores, returns, min(n_findings, len(reported))), scores[0]
+        returns = [
+            sum(
+                outcome.fit.returns(clause, covered[fold.train], len(reported))
+                for fold, outcome in zip(splits, outcomes, strict=True)
+            )
+            for clause, covered in reported
+        ]
+        return self._summary(scores, returns, n_findings), scores[0]
 
     def _summary(self, scores: Floats, recurrence: list[int], n_findings: int) -> Validation:
         """`scores` has a row each for the model, the baseline, the forest and the findings."""
@@ -151,22 +172,12 @@ class _Outcome(NamedTuple):
 
     scores: Floats
     found: Bools
-    returned: list[bool]
+    fit: FoldFit
 
 
-def _run_fold(
-    validator: Validator, reported: Sequence[tuple[Clause, Bools]], fold: Fold
-) -> _Outcome:
-    fit, hits = validator.fit_rules(fold, len(reported))
+def _run_fold(validator: Validator, n_findings: int, fold: Fold) -> _Outcome:
+    fit, hits = validator.fit_rules(fold, n_findings)
     held_out = validator.design.take(fold.test)
     weighted, found = np.hsplit(hits, [len(fit.model.rules)])
     scores = [fit.model.score(held_out, weighted), fit.baseline.score(held_out)]
-    returned = [
-        clause in fit.clauses or any(_alike(covered[fold.train], other) for other in fit.covered)
-        for clause, covered in reported
-    ]
-    return _Outcome(np.array(scores), found, returned)
-
-
-def _alike(one: Bools, other: Bools) -> bool:
-    return bool((one & other).sum() >= SAME_RULE_OVERLAP * (one | other).sum())
+    return _Outcome(np.array(scores), found, fit)

@@ -4,7 +4,9 @@ import numpy as np
 import pytest
 
 from ilpmine.core.errors import InputError
-from ilpmine.evidence.forest import Forest, ForestSettings
+from ilpmine.evidence.folds import grouped_folds
+from ilpmine.evidence.forest import Forest, ForestSettings, held_out_chances
+from ilpmine.evidence.metrics import auc
 
 STORED = Path(__file__).parents[1] / "stored" / "v1" / "forest" / "forest.npz"
 
@@ -34,3 +36,17 @@ def test_a_damaged_file_is_named(tmp_path):
     (tmp_path / "forest.npz").write_bytes(STORED.read_bytes()[:200])
     with pytest.raises(InputError, match=r"forest\.npz is damaged"):
         Forest.load(tmp_path / "forest.npz")
+
+
+@pytest.mark.parametrize("n_people", [2, 7, 24])
+def test_no_tree_that_scores_a_person_has_seen_their_labels(n_people):
+    rng = np.random.default_rng(n_people)
+    person, features = np.repeat(np.arange(n_people), 30), rng.normal(size=(30 * n_people, 3))
+    labels, own = features[:, 0] + rng.normal(0, 0.5, len(person)) > 0, person == 1
+    folds, settings = grouped_folds(person), ForestSettings(trees=12)
+    chances, flipped = (
+        held_out_chances(features, each, folds, settings, 0) for each in (labels, labels ^ own)
+    )
+    assert np.array_equal(chances[own], flipped[own])
+    assert not np.array_equal(chances[~own], flipped[~own])
+    assert auc(labels, chances) > 0.8

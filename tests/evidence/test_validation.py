@@ -10,7 +10,7 @@ from ilpmine.evidence.folds import grouped_folds
 from ilpmine.io.study.reading import study_from_frames
 from ilpmine.logic.clauses import Clause
 from ilpmine.mining.preparation import prepare
-from ilpmine.mining.validation import Validator, validate
+from ilpmine.mining.validation import CrossValidation, Validator
 
 HELD_OUT = "P03"
 
@@ -26,6 +26,10 @@ def inputs(cohort):
     return prepare(study), np.arange(len(labels)), labels
 
 
+def validate(prepared, rows, labels, reported, folds=None):
+    return CrossValidation(Validator.of(prepared, rows, labels, 0), folds).run(reported)
+
+
 def fitted_without(cohort, participant):
     """Everything that one fold learns, in a form that compares exactly."""
     validator = Validator.of(*inputs(cohort), 0)
@@ -34,16 +38,8 @@ def fitted_without(cohort, participant):
         f for f in grouped_folds(design.participant) if participant in design.participant[f.test]
     )
     fit, _ = validator.fit_rules(fold, 2)
-    forest, _ = validator.fit_forest(fold)
     assert fit.model.rules
-    return (
-        fit.bins,
-        fit.model,
-        fit.baseline,
-        fit.clauses,
-        forest.features.tobytes(),
-        [*forest.labels],
-    )
+    return fit.bins, fit.model, fit.baseline, fit.clauses
 
 
 def with_other_labels(cohort):

@@ -70,11 +70,11 @@ def test_plans_and_comparisons(command, examples, run_cli, cluster, tmp_path):
 def test_a_cluster_that_loses_a_worker_midway(mine, in_one_process, cluster, monkeypatch):
     killed, folds_began, finished = [], threading.Event(), threading.Event()
 
-    def validate(*arguments):
+    def run(*arguments, unwatched=validation.CrossValidation.run):
         folds_began.set()
-        return validation.validate(*arguments)
+        return unwatched(*arguments)
 
-    monkeypatch.setattr("ilpmine.mining.mine.validate", validate)
+    monkeypatch.setattr(validation.CrossValidation, "run", run)
 
     def kill_a_worker_during_a_fold():
         while not killed and not finished.is_set():

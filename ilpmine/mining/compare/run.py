@@ -4,9 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
-from ilpmine.core.parallel import Starter, second_process
+from ilpmine.core.second_process import SecondProcess, second_process
 from ilpmine.evidence.people.findings import PeopleSearch
 from ilpmine.io.study.records import Study
 from ilpmine.mining.compare import tabulation
@@ -41,14 +40,18 @@ def compare_study(study: Study, options: ComparisonOptions) -> Comparison:
     """Every slip in the question is refused before the traces are touched."""
     ignored = named_recording_terms(options.ignore)
     question = pose_question(study, options.outcome, options.adjust, options.reference)
-    forests = second_process(1 if options.folds == 0 else options.jobs, "sklearn.ensemble")
-    # One thread adds up in one order, so that the result does not depend on the cores.
-    with forests as start, threadpool_limits(1, "blas"):
-        return _compare(study, question, ignored, options, start)
+    with second_process(
+        1 if options.folds == 0 else options.jobs, "sklearn.ensemble", __name__
+    ) as second:
+        return _compare(study, question, ignored, options, second)
 
 
 def _compare(
-    study: Study, question: Question, ignored: list[str], options: ComparisonOptions, start: Starter
+    study: Study,
+    question: Question,
+    ignored: list[str],
+    options: ComparisonOptions,
+    second: SecondProcess,
 ) -> Comparison:
     if options.stated is None:
         prepared = prepare(study, options.preset, options.trust, options.jobs)
@@ -61,7 +64,7 @@ def _compare(
     validation = None
     if options.folds != 0:
         validation = validate_people(
-            cohort, tested.predictor, options.folds, options.seed, options.jobs, start
+            cohort, tested.predictor, options.folds, options.seed, options.jobs, second
         )
     rules, covariates = tabulation.compared_rules(cohort, tested), tested.search.covariates
     people, sessions = tabulation.person_and_session_tables(cohort, tested)

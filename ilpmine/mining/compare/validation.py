@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from ilpmine.core.parallel import Starter, run_parallel, when_asked
+from ilpmine.core.second_process import NO_SECOND_PROCESS, SecondProcess, SharedWork
 from ilpmine.core.types import Floats, Ints
 from ilpmine.evidence.folds import Fold, grouped_folds
 from ilpmine.evidence.forest import Forest, ForestSettings
@@ -71,14 +71,14 @@ def validate_people(
     folds: int | None = None,
     seed: int = 0,
     jobs: int | None = None,
-    start: Starter = when_asked,
+    second: SecondProcess = NO_SECOND_PROCESS,
 ) -> PeopleValidation:
-    """Predict each person with models that never saw them. `start` says where the forests grow."""
+    """Predict each person with models that never saw them."""
     outcome = cohort.question.outcome
     splits = grouped_folds(np.arange(len(outcome)), folds, seed)
     work = [(fold, columns_of(cohort.covariates(fold.train), len(outcome))) for fold in splits]
-    forests = start(partial(_forests, cohort.measure_table, outcome, work, seed))
-    found = run_parallel(predictor, work, jobs, "Validating")
+    forests = second.start(partial(_forests, cohort.measure_table, outcome, work, seed))
+    found = SharedWork(predictor, work, second, jobs).finish("Validating")
     predictions = np.empty((len(PREDICTORS), *outcome.targets.shape))
     for each, model, forest in zip(work, found, forests(), strict=True):
         scores = filled(cohort.score_table, each[0].train).to_numpy()
