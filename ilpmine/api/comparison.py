@@ -175,12 +175,13 @@ class ComparisonResult(Comparison):
 
     def export(self, folder: str | Path, anonymise: bool = False) -> None:
         """Write what a paper needs: the report, its figures, and the methods and results text."""
-        from ilpmine.report.comparison.figures import export_figures
+        from ilpmine.report.comparison.figures import all_figures
+        from ilpmine.report.kit.printing import printing
 
-        with export_folder(folder) as staging:
+        figures = all_figures(self, anonymise)
+        with export_folder(folder) as staging, printing(figures, staging / "figures"):
             texts = {"methods.txt": self.methods(), "results.txt": self.results()}
             write_texts(staging, texts | {"report.html": self.html(anonymise)})
-            export_figures(self, staging / "figures", anonymise)
 
     def _repr_html_(self) -> str:
         from ilpmine.report.kit.page import notebook_frame

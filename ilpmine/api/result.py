@@ -108,17 +108,17 @@ class ShownResult(Result):
         The ELAN files link the videos that `video` names, and hold the answers and use the
         offsets of the file `review`.
         """
+        from ilpmine.report.kit.printing import printing
         from ilpmine.report.mining.elan import elan_source, export_elan
-        from ilpmine.report.mining.figures import export_figures
+        from ilpmine.report.mining.figures import all_figures
 
         if anonymise and (video or review):
             raise InputError("Videos and answers name people. Leave them out, or --anonymise.")
         shown = self._presented(anonymise)
         linked, links = elan_source(shown, Path(folder, "elan"), video, review)
-        with export_folder(folder) as staging:
+        with export_folder(folder) as staging, printing(all_figures(shown), staging / "figures"):
             texts = {"report.html": self.html(anonymise), "methods.txt": self.methods()}
             write_texts(staging, texts | shown.further_texts())
-            export_figures(shown, staging / "figures")
             export_elan(linked, staging / "elan", links)
             self._write_rules(staging)
 

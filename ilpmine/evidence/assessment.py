@@ -1,6 +1,6 @@
 """Rank candidate rules, test each against the whole search, and give verdicts."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -200,7 +200,7 @@ class _Judge:
             if null.left[covered & null.labels].mean() > 0.5:
                 p_search = selection.plain.p_value(rule) if selection.permutations else None
                 findings.append(self._finding(rule, null, p_search, None))
-                null = replace(null, left=null.left & ~covered)
+                null = null.leaving(covered)
         return findings
 
     def _unadjusted_best(self) -> int | None:

@@ -19,14 +19,26 @@ class Fold(NamedTuple):
     test: NDArray[np.intp]
 
 
+def check_folds(n_folds: int | None) -> None:
+    """Refuse a number of folds that leaves nothing to fit on."""
+    if n_folds is not None and (n_folds < 0 or n_folds == 1):
+        raise InputError(f"folds is {n_folds}. Give 2 or more, or 0 for no validation.")
+
+
+def scheme_words(n_folds: int, n_people: int) -> str:
+    """Say how people were left out."""
+    return (
+        "each participant left out" if n_folds == n_people else f"{n_folds} folds of participants"
+    )
+
+
 def grouped_folds(groups: ArrayLike, n_folds: int | None = None, seed: int = 0) -> list[Fold]:
     """Split rows so that no group is on both sides of a fold.
 
     By default each group is left out in turn, or a tenth of them in a large cohort. The split
     never looks at labels. It is empty for `n_folds=0` and where there is only one group.
     """
-    if n_folds is not None and (n_folds < 0 or n_folds == 1):
-        raise InputError(f"Cannot validate with {n_folds} folds. Use 2 or more, or 0 for none.")
+    check_folds(n_folds)
     n_groups = len(np.unique(np.asarray(groups)))
     if n_folds is None:
         n_folds = n_groups if n_groups <= MOST_GROUPS_LEFT_OUT_SINGLY else LARGE_COHORT_FOLDS

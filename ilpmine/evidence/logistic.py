@@ -128,7 +128,11 @@ class GroupedFit(NamedTuple):
 
 
 def fit_within_groups(
-    features: Floats, groups: Groups, prior_sd: Floats, bias: Floats | None = None
+    features: Floats,
+    groups: Groups,
+    prior_sd: Floats,
+    bias: Floats | None = None,
+    start: Floats | None = None,
 ) -> GroupedFit:
     """Fit a conditional logistic regression to `groups.rows`, of which these are the features.
 
@@ -140,7 +144,8 @@ def fit_within_groups(
     def height(fit: GroupedFit) -> float:
         return fit.swaps.log_likelihood + float((bias - penalty * fit.weights / 2) @ fit.weights)
 
-    fit = GroupedFit(np.zeros(len(penalty)), np.zeros(len(features)), Swaps(groups))
+    weights = np.zeros(len(penalty)) if start is None else start
+    fit = GroupedFit(weights, log_odds := features @ weights, Swaps(groups, log_odds))
     for _ in range(_MOST_STEPS):
         residual, pull = groups.labels - fit.swaps.chance, bias - penalty * fit.weights
         curvature = Curvature(fit.swaps, features, prior_sd)

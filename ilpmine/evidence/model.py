@@ -89,7 +89,8 @@ def fit_model(
     terms = _BaselineTerms(errors, design)
     # The best of n rules gains about log(n) in log likelihood by luck alone.
     cost = np.log(np.maximum(np.cumsum(np.bincount(lengths)), 1)).astype(np.float32)[lengths]
-    singles = _single_conditions(coverage, lengths)
+    short = single_conditions(np.diff(coverage.indptr), lengths, coverage.n_examples)
+    singles = [covered_by(coverage, rule) for rule in short]
     large = _Stepwise(
         np.column_stack([terms.features, *singles]),
         errors,
@@ -102,12 +103,11 @@ def fit_model(
     return terms.model(small)
 
 
-def _single_conditions(coverage: RuleCoverage, lengths: Ints) -> list[Bools]:
+def single_conditions(sizes: Ints, lengths: Ints, n_examples: int) -> Ints:
     """The rules of one condition; of very many, those that split the segments most evenly."""
     rules = np.flatnonzero(lengths == 1)
-    imbalance = np.abs(2 * np.diff(coverage.indptr)[rules] - coverage.n_examples)
-    kept = rules[np.argsort(imbalance, kind="stable")[:MOST_SINGLE_CONDITIONS]]
-    return [covered_by(coverage, rule) for rule in kept]
+    imbalance = np.abs(2 * sizes[rules] - n_examples)
+    return rules[np.argsort(imbalance, kind="stable")[:MOST_SINGLE_CONDITIONS]]
 
 
 class _Stepwise:

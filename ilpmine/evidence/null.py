@@ -7,7 +7,7 @@ import numpy as np
 
 from ilpmine.core.types import Bools, Floats
 from ilpmine.evidence.design import Design, RuleCoverage, codes
-from ilpmine.evidence.logistic import fit_within_groups
+from ilpmine.evidence.logistic import GroupedFit, fit_within_groups
 from ilpmine.evidence.permutation import SwapTest
 from ilpmine.evidence.runs import extra_variance, lag_bias
 from ilpmine.evidence.swaps import Groups, Swaps
@@ -25,7 +25,7 @@ class Null:
 
     Every participant keeps their number of errors. So does every stretch of a session if
     `by_session`, and every participant's subtask among the segments `habitual`. Only the labels of
-    the segments `left` move.
+    the segments `left` move. The fit begins at `start`, the weights of a null much like this one.
     """
 
     design: Design
@@ -34,6 +34,7 @@ class Null:
     by_session: bool
     habitual: Bools
     left: Bools
+    start: Floats | None = None
 
     @classmethod
     def of(cls, design: Design, labels: Bools) -> "Null":
@@ -58,6 +59,7 @@ class Null:
             terms=tuple(term for term in self.terms if term.name in names),
             by_session=self.by_session and SESSION in names,
             habitual=self.habitual & (HABITS in names),
+            start=None,
         )
 
     def without(self, *names: str) -> "Null":
@@ -66,7 +68,13 @@ class Null:
 
     def plus(self, covered: Bools) -> "Null":
         """Also allow for a rule of context."""
-        return replace(self, terms=(*self.terms, Term.of(CONTEXT, (covered, WIDE_SD))))
+        term = Term.of(CONTEXT, (covered, WIDE_SD))
+        start = np.append(self._fit.weights, 0 * term.prior_sd)
+        return replace(self, terms=(*self.terms, term), start=start)
+
+    def leaving(self, covered: Bools) -> "Null":
+        """Keep the labels of these segments where they are."""
+        return replace(self, left=self.left & ~covered, start=self._fit.weights)
 
     @cached_property
     def groups(self) -> Groups:
@@ -78,10 +86,14 @@ class Null:
         group = codes(design.person, np.where(self.habitual, codes(design.subtask), -1 - stretch))
         return Groups.find(group, self.labels, self.left, stretch if self.by_session else None)
 
-    @cached_property
+    @property
     def swaps(self) -> Swaps:
         """The distribution of the labels, with the baseline fitted."""
-        return fit_within_groups(*self.regression()).swaps
+        return self._fit.swaps
+
+    @cached_property
+    def _fit(self) -> GroupedFit:
+        return fit_within_groups(*self.regression(), self.start)
 
     def regression(self) -> tuple[Floats, Groups, Floats, Floats]:
         """Return the baseline's columns for the groups' rows, the groups, the priors and biases."""

@@ -1,6 +1,6 @@
 """Pick rules one by one, with both tests refitted to the segments that the earlier ones leave."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -98,7 +98,7 @@ class Selection:
 
     def set_aside(self, rule: int) -> None:
         """Leave a rule's segments out of every later test."""
-        self.null = replace(self.null, left=self.null.left & ~covered_by(self.coverage, rule))
+        self.null = self.null.leaving(covered_by(self.coverage, rule))
         self._step, self._plain, self._adjusted = self._step + 1, None, None
 
     def take(self, count: int) -> list[int]:

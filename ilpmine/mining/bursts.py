@@ -6,7 +6,7 @@ from ilpmine.core.compiling import njit
 from ilpmine.core.types import Floats, Ints
 
 
-@njit
+@njit(cache=True)
 def bursts(speed: Floats, rise: float) -> Ints:
     """The peaks that stand `rise` above the valleys on both sides."""
     peaks, count = np.empty(len(speed), dtype=np.int64), 0

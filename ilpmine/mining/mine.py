@@ -11,6 +11,7 @@ from ilpmine.core.second_process import SecondProcess, second_process
 from ilpmine.core.types import Bools
 from ilpmine.evidence.answerable import between_people
 from ilpmine.evidence.context import ErrorContext, error_context
+from ilpmine.evidence.folds import check_folds
 from ilpmine.evidence.permutation import check_permutations
 from ilpmine.io.study.records import Study
 from ilpmine.mining import prolog_files
@@ -43,8 +44,7 @@ class MiningOptions:
 
     def __post_init__(self) -> None:
         check_permutations(self.permutations)
-        if self.folds is not None and self.folds != 0 and self.folds < 2:
-            raise InputError(f"folds is {self.folds}. Give 2 or more, or 0 for no validation.")
+        check_folds(self.folds)
         if not 0 <= self.seed < 2**32:
             raise InputError(f"seed is {self.seed}. Give a whole number from 0 to {2**32 - 1}.")
         if not all(0 <= window <= MAX_SMOOTHING_S for window in self.compare_smoothing_s):
@@ -76,16 +76,19 @@ def mine_study(study: Study, options: MiningOptions, second: SecondProcess) -> M
         files = prolog_files.aleph_files(miner, rows, labels, limits.min_segments)
         libraries = versions(miner.problem)
 
+    # Whatever comes before the wait for the folds is done while the second process works on them.
+    checks = check_smoothing(prepared, found.clauses, rows, labels, options.compare_smoothing_s)
+    overview = study_overview(prepared, left_out, doubts, options.seed)
+    recordings, context = prepared.drawn(found.bins), _context(prepared, used, found, options)
     rules, scores = found.rules, np.full(len(used), np.nan)
     reported = list(zip(found.clauses.values(), found.hits.T, strict=True))
     n_findings = max(1, sum(rule.verdict == "supported" for rule in rules))
     validation, scores[rows] = folds.run(reported, n_findings)
     if validation is not None:
         rules = [replace(r, returns=n) for r, n in zip(rules, validation.recurrence, strict=True)]
-    checks = check_smoothing(prepared, found.clauses, rows, labels, options.compare_smoothing_s)
     return Mined(
         summary=found.assessment.summary(),
-        study=study_overview(prepared, left_out, doubts, options.seed),
+        study=overview,
         settings=RunSettings(
             measured.recipe,
             limits.min_segments,
@@ -109,8 +112,8 @@ def mine_study(study: Study, options: MiningOptions, second: SecondProcess) -> M
         segments=segment_table(prepared, used, scores),
         matches=found.matches,
         background=vocabulary.texts,
-        recordings=prepared.drawn(found.bins),
-        context=_context(prepared, used, found, options),
+        recordings=recordings,
+        context=context,
         smoothing_checks=list(checks),
         aleph_files=files,
     )

@@ -10,7 +10,7 @@ import numpy as np
 from ilpmine.core.second_process import NO_SECOND_PROCESS, SecondProcess, SharedWork
 from ilpmine.core.types import Bools, Floats, Ints
 from ilpmine.evidence.design import Design, covered_by
-from ilpmine.evidence.folds import Fold, grouped_folds
+from ilpmine.evidence.folds import Fold, grouped_folds, scheme_words
 from ilpmine.evidence.forest import ForestSettings, held_out_chances
 from ilpmine.evidence.model import RuleModel, fit_baseline_model, fit_model
 from ilpmine.evidence.null import Null
@@ -152,10 +152,9 @@ class CrossValidation:
             measure_performance(labels, each, each >= RuleModel.threshold, *resampling)
             for each in scores
         )
-        singly = n_folds == len(set(people))
         return Validation(
             n_folds=n_folds,
-            scheme="each participant left out" if singly else f"{n_folds} folds of participants",
+            scheme=scheme_words(n_folds, len(set(people))),
             model=model,
             baseline=baseline,
             forest=forest,

@@ -72,7 +72,7 @@ def test_its_prolog_runs_in_the_sandbox(mined, newcomers, tmp_path):
 
 
 def test_a_result_of_version_1_exports_one(tmp_path, monkeypatch):
-    monkeypatch.setattr("ilpmine.report.mining.figures.export_figures", lambda *_: [])
+    monkeypatch.setattr("ilpmine.report.mining.figures.all_figures", lambda *_: {})
     old = STORED / "v1/result"
     ilpmine.load_result(old / "mined").export(tmp_path / "paper")
     scores = ilpmine.apply(tmp_path / "paper/rules.json", old / "study").segments["score"]

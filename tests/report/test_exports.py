@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from ilpmine.core.errors import InputError
+from ilpmine.report.kit.printing import printing
 from ilpmine.report.mining import figures
 from ilpmine.report.mining.elan import export_elan
 
@@ -76,7 +77,10 @@ def test_elan_files_stay_in_their_folder_and_apart(applied, tmp_path):
 
 
 def test_figures_export_as_svg_and_pdf(mined, tmp_path):
-    figures.export_figures(replace(mined, rules=mined.rules[:1]).presentation(), tmp_path)
+    with printing(
+        figures.all_figures(replace(mined, rules=mined.rules[:1]).presentation()), tmp_path
+    ):
+        pass
     files = list(tmp_path.iterdir())
     assert len(files) == 2 * len(figures.FIGURES)
     for path in files:

@@ -11,6 +11,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from ilpmine.core.types import Floats, Ints
+from ilpmine.evidence.model import single_conditions
 from ilpmine.evidence.people.rates import PersonRates
 from ilpmine.evidence.people.variables import orthonormal, standardised
 
@@ -21,7 +22,6 @@ COPYING_SD = 0.7
 COVARIATE_SDS = (0.15, 0.5, 1.5)
 POOLED_SDS = (0.0, 0.25, 0.5, 1.0, 2.0, 4.0)
 
-MOST_SINGLE_CONDITIONS = 400
 SHORTLIST = 100
 # The best of n rules gains about log(n) in log likelihood by luck alone, and more among few people.
 LUCK = 1.5
@@ -97,11 +97,8 @@ def _features(rates: PersonRates, positions: Ints) -> Floats:
 
 
 def _single_conditions(rates: PersonRates) -> Ints:
-    """The rules of one condition; of very many, those that split the segments most evenly."""
-    positions = np.flatnonzero(rates.lengths == 1)
-    covered = np.diff(rates.coverage.indptr)[rates.rules[positions]]
-    imbalance = np.abs(2 * covered - rates.coverage.n_examples)
-    return np.sort(positions[np.argsort(imbalance, kind="stable")[:MOST_SINGLE_CONDITIONS]])
+    sizes = np.diff(rates.coverage.indptr)[rates.rules]
+    return np.sort(single_conditions(sizes, rates.lengths, rates.coverage.n_examples))
 
 
 def _shortlist(rates: PersonRates, targets: Floats, covariates: Floats) -> Ints:

@@ -8,7 +8,7 @@ import numpy as np
 
 from ilpmine.core.second_process import NO_SECOND_PROCESS, SecondProcess, SharedWork
 from ilpmine.core.types import Floats, Ints
-from ilpmine.evidence.folds import Fold, grouped_folds
+from ilpmine.evidence.folds import Fold, grouped_folds, scheme_words
 from ilpmine.evidence.forest import Forest, ForestSettings
 from ilpmine.evidence.metrics import drawn_points, roc_curve
 from ilpmine.evidence.people.accuracy import HeldOutAccuracy
@@ -84,8 +84,7 @@ def validate_people(
         scores = filled(cohort.score_table, each[0].train).to_numpy()
         simpler = (predict_from(table, outcome.targets, each) for table in (scores[:, :0], scores))
         predictions[:, each[0].test] = [model, *simpler, forest]
-    singly = len(splits) == len(outcome)
-    scheme = "each participant left out" if singly else f"{len(splits)} folds of participants"
+    scheme = scheme_words(len(splits), len(outcome))
     ours, *rivals = accuracies = [HeldOutAccuracy(outcome, each) for each in predictions]
     curves = {
         name: drawn_points(*roc_curve(outcome.values, each[:, 0].round(9)))

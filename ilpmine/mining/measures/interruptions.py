@@ -14,7 +14,7 @@ MIN_PEAK_DISTANCE_S = 0.15
 MIN_PAUSE_S = 0.25
 
 
-@njit
+@njit(cache=True)
 def _count_peaks(speed: Floats, min_rise: float, min_distance_samples: float) -> int:
     """Bursts of speed that are far enough apart."""
     count, last_peak = 0, -np.inf
@@ -24,7 +24,7 @@ def _count_peaks(speed: Floats, min_rise: float, min_distance_samples: float) ->
     return count
 
 
-@njit
+@njit(cache=True)
 def _count_turns(velocity: Floats, speed: Floats, still_speed: float) -> int:
     """Turns of more than a right angle from the heading at the last turn, while moving."""
     count, heading = 0, -1

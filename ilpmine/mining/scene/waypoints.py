@@ -46,7 +46,7 @@ def find_waypoints(path: Floats, speed: Floats, rise: float, rate_hz: float) -> 
     return Waypoints(*np.vstack(found).T)
 
 
-@njit
+@njit(cache=True)
 def _stops(speed: Floats, rise: float, settling: int) -> Ints:
     """Rows of arrives, there and leaves: one for each deep valley after a burst."""
     peaks = bursts(speed, rise)
@@ -69,7 +69,7 @@ def _stops(speed: Floats, rise: float, settling: int) -> Ints:
     return stops[:count]
 
 
-@njit
+@njit(cache=True)
 def _with_swerves(path: Floats, stops: Ints) -> Ints:
     """Add before each stop the far point of a wide swerve. The last column is 1 for a stop."""
     rows, count, left = np.empty((2 * len(stops), 4), dtype=np.int64), 0, 0

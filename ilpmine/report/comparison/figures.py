@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ilpmine.core.errors import InputError
@@ -10,7 +9,7 @@ from ilpmine.mining.compare.result import Comparison
 from ilpmine.report.comparison import charts
 from ilpmine.report.kit.chart import Chart
 from ilpmine.report.kit.chart_figure import draw_charts
-from ilpmine.report.kit.style import save_for_print
+from ilpmine.report.kit.printing import Panels
 from ilpmine.report.mining.wording import SIMULATED
 
 if TYPE_CHECKING:
@@ -28,15 +27,14 @@ def figure(comparison: Comparison, name: str, rule: int | None, anonymise: bool)
         name = f"rule-{comparison.rule(first if rule is None else rule).id}"
     if not (panels := _panels(comparison, anonymise)[name]):
         raise InputError(f"This comparison has nothing to draw for the figure {name!r}.")
-    return _draw(comparison, panels)
+    return draw_charts(*_arranged(comparison, panels))
 
 
-def export_figures(comparison: Comparison, folder: Path, anonymise: bool) -> None:
-    """Write every figure that a comparison has as SVG and PDF."""
-    folder.mkdir()
-    for name, panels in _panels(comparison, anonymise).items():
-        if panels:
-            save_for_print(_draw(comparison, panels), folder / name)
+def all_figures(comparison: Comparison, anonymise: bool) -> dict[str, Panels]:
+    """Every figure that a comparison has, by the name of its files."""
+    return {
+        name: _arranged(comparison, own) for name, own in _panels(comparison, anonymise).items()
+    }
 
 
 def _panels(comparison: Comparison, anonymise: bool) -> dict[str, list[Chart]]:
@@ -48,5 +46,5 @@ def _panels(comparison: Comparison, anonymise: bool) -> dict[str, list[Chart]]:
     }
 
 
-def _draw(comparison: Comparison, panels: list[Chart]) -> Figure:
-    return draw_charts(panels, min(2, len(panels)), SIMULATED * comparison.study.simulated)
+def _arranged(comparison: Comparison, panels: list[Chart]) -> Panels:
+    return Panels(panels, min(2, len(panels)), SIMULATED * comparison.study.simulated)

@@ -137,7 +137,7 @@ def _draw_heading(axes: Axes, chart: Chart, characters: int) -> None:
         columns = max(1, min(len(labels), characters // (max(map(len, labels)) + 5)))
         lines = -(-len(labels) // columns)
         axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=columns, **_LEGEND)
-    title = "\n".join(textwrap.fill(line, characters * 3 // 4) for line in chart.title.splitlines())
+    title = "\n".join(textwrap.fill(line, characters * 2 // 3) for line in chart.title.splitlines())
     axes.set_title(title, pad=6 + 11 * lines, fontsize=9 if characters > 50 else 7)
 
 

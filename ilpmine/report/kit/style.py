@@ -36,6 +36,7 @@ _SETTINGS: dict[Any, Any] = {
     "axes.spines.right": False,
     "axes.titlelocation": "left",
     "axes.titlesize": 10,
+    "axes.titley": 1.0,  # or each drawing measures the ticks again, to keep clear of them
     "axes.titleweight": "bold",
     "axes.axisbelow": True,
     "grid.color": GRID,

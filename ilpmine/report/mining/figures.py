@@ -4,15 +4,13 @@ from __future__ import annotations
 
 from dataclasses import replace
 from itertools import zip_longest
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ilpmine.core.errors import InputError
-from ilpmine.core.progress import stage
 from ilpmine.mining.result import Rule
 from ilpmine.report.kit.chart import Chart
 from ilpmine.report.kit.chart_figure import draw_charts
-from ilpmine.report.kit.style import save_for_print
+from ilpmine.report.kit.printing import Panels
 from ilpmine.report.mining import rule_charts, wording
 from ilpmine.report.mining.presentation import Presentation
 from ilpmine.report.mining.session_charts import SessionCharts, showcase_session
@@ -36,38 +34,32 @@ def figure(
     """Draw one of `FIGURES`, by default for the best rule and a session in which it matches."""
     if name not in FIGURES:
         raise InputError(f"There is no figure {name!r}. Choose among {', '.join(FIGURES)}.")
-    drawn = _draw(shown, name, session, rule)
-    if drawn is None:
+    panels = _panels(shown, name, session, rule)
+    if not any(panels.charts):
         needs = "a rule with matches" if name in RULE_FIGURES else "a run of `mine` with that test"
         raise InputError(f"This result has nothing for the figure {name!r}: it needs {needs}.")
-    return drawn
+    return draw_charts(*panels)
 
 
-def export_figures(shown: Presentation, folder: Path, session: str | None = None) -> None:
-    """Write every figure that a result has as SVG and PDF."""
-    result = shown.result
+def all_figures(shown: Presentation) -> dict[str, Panels]:
+    """Every figure that a result has, by the name of its files."""
     wanted: dict[str, tuple[str, int | None]] = {
-        f"rule-{rule.id}-{name}": (name, rule.id) for rule in result.rules for name in RULE_FIGURES
+        f"rule-{rule.id}-{name}": (name, rule.id)
+        for rule in shown.result.rules
+        for name in RULE_FIGURES
     }
     wanted |= {f"session-{name}": (name, None) for name in SESSION_FIGURES}
     wanted |= {name: (name, None) for name in STUDY_FIGURES}
-    folder.mkdir(parents=True, exist_ok=True)
-    with stage("Drawing figures", len(wanted)) as advance:
-        for stem, (name, rule_id) in wanted.items():
-            if drawn := _draw(shown, name, session, rule_id):
-                save_for_print(drawn, folder / stem)
-            advance()
+    return {stem: _panels(shown, name, None, rule_id) for stem, (name, rule_id) in wanted.items()}
 
 
-def _draw(
-    shown: Presentation, name: str, session: str | None, rule_id: int | None
-) -> Figure | None:
+def _panels(shown: Presentation, name: str, session: str | None, rule_id: int | None) -> Panels:
     rule = None if rule_id is None else shown.result.rule(rule_id)
     notes = [wording.SIMULATED] * shown.result.study.simulated
     if name in RULE_FIGURES:
         rule = rule or next(iter(shown.result.rules), None)
         if rule is None:
-            return None
+            return Panels([], 1, "")
         charts, columns = _rule_panels(shown, name, rule)
         notes[:0] = [f"Rule {rule.id} ({rule.verdict}).", rule.sentence, wording.coverage(rule)]
     elif name in SESSION_FIGURES:
@@ -76,7 +68,7 @@ def _draw(
         notes.insert(0, f"Session {session}.")
     else:
         charts, columns = [*shown.study_charts().get(name, [])], 1 if name == "subtasks" else 2
-    return draw_charts(charts, columns, " ".join(notes)) if any(charts) else None
+    return Panels(charts, columns, " ".join(notes))
 
 
 def _rule_panels(shown: Presentation, name: str, rule: Rule) -> tuple[list[Chart | None], int]:
