@@ -19,7 +19,7 @@ from ilpmine.mining.tables import firings
 from ilpmine.report.confirming import confirmation as views
 from ilpmine.report.confirming import wording
 from ilpmine.report.kit.page import notebook_frame
-from ilpmine.report.kit.style import save_for_print
+from ilpmine.report.kit.style import print_files, save_for_print
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -67,7 +67,7 @@ class ConfirmationResult(Confirmation):
         with export_folder(folder) as staging:
             self._write_texts(staging)
             if figure := self.figure():
-                save_for_print(figure, staging / "effects")
+                save_for_print(print_files(figure), staging / "effects")
 
     def _write_texts(self, folder: Path) -> None:
         write_csv(self.rule_table(), folder / "rules.csv")

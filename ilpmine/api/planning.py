@@ -21,7 +21,7 @@ from ilpmine.mining.plan.power import StudyPlan, check_sizes, estimate_power
 from ilpmine.mining.preparation import prepare
 from ilpmine.mining.result import Mined
 from ilpmine.report.confirming import plan as views
-from ilpmine.report.kit.style import save_for_print
+from ilpmine.report.kit.style import print_files, save_for_print
 from ilpmine.simulate.kitchen import KitchenOptions, simulate_kitchen
 
 if TYPE_CHECKING:
@@ -73,7 +73,7 @@ class PlanResult(StudyPlan, JupyterMixin):
         with output_folder(folder, _FOLDER_KIND) as staging:
             write_csv(self.table(), staging / "power.csv")
             (staging / "plan.txt").write_text(self.sentence() + "\n", encoding="utf-8")
-            save_for_print(self.figure(), staging / "power")
+            save_for_print(print_files(self.figure()), staging / "power")
 
 
 def plan(

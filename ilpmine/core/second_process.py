@@ -3,13 +3,14 @@
 import gc
 import signal
 import threading
+import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor
 from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
-from importlib import import_module
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Generic
 
 from ilpmine.core.parallel import (
@@ -27,14 +28,30 @@ _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM
 
 
 class SecondProcess:
-    """Takes calls in turn. With no `pool`, each is made in this process once it is wanted."""
+    """Takes calls in turn. With no `pool`, each is made in this process once it is wanted.
 
-    def __init__(self, pool: Executor | None = None) -> None:
+    Between them it imports each module of `preload`, or calls it if it is `module:function`.
+    """
+
+    def __init__(self, pool: Executor | None = None, preload: Sequence[str] = ()) -> None:
         self.pool = pool
+        self._preloading = threading.Thread(target=self._load, args=(preload,), daemon=True)
+        if pool:
+            self._preloading.start()
 
     def start(self, call: Callable[[], Outcome]) -> Callable[[], Outcome]:
         """Return the function that waits for the call's outcome."""
         return self.pool.submit(call).result if self.pool else call
+
+    def wait(self) -> None:
+        """Return once it has nothing left to do."""
+        self._preloading.join()
+        self.start(int)()
+
+    def _load(self, names: Sequence[str]) -> None:
+        with suppress(Exception):  # It has been ended, or the calls themselves will say why.
+            for name in names:
+                self.start(partial(_preload, name))()
 
 
 NO_SECOND_PROCESS = SecondProcess()
@@ -43,6 +60,7 @@ NO_SECOND_PROCESS = SecondProcess()
 class SharedWork(Generic[Item, Outcome]):
     """Items that the second process begins on at once, and that this one joins in `finish`.
 
+    An item may be done twice, so `function` must only return something, and write nothing.
     With `jobs`, or on a cluster, they wait for `finish` and go to those workers instead.
     """
 
@@ -65,7 +83,7 @@ class SharedWork(Generic[Item, Outcome]):
         """Return the outcomes in the items' order."""
         if self._handing_out is None:
             return run_parallel(self.function, self._items, self._jobs, label)
-        outcomes, shown = dict[int, Outcome](), 0
+        outcomes, shown, began = dict[int, Outcome](), 0, time.monotonic()
         with stage(label, len(self._items)) as advance:
             for position in self._unclaimed():
                 outcomes[position] = self.function(self._items[position])
@@ -73,7 +91,9 @@ class SharedWork(Generic[Item, Outcome]):
                     advance()
                     shown += 1
             if len(outcomes) < len(self._items):
-                self._handing_out.join()
+                # Should the other process have stalled, its last item is soon done here too.
+                usual_s = (time.monotonic() - began) / len(outcomes) if outcomes else None
+                self._handing_out.join(usual_s and 2 * usual_s)
             for position, item in enumerate(self._items):
                 if position in self._theirs:
                     outcomes[position] = with_warnings(*self._theirs[position])
@@ -84,7 +104,7 @@ class SharedWork(Generic[Item, Outcome]):
     def _hand_out(self, second: SecondProcess) -> None:
         # A call that fails there, perhaps for want of memory, is made again in `finish`.
         with suppress(Exception):
-            second.start(int)()  # It claims nothing until it has done its earlier calls.
+            second.wait()
             for position in self._unclaimed():
                 call = partial(in_worker, Path.cwd(), self.function, self._items[position])
                 self._theirs[position] = second.start(call)()
@@ -97,7 +117,7 @@ class SharedWork(Generic[Item, Outcome]):
 
 @contextmanager
 def second_process(jobs: int | None, *preload: str) -> Iterator[SecondProcess]:
-    """Start the process, which imports the modules `preload` in the meantime.
+    """Start the process, which gets ready with `preload` in the meantime.
 
     With `jobs` of 1, or no core to spare, there is none.
     """
@@ -116,13 +136,13 @@ def second_process(jobs: int | None, *preload: str) -> Iterator[SecondProcess]:
             deaf = partial(signal.signal, signal.SIGINT, signal.SIG_IGN)  # Windows has no masks.
             pool = ProcessPoolExecutor(1, initializer=deaf, env=_ONE_THREAD)
             stack.callback(pool.shutdown, kill_workers=True)
-            pool.submit(_preload, preload)
-        yield SecondProcess(pool)
+            pool.submit(int)  # This starts it.
+        yield SecondProcess(pool, preload)
 
 
-def _preload(modules: Sequence[str]) -> None:
+def _preload(name: str) -> None:
     gc.disable()  # Scanning a library's lasting objects is a fifth of the time to import it.
-    for module in modules:
-        import_module(module)
+    if callable(found := resolve_name(name)):
+        found()
     gc.freeze()
     gc.enable()

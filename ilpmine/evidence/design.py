@@ -51,7 +51,7 @@ class ListedCoverage:
         )
 
 
-def unsigned(coverage: RuleCoverage) -> NDArray[np.uint16 | np.uint32]:
+def unsigned(coverage: RuleCoverage) -> NDArray[np.unsignedinteger]:
     """Return the indices as compiled loops take them."""
     return coverage.indices.astype(example_type(coverage.n_examples), copy=False)
 

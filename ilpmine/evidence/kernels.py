@@ -12,7 +12,7 @@ from ilpmine.core.types import Floats, Ints
 
 Bytes = NDArray[np.uint8]
 Singles = NDArray[np.float32]
-Rows = NDArray[np.uint16 | np.uint32]
+Rows = NDArray[np.unsignedinteger]
 
 # Draws counted at once: a few SIMD additions for each covered segment.
 BLOCK = 256

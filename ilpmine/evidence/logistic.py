@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -24,6 +25,19 @@ class Fit:
     weights: Floats
     chance: Floats
     precision: Floats
+
+    @cached_property
+    def whitener(self) -> Floats:
+        """The matrix whose product with itself, `whitener.T @ whitener`, is their covariance."""
+        return _inverse_root(self.precision)
+
+
+def _inverse_root(precision: Floats) -> Floats:
+    """A third of the work of a general inverse."""
+    from scipy.linalg.lapack import dtrtri
+
+    root = np.linalg.cholesky(precision)
+    return np.asarray(dtrtri(root, lower=True)[0]) if len(root) else root
 
 
 def logistic(log_odds: Floats) -> Floats:
@@ -90,7 +104,7 @@ class Curvature:
 
     def whitened(self) -> Floats:
         """Return the features in units of what the fit knows about them."""
-        return self.features @ np.linalg.inv(np.linalg.cholesky(self.precision)).T
+        return self.features @ _inverse_root(self.precision).T
 
     def leverage(self) -> Floats:
         """Return how far each row draws the fit to itself."""

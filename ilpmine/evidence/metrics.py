@@ -19,31 +19,29 @@ class Ranking:
         self._positive = np.asarray(labels).astype(bool)
         if values.shape != self._positive.shape or np.isnan(values).any():
             raise ValueError("Every label needs one score, and no score may be NaN.")
-        thresholds, self._rank = np.unique(-values, return_inverse=True)
-        self._n_thresholds = len(thresholds)
+        thresholds, rank = np.unique(-values, return_inverse=True)
+        self._width = len(thresholds) + 1
+        self._cell = rank + 1 + self._width * ~self._positive
 
     def counts(self, weights: Floats | None = None) -> tuple[Floats, Floats]:
         """Return the true and false positives at each threshold, starting from none flagged."""
-        if weights is None:
-            weights = np.ones(len(self._rank))
-        positives, negatives = (
-            np.bincount(self._rank + 1, weights * side, self._n_thresholds + 1)
-            for side in (self._positive, ~self._positive)
-        )
-        return np.cumsum(positives, dtype=np.float64), np.cumsum(negatives, dtype=np.float64)
+        found = np.bincount(self._cell, weights, 2 * self._width).reshape(2, -1)
+        true, false = found.cumsum(axis=1, dtype=np.float64)
+        return true, false
 
     def auc(self, weights: Floats | None = None) -> float:
         """Return the chance that a positive outranks a negative, ties counting half."""
         true, false = self.counts(weights)
         pairs = true[-1] * false[-1]
-        return float(np.trapezoid(true, false) / pairs) if pairs else np.nan
+        ranked = (false[1:] - false[:-1]) @ (true[1:] + true[:-1]) / 2
+        return float(ranked / pairs) if pairs else np.nan
 
     def average_precision(self, weights: Floats | None = None) -> float:
         """Return the precision averaged over the positives, without interpolation."""
         true, false = self.counts(weights)
         if not true[-1]:
             return np.nan
-        return float(np.diff(true) @ _share(true, true + false)[1:] / true[-1])
+        return float((true[1:] - true[:-1]) @ _share(true, true + false)[1:] / true[-1])
 
 
 def auc(labels: ArrayLike, scores: ArrayLike) -> float:

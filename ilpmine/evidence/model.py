@@ -125,7 +125,7 @@ class _Stepwise:
             return
         anchor = STARTING_PRIOR_WEIGHT * prior_sd[block][0] ** 2
         for _ in range(ADAPTING_ROUNDS):
-            measured = 1 - np.diag(np.linalg.inv(self.fit.precision))[block] / prior_sd[block] ** 2
+            measured = 1 - (self.fit.whitener**2).sum(axis=0)[block] / prior_sd[block] ** 2
             squares = (self.fit.weights[block] ** 2).sum()
             prior_sd[block] = np.sqrt((squares + anchor) / (measured.sum() + STARTING_PRIOR_WEIGHT))
             self.fit = fit_logistic(self._features, self._targets, prior_sd, self.fit.weights)
@@ -158,7 +158,7 @@ class _Stepwise:
         chance = self.fit.chance
         weighted = columns * (chance * (1 - chance))[:, None]
         shared = self._features.T @ weighted
-        explained = (shared * np.linalg.solve(self.fit.precision, shared)).sum(axis=0)
+        explained = ((self.fit.whitener @ shared) ** 2).sum(axis=0)
         slope = np.maximum((self._targets - chance) @ columns, 0)
         return slope**2 / (2 * (weighted.sum(axis=0) - explained + RULE_SD**-2))
 

@@ -173,7 +173,7 @@ class SwapTest(SearchTest):
         return float(np.minimum(narrow[0], wide[0]).max(initial=-np.inf))
 
     def _are_few(self, among: Bools) -> bool:
-        return np.count_nonzero(among) <= max(len(among) // 8, _LIKELY_LEADERS)
+        return int(np.count_nonzero(among)) <= max(len(among) // 8, _LIKELY_LEADERS)
 
     @cached_property
     def _rough(self) -> tuple[kernels.Singles, kernels.Singles]:

@@ -1,6 +1,7 @@
 """Two sums over the segments of every rule, for the price of one pass."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ilpmine.core.types import Floats, Ints
 from ilpmine.evidence import kernels
@@ -25,7 +26,7 @@ def rough_statistics(
     return found[0], found[1]
 
 
-def largest(values: kernels.Singles, count: int) -> Ints:
+def largest(values: NDArray[np.floating], count: int) -> Ints:
     """Return where the largest values are, in rising order of place. Of equals, the first win."""
     # Partitioning all of them would take as long as the sums did.
     sample = np.sort(values[:: max(1, len(values) // (100 * count))])

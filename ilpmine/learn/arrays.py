@@ -6,8 +6,8 @@ import numpy as np
 def offsets(counts: np.ndarray) -> np.ndarray:
     """Return where each run starts, and lastly the total."""
     result = np.zeros(len(counts) + 1, dtype=np.int64)
-    counts.cumsum(dtype=np.int64, out=result[1:])
-    return result
+    result[1:] = counts
+    return result.cumsum(out=result)
 
 
 def spread(starts: np.ndarray, counts: np.ndarray, step: int = 1) -> tuple[np.ndarray, np.ndarray]:
@@ -31,6 +31,6 @@ def distinct(values: np.ndarray) -> np.ndarray:
     return ordered[run_starts(ordered)]
 
 
-def example_type(n_examples: int) -> type[np.uint16 | np.uint32]:
+def example_type(n_examples: int) -> type[np.unsignedinteger]:
     """Return the type of examples' numbers in a coverage. Scans of it are bound by its size."""
     return np.uint16 if n_examples <= 2**16 else np.uint32

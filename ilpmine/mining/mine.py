@@ -14,9 +14,10 @@ from ilpmine.evidence.context import ErrorContext, error_context
 from ilpmine.evidence.folds import check_folds
 from ilpmine.evidence.permutation import check_permutations
 from ilpmine.io.study.records import Study
+from ilpmine.logic import gateway
 from ilpmine.mining import prolog_files
 from ilpmine.mining.examples import choose_examples
-from ilpmine.mining.miner import open_miner
+from ilpmine.mining.miner import WARM_UP, open_miner
 from ilpmine.mining.preparation import PreparedStudy, prepare
 from ilpmine.mining.provenance import segment_table, study_overview, versions
 from ilpmine.mining.result import Mined, RunSettings
@@ -54,11 +55,12 @@ class MiningOptions:
 def second_miner(options: MiningOptions) -> AbstractContextManager[SecondProcess]:
     """The process that grows the forests and shares the folds. It gets ready as a study is read."""
     jobs = 1 if options.folds == 0 else options.jobs
-    return second_process(jobs, "sklearn.ensemble", Validator.__module__)
+    return second_process(jobs, "sklearn.ensemble", Validator.__module__, WARM_UP)
 
 
 def mine_study(study: Study, options: MiningOptions, second: SecondProcess) -> Mined:
     """Prepare the traces, search, test, and validate by participant."""
+    gateway.start()  # It takes as long as a small study's traces, and needs no Python meanwhile.
     if why := between_people(study.segments):
         raise InputError(why)
     prepared = prepare(study, options.preset, options.trust, options.jobs)

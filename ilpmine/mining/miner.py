@@ -14,7 +14,9 @@ from ilpmine.core.piecewise import SPREAD_SHARE, default_tolerance
 from ilpmine.core.types import Bools, Ints
 from ilpmine.io.study.settings import SearchSettings, StudySettings
 from ilpmine.learn.complete.search import RuleSpace, complete_search
+from ilpmine.learn.fingerprints import first_of_each
 from ilpmine.learn.proof import prove_each
+from ilpmine.logic import gateway
 from ilpmine.logic.clauses import Clause
 from ilpmine.logic.problem import Coded, Problem, example_texts
 from ilpmine.mining.measured import GRADES, FittedBins, MeasuredSegments
@@ -24,6 +26,7 @@ from ilpmine.rules.shapes import ShapeBins
 
 # The paper's long average flattens brief movements, so its lines must follow more closely.
 TOLERANCE_SHARE = {"default": SPREAD_SHARE, "paper": 0.25}
+WARM_UP = f"{__name__}:warm_up"
 
 
 class Encoded(NamedTuple):
@@ -136,6 +139,12 @@ def open_miner(measured: MeasuredSegments, vocabulary: Vocabulary) -> Iterator[M
     """Load the background for the length of the block."""
     with vocabulary.load() as problem:
         yield Miner(problem, measured, vocabulary)
+
+
+def warm_up() -> None:
+    """Start Prolog and numba, which take half a second in a new process."""
+    gateway.start()
+    first_of_each(np.zeros(0, dtype=np.int64))
 
 
 def _raw_facts(measured: MeasuredSegments, rows: Ints) -> Facts:

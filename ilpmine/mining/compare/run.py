@@ -19,6 +19,7 @@ from ilpmine.mining.compare.rule_search import search_rules, search_settings, st
 from ilpmine.mining.compare.summary import summary
 from ilpmine.mining.compare.validation import validate_people
 from ilpmine.mining.mine import MiningOptions
+from ilpmine.mining.miner import WARM_UP
 from ilpmine.mining.preparation import prepare
 from ilpmine.mining.provenance import study_overview
 from ilpmine.mining.stated.hypotheses import Hypotheses
@@ -41,7 +42,7 @@ def compare_study(study: Study, options: ComparisonOptions) -> Comparison:
     ignored = named_recording_terms(options.ignore)
     question = pose_question(study, options.outcome, options.adjust, options.reference)
     with second_process(
-        1 if options.folds == 0 else options.jobs, "sklearn.ensemble", __name__
+        1 if options.folds == 0 else options.jobs, "sklearn.ensemble", __name__, WARM_UP
     ) as second:
         return _compare(study, question, ignored, options, second)
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from ilpmine.core.second_process import SharedWork, second_process
 from ilpmine.report.kit.chart import Chart
 from ilpmine.report.kit.chart_figure import draw_charts
-from ilpmine.report.kit.style import save_for_print
+from ilpmine.report.kit.style import print_files, save_for_print
 
 
 class Panels(NamedTuple):
@@ -23,13 +23,14 @@ class Panels(NamedTuple):
 def printing(figures: Mapping[str, Panels], folder: Path) -> Iterator[None]:
     """Write NAME.svg and NAME.pdf of each figure that has a chart, beginning during the block."""
     folder.mkdir(parents=True, exist_ok=True)
-    work = [(folder / name, panels) for name, panels in figures.items() if any(panels.charts)]
-    work.sort(key=lambda each: -len(each[1].charts))  # Small ones last, so that both end together.
+    drawn = [name for name, panels in figures.items() if any(panels.charts)]
+    drawn.sort(key=lambda name: -len(figures[name].charts))  # Small ones last: both end together.
     with second_process(None, "matplotlib.figure", __name__) as second:
-        shared = SharedWork(_print, work, second, None)
+        shared = SharedWork(_print, [figures[name] for name in drawn], second, None)
         yield
-        shared.finish("Drawing figures")
+        for name, files in zip(drawn, shared.finish("Drawing figures"), strict=True):
+            save_for_print(files, folder / name)
 
 
-def _print(work: tuple[Path, Panels]) -> None:
-    save_for_print(draw_charts(*work[1]), work[0])
+def _print(panels: Panels) -> dict[str, bytes]:
+    return print_files(draw_charts(*panels))

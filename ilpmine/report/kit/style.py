@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import cache
+from io import BytesIO
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -80,15 +81,25 @@ def _font_families() -> list[str]:
     return ["sans-serif", *[name for name in _WIDE_FONTS if name in get_font_names()][:1]]
 
 
-def save_figure(figure: Figure, path: Path, file_format: str | None = None) -> None:
+def save_figure(figure: Figure, path: Path | BytesIO, file_format: str | None = None) -> None:
     """Write a figure, without a date, in `file_format` or the one that the path's suffix names."""
-    file_format = file_format or path.suffix.lstrip(".").lower()
+    if file_format is None and isinstance(path, Path):
+        file_format = path.suffix.lstrip(".").lower()
     with figure_style():
-        figure.savefig(path, format=file_format, metadata=_UNDATED.get(file_format))
+        figure.savefig(path, format=file_format, metadata=_UNDATED.get(file_format or ""))
 
 
-def save_for_print(figure: Figure, stem: Path) -> None:
-    """Write a figure as STEM.svg and STEM.pdf."""
+def print_files(figure: Figure) -> dict[str, bytes]:
+    """Return a figure as SVG and as PDF, by suffix."""
+    files = {}
     for suffix in ("svg", "pdf"):
-        save_figure(figure, stem.with_name(f"{stem.name}.{suffix}"))
+        save_figure(figure, buffer := BytesIO(), suffix)
         figure.set_layout_engine(None)  # Laying out is half the cost, and once is enough.
+        files[suffix] = buffer.getvalue()
+    return files
+
+
+def save_for_print(files: Mapping[str, bytes], stem: Path) -> None:
+    """Write `print_files` as STEM.svg and STEM.pdf."""
+    for suffix, content in files.items():
+        stem.with_name(f"{stem.name}.{suffix}").write_bytes(content)
