@@ -37,7 +37,7 @@ def _inverse_root(precision: Floats) -> Floats:
     from scipy.linalg.lapack import dtrtri
 
     root = np.linalg.cholesky(precision)
-    return np.asarray(dtrtri(root, lower=True)[0]) if len(root) else root
+    return np.asarray(dtrtri(root, lower=True)[0] if len(root) else root, dtype=float)
 
 
 def logistic(log_odds: Floats) -> Floats:
