@@ -1,6 +1,7 @@
 """A second process that works beside this one, which is how a default run uses two cores."""
 
 import gc
+import math
 import signal
 import threading
 import time
@@ -133,11 +134,18 @@ def second_process(jobs: int | None, *preload: str) -> Iterator[SecondProcess]:
             yield NO_SECOND_PROCESS
             return
         with starting_deaf_workers():
-            deaf = partial(signal.signal, signal.SIGINT, signal.SIG_IGN)  # Windows has no masks.
-            pool = ProcessPoolExecutor(1, initializer=deaf, env=_ONE_THREAD)
+            pool = ProcessPoolExecutor(1, initializer=_settle_in, env=_ONE_THREAD)
             stack.callback(pool.shutdown, kill_workers=True)
             pool.submit(int)  # This starts it.
         yield SecondProcess(pool, preload)
+
+
+def _settle_in() -> None:
+    from joblib.externals.loky import process_executor
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Windows has no masks.
+    # Otherwise loky takes the libraries that it loads for a leak, and replaces it with a warning.
+    process_executor._MAX_MEMORY_LEAK_SIZE = math.inf
 
 
 def _preload(name: str) -> None:

@@ -1,6 +1,8 @@
 """The declared versions, and the private interfaces that an upper bound protects."""
 
+import os
 import tomllib
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +11,7 @@ from numba.core.errors import NumbaError
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
+from ilpmine.core.second_process import second_process
 from ilpmine.learn.fingerprints import njit_bare
 from ilpmine.logic import gateway
 
@@ -36,6 +39,14 @@ def test_numba_still_compiles_without_reference_counts():
     assert njit_bare(lambda values: values[1])(np.arange(3)) == 1
     with pytest.raises(NumbaError, match="NRT"):
         njit_bare(lambda size: np.empty(size)[0])(3)
+
+
+def test_loky_still_keeps_a_second_process_that_has_grown():
+    grow = "import sys, time; sys.kept = b'x' * 350_000_000; time.sleep(1.1)"
+    with second_process(None) as second:
+        before = second.start(os.getpid)()
+        second.start(partial(exec, grow, {}))()
+        assert second.start(os.getpid)() == before
 
 
 def test_pyswip_still_gives_the_library_that_ends_a_threads_engine():
