@@ -15,6 +15,7 @@ from benchmarks.harness import Figure, path_from, run_ilpmine, scale_folder
 from benchmarks.people_calibration import Pool, is_supported
 from ilpmine.evidence.folds import grouped_folds
 from ilpmine.evidence.people.accuracy import HeldOutAccuracy
+from ilpmine.evidence.people.differences import differences
 from ilpmine.evidence.people.prediction import fit_people_model
 from ilpmine.evidence.people.variables import PersonOutcome
 from ilpmine.evidence.permutation import ALPHA
@@ -56,6 +57,7 @@ def targets(work: Path) -> Iterator[Figure]:
         yield from false_findings(differences)
     yield from power()
     yield from interval_coverage()
+    yield from effect_coverage()
     yield from spirals(work)
     yield from growth(work)
 
@@ -131,6 +133,32 @@ def _covers(pool: Pool, who: np.ndarray, outcome: PersonOutcome) -> bool:
     truth = HeldOutAccuracy(outcome.take(others), predict(who, others)).value()
     found = HeldOutAccuracy(outcome.take(who), held_out).estimate()
     return found.low <= truth <= found.high
+
+
+def effect_coverage(count: int = 60) -> Iterator[Figure]:
+    """How often a rule's interval holds its difference between the groups of the whole pool."""
+    covered: Counter[tuple[str, int, bool]] = Counter()
+    for generator in GENERATORS:
+        pool = Pool.simulated(generator, "group", POOL, seed=8)
+        whole = pool.rates(np.arange(POOL), ~pool.of_context)
+        outcome, rng = read_outcome(pool.people["group"]), np.random.default_rng(8)
+        for size in (24, 48):
+            for number, who in enumerate(pool.draws(size, count, seed=8)):
+                search = pool.search(who, "group", [], number)
+                chosen = {"a stated rule": int(rng.integers(len(whole)))}
+                if (best := search.test(True).strongest()) is not None:
+                    chosen["a supported rule" if is_supported(search) else "another found"] = best
+                for kind, position in chosen.items():
+                    shares = whole.shares([position])[0].astype(float)
+                    (truth,) = differences(shares, outcome)
+                    (found,) = differences(shares[who], search.outcome, search.covariates)
+                    low, high = found.estimate.low, found.estimate.high
+                    if np.isfinite(low):
+                        covered[kind, size, bool(low <= truth.estimate.value <= high)] += 1
+    for kind, size in sorted({key[:2] for key in covered}):
+        held, missed = covered[kind, size, True], covered[kind, size, False]
+        name, met = f"Interval of {kind} covers, {size} people", held >= 0.92 * (held + missed)
+        yield Figure(name, f"{held} of {held + missed}", "at least 92%", met)
 
 
 def spirals(work: Path) -> Iterator[Figure]:
