@@ -12,11 +12,14 @@ import numpy as np
 
 import ilpmine
 from benchmarks.harness import Figure, path_from, run_ilpmine, scale_folder
-from benchmarks.people_calibration import Pool, is_supported
+from benchmarks.people_calibration import PERMUTATIONS, Pool, is_supported
+from ilpmine.evidence.design import ListedCoverage
 from ilpmine.evidence.folds import grouped_folds
 from ilpmine.evidence.people.accuracy import HeldOutAccuracy
-from ilpmine.evidence.people.differences import differences
+from ilpmine.evidence.people.differences import differences as effects_of
+from ilpmine.evidence.people.findings import PeopleSearch
 from ilpmine.evidence.people.prediction import fit_people_model
+from ilpmine.evidence.people.rates import PersonRates
 from ilpmine.evidence.people.variables import PersonOutcome
 from ilpmine.evidence.permutation import ALPHA
 from ilpmine.mining.compare.question import read_outcome
@@ -55,6 +58,7 @@ def targets(work: Path) -> Iterator[Figure]:
     """Every figure of this area."""
     for differences in NULLS:
         yield from false_findings(differences)
+    yield from skewed_tables()
     yield from power()
     yield from interval_coverage()
     yield from effect_coverage()
@@ -89,6 +93,26 @@ def false_findings(differences: str) -> Iterator[Figure]:
             measured = f"{wrong} of {SIMULATIONS} ({coincide} could not be told apart)"
             met = wrong <= ALPHA * SIMULATIONS
             yield Figure(f"False findings, {size} people: {name}", measured, "at most 5%", met)
+
+
+def skewed_tables(rules: int = 150, segments: int = 30) -> Iterator[Figure]:
+    """Invented rates of independent rules. One group's are as high on average, but gamma-skewed."""
+    rng, every = np.random.default_rng(2024), np.ones(rules, dtype=bool)
+    for sizes in ((12, 12), (24, 24), (75, 25)):
+        group, person, wrong = (
+            np.repeat([0.0, 1.0], sizes),
+            np.arange(sum(sizes)).repeat(segments),
+            0,
+        )
+        for seed in range(SIMULATIONS):
+            skew = rng.gamma(4 / 3, 3 / 4, (rules, len(group))) ** group
+            chances = (rng.uniform(0.02, 0.2, (rules, 1)) * skew)[:, person]
+            coverage = ListedCoverage.from_masks(rng.random(chances.shape) < chances)
+            rates = PersonRates.of(coverage, person, every, every * 1)
+            outcome = PersonOutcome(group, ["alike", "skewed"])
+            wrong += is_supported(PeopleSearch(rates, outcome, [], (), PERMUTATIONS, seed))
+        name = f"False findings, {sizes[0]} people beside {sizes[1]} with skewed rates"
+        yield Figure(name, f"{wrong} of {SIMULATIONS}", "at most 5%", wrong <= ALPHA * SIMULATIONS)
 
 
 def power() -> Iterator[Figure]:
@@ -146,12 +170,13 @@ def effect_coverage(count: int = 60) -> Iterator[Figure]:
             for number, who in enumerate(pool.draws(size, count, seed=8)):
                 search = pool.search(who, "group", [], number)
                 chosen = {"a stated rule": int(rng.integers(len(whole)))}
-                if (best := search.test(True).strongest()) is not None:
-                    chosen["a supported rule" if is_supported(search) else "another found"] = best
+                if is_supported(search):
+                    chosen["a supported rule"] = search.test(True).strongest()
                 for kind, position in chosen.items():
                     shares = whole.shares([position])[0].astype(float)
-                    (truth,) = differences(shares, outcome)
-                    (found,) = differences(shares[who], search.outcome, search.covariates)
+                    (truth,) = effects_of(shares, outcome)
+                    (found,) = effects_of(shares[who], search.outcome, search.covariates)
+                    found = found if "stated" in kind else found.chosen(supported=True)
                     low, high = found.estimate.low, found.estimate.high
                     if np.isfinite(low):
                         covered[kind, size, bool(low <= truth.estimate.value <= high)] += 1

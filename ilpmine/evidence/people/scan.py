@@ -22,7 +22,8 @@ _MOST_LEAN = -1.5
 # A spread that is fixed in log odds would give 2. But a sample that lacks its highest people has
 # lost more of its spread than of its mean.
 _SPREAD_POWER = 3
-_MOST_STRETCH = 2.0
+# More would guard no better, and would rank a strong rare rule below its longer paraphrases.
+_MOST_STRETCH = 1.6
 _TINY = 1e-30
 
 
