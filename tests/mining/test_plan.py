@@ -1,6 +1,8 @@
 import json
 from dataclasses import replace
+from pathlib import Path
 
+import numpy as np
 import pytest
 
 import ilpmine
@@ -35,6 +37,18 @@ def test_a_pilot_of_noise_gives_no_sentence_for_a_grant(quick_mine):
     assert "power" not in plan.sentence()
 
 
+def test_being_prone_to_errors_is_not_taken_for_a_pattern(quick_mine):
+    """The fastest people err most, but not in their faster segments."""
+    cohort = ilpmine.simulate_study(labels="none", seed=4, rate_hz=30)
+    is_fast = cohort.subtasks["participant"] <= "P06"
+    traces = {
+        name: trace * [1, 2, 2] if name <= "P06" else trace for name, trace in cohort.traces.items()
+    }
+    labels = np.random.default_rng(0).random(len(is_fast)) < np.where(is_fast, 0.7, 0.05)
+    pilot = quick_mine(cohort.subtasks.assign(micro_error=labels * 1), traces=traces)
+    assert ilpmine.plan(pilot, [6], simulations=20).pilot.pattern_probability < 0.7
+
+
 def test_a_weak_pilot_is_planned_for_as_whole_studies_turn_out(quick_mine):
     """Whole simulated studies of 26 people find this pattern nearly always, and of 13 in 70%."""
     options = {"correction_share": 0.25, "hesitation_share": 0, "errors_lengthen": False}
@@ -64,6 +78,7 @@ def test_a_real_effect_is_planned_for(mined, run_cli, tmp_path):
         (["--participants", "ten"], "Write numbers"),
         (["--participants", "1000000"], "each from 3 to 2,500"),
         (["--error-rate", "21"], "Give a share"),
+        ([Path(__file__).parents[1] / "stored/v1/result/mined"], "Mine it again"),
         (["somewhere", "--segments", "5"], "A pilot gives its own segments"),
     ],
 )

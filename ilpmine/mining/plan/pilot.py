@@ -9,6 +9,7 @@ from ilpmine.core.errors import InputError
 from ilpmine.core.progress import stage
 from ilpmine.core.types import Bools, Ints
 from ilpmine.evidence.answerable import why_unanswerable
+from ilpmine.evidence.assessment import TEST_VERSION
 from ilpmine.evidence.columns import further_columns
 from ilpmine.evidence.design import Design
 from ilpmine.evidence.null import Null
@@ -49,6 +50,10 @@ class Pilot:
 
 def pilot_population(result: Mined, largest: int, trust: bool) -> tuple[Population, Pilot]:
     """Describe a population like the pilot's, for studies of up to `largest` people."""
+    if result.assessment.test_version < TEST_VERSION:
+        raise InputError(
+            "This pilot was mined with an older test. Mine it again, and plan from that."
+        )
     rows = np.flatnonzero(result.segments["used"])
     labels = result.segments["micro_error"].to_numpy()[rows] == 1
     design = _design(result).take(rows)

@@ -18,6 +18,8 @@ from ilpmine.mining.plan.population import PERSON_LOG_ODDS_SD, PilotPattern
 # Prior standard deviations, in log odds.
 EFFECT_SD = 3.0
 _INTERCEPT_SD = 5.0
+# The pilot chooses. Too narrow a spread would let a rule take credit for who is error-prone.
+_PERSON_SDS = PERSON_LOG_ODDS_SD * np.array([1, 2, 4, 8])
 # The tests' own priors are wide. Planting what they would fit would plant the pilot's luck.
 _PRIOR_SHARE = 0.4
 # The strongest rules are all weighed, and a sample stands for the others.
@@ -41,12 +43,14 @@ class ErrorModel:
         people = person[:, None] == np.arange(person.max() + 1)
         self._null, self._labels = null, null.labels.astype(float)
         self._features = np.column_stack([person * 0 + 1.0, people, *(t.features for t in terms)])
-        own = [[_INTERCEPT_SD], [PERSON_LOG_ODDS_SD] * people.shape[1]]
-        baseline_sd = [*own, *(_PRIOR_SHARE * term.prior_sd for term in terms)]
-        self._prior_sd: Floats = np.concatenate([*baseline_sd, [EFFECT_SD]])
-        self._no_rule = fit_logistic(
-            np.c_[self._features, person * 0], self._labels, self._prior_sd
-        )
+        others = [*(_PRIOR_SHARE * term.prior_sd for term in terms), [EFFECT_SD]]
+        priors = [
+            np.concatenate([[_INTERCEPT_SD], [sd] * people.shape[1], *others]) for sd in _PERSON_SDS
+        ]
+        fits = [
+            (fit_logistic(np.c_[self._features, person * 0], self._labels, p), p) for p in priors
+        ]
+        self._no_rule, self._prior_sd = max(fits, key=lambda each: self._evidence(*each))
 
     def odds_ratio(self, covered: Bools, chance: Floats | None = None) -> float:
         """A rule's, on the pilot's labels or on errors that fall with these chances."""
@@ -84,18 +88,18 @@ class ErrorModel:
         fit, features = self._fit(covered), np.c_[self._features, covered]
         spread = np.linalg.solve(fit.precision, np.eye(len(fit.weights))[-1])
         return _RuleEffect(
-            self._evidence(fit) - self._evidence(self._no_rule),
+            self._evidence(fit, self._prior_sd) - self._evidence(self._no_rule, self._prior_sd),
             float(fit.weights[-1]),
             float(np.sqrt(spread[-1])),
             features @ fit.weights,
             features @ spread / spread[-1],
         )
 
-    def _evidence(self, fit: Fit) -> float:
+    def _evidence(self, fit: Fit, prior_sd: Floats) -> float:
         """The log marginal likelihood, by Laplace's method."""
         likelihood = np.log(np.where(self._labels, fit.chance, 1 - fit.chance) + 1e-300).sum()
-        penalty = ((fit.weights / self._prior_sd) ** 2).sum() + np.linalg.slogdet(fit.precision)[1]
-        return float(likelihood - penalty / 2)
+        penalty = ((fit.weights / prior_sd) ** 2).sum() + np.linalg.slogdet(fit.precision)[1]
+        return float(likelihood - penalty / 2 - np.log(prior_sd).sum())
 
     def _strength(self, covered: Bools, lift: Floats) -> float:
         """About the statistic that a rule can expect when the chances of errors rise by `lift`."""
