@@ -17,6 +17,8 @@ HABITS = "personal habits"
 
 # With this many errors, those who repeat the task can decide alone whether a rule is a habit.
 ERRORS_FOR_HABITS = 50
+# One trial shows its sensor's noise only roughly. What the baseline misses widens a rule's luck.
+MISMEASURED_RECORDING = 1.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -122,7 +124,9 @@ class Null:
         also scored as if there were no habits, though the labels are drawn with them.
         """
         wider = self._wider.swaps if self.habitual.any() else None
-        runs = partial(extra_variance, self.design, self.labels, self.swaps.dispersion, coverage)
+        measured = any(term.name == SESSION for term in self.terms)
+        dispersion = self.swaps.dispersion * (MISMEASURED_RECORDING if measured else 1)
+        runs = partial(extra_variance, self.design, self.labels, dispersion, coverage)
         doubt = runs if any(term.lagged for term in self.terms) else None
         return SwapTest(coverage, self.swaps, permutations, seed, wider, doubt)
 
