@@ -49,7 +49,8 @@ def test_the_tables_reproduce_the_effects(compared, result):
     fit = smf.ols(f"rule_1_rate ~ group + {' + '.join(columns)}", people).fit(
         cov_type="HC3", use_t=True
     )
-    wanted = [fit.params["group[T.patient]"], *fit.conf_int().loc["group[T.patient]"]]
+    value, ends = fit.params["group[T.patient]"], fit.conf_int().loc["group[T.patient]"]
+    wanted = [value, *(value + 2 * (ends - value))]  # wider, since the search chose the rule
     assert rules.loc[0, ["effect", "effect_low", "effect_high"]].tolist() == pytest.approx(wanted)
     hits = (people["rule_1_rate"] * people["segments"]).round()
     assert hits.sum() == rules["matched"][0] <= (matches["rule"] == 1).sum()
@@ -122,6 +123,8 @@ def test_a_score_that_age_drives(quick):
     found = quick(headset_cohort(70, "age", seed=3), outcome="moca", adjust="age", folds=2)
     assert (found.rules[0].verdict, found.rules[0].explained_by) == ("associated", ["age"])
     assert "but the column “age” explains it" in found.results()
+    assert np.isnan(found.rules[0].plain_effects[0].estimate.low)
+    assert "other rules were given none" in found.methods()
     assert found.to_json()["validation"]["baseline_correlation"] > 0.5
     assert found.validation.gain_over_baseline.low <= 0
     assert "moca, in bands" in found.html(anonymise=True)
@@ -134,7 +137,7 @@ def test_three_groups(quick):
     assert found.settings.groups == ["control", "b", "patient"]
     same, other = (effect.estimate for effect in found.rules[0].effects)
     assert abs(same.value) < abs(other.value) / 2
-    assert other.low * other.high > 0
+    assert found.rules[0].effects[1].p < 0.05
     assert found.rule_table()["group"].tolist()[:2] == ["b", "patient"]
     assert "Weight for patient" in found.html()
 

@@ -1,7 +1,7 @@
 """How much a rate or a score differs with the outcome, by ordinary least squares."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -9,6 +9,9 @@ from ilpmine.core.types import Floats
 from ilpmine.evidence.intervals import Estimate, critical_t
 from ilpmine.evidence.people.adjustment import FEWEST_FREE_PEOPLE, Adjustment
 from ilpmine.evidence.people.variables import Covariate, PersonOutcome, columns_of, orthonormal
+
+# With 1.5, as for a mined rule, the interval held the truth in only 88% of cohorts of 24.
+WIDENING_FOR_CHOICE = 2.0
 
 
 @dataclass(frozen=True)
@@ -23,6 +26,22 @@ class Difference:
     standard_error: float
     p: float
     correlation: float
+
+    @property
+    def is_ordinary(self) -> bool:
+        """Whether it has an interval that `chosen` has not widened."""
+        reach = self.estimate.high - self.estimate.value
+        return reach < 1.001 * critical_t(FEWEST_FREE_PEOPLE + 1) * self.standard_error
+
+    def chosen(self, supported: bool) -> "Difference":
+        """The same for a rule that a search chose for differing in these very people.
+
+        Its ordinary interval would miss the truth far too often. A wider one holds if the rule is
+        supported, and any other gets none.
+        """
+        value, widening = self.estimate.value, WIDENING_FOR_CHOICE if supported else np.nan
+        reach = widening * (self.estimate.high - value)
+        return replace(self, estimate=Estimate(value, value - reach, value + reach))
 
 
 def differences(

@@ -67,7 +67,8 @@ def _compare(
         validation = validate_people(
             cohort, tested.predictor, options.folds, options.seed, options.jobs, second
         )
-    rules, covariates = tabulation.compared_rules(cohort, tested), tested.search.covariates
+    rules = tabulation.compared_rules(cohort, tested, searched=options.stated is None)
+    covariates = tested.search.covariates
     people, sessions = tabulation.person_and_session_tables(cohort, tested)
     settings, assessment = _settings(cohort, options), _assessment(tested.search)
     doubts, found = [*question.warnings, *tested.doubts], balances(cohort, covariates)

@@ -16,15 +16,20 @@ from ilpmine.mining.compare.result import ComparedRule, ComparedScore
 from ilpmine.mining.compare.rule_search import TestedRules
 
 
-def compared_rules(cohort: ComparedCohort, tested: TestedRules) -> list[ComparedRule]:
+def compared_rules(
+    cohort: ComparedCohort, tested: TestedRules, searched: bool
+) -> list[ComparedRule]:
     """Join each rule's proof, tests, effects and reliability."""
     rules = []
     for rule, finding, hits in zip(tested.rules, tested.findings, tested.hits.T, strict=True):
         evidence = {name: value for name, value in asdict(finding).items() if name != "position"}
         values = _on_all_segments(cohort, hits)
+        compared = _compared(cohort, rate_column(rule.id), values, False, tested.search.covariates)
+        for name in ("effects", "plain_effects") if searched else ():
+            compared[name] = [e.chosen(finding.verdict == "supported") for e in compared[name]]
         rules.append(
             ComparedRule(
-                **_compared(cohort, rate_column(rule.id), values, False, tested.search.covariates),
+                **compared,
                 **{name: getattr(rule, name) for name in ("id", "clause", "sentence", "pattern")},
                 **evidence,
                 signal=rule.signal,

@@ -1,6 +1,7 @@
 """Methods and results paragraphs, written from what a comparison really ran and found."""
 
 from ilpmine.core.prose import capitalised, counted, in_a_row
+from ilpmine.evidence.people.differences import WIDENING_FOR_CHOICE
 from ilpmine.evidence.people.reliability import USABLE
 from ilpmine.evidence.permutation import ALPHA
 from ilpmine.mining.compare.recording_terms import LENGTH, MIX
@@ -81,9 +82,21 @@ def _effects(comparison: Comparison) -> str:
     dropped = [name for name in wording.allowed_for(comparison) if name in (LENGTH, MIX)]
     scores = in_a_row([score.words for score in comparison.scores])
     return (
-        "Effects are least-squares coefficients with HC3 intervals"
-        f"{'' if comparison.settings.stated else ', not corrected for selection'}. Those of "
+        f"Effects are least-squares coefficients with HC3 intervals{_selection(comparison)}. "
+        "Those of "
         f"{scores} were estimated alike{f', but without {in_a_row(dropped)}' * bool(dropped)}."
+    )
+
+
+def _selection(comparison: Comparison) -> str:
+    if comparison.settings.stated:
+        return ""
+    # A stored comparison may hold ordinary intervals.
+    if any(each.is_ordinary for rule in comparison.rules for each in rule.effects):
+        return ", not corrected for selection"
+    return (
+        "; since the search chose the rules, a supported rule's interval was made "
+        f"{WIDENING_FOR_CHOICE:g} times as wide, and other rules were given none"
     )
 
 

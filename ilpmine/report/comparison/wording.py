@@ -40,7 +40,7 @@ def level(compared: Compared, value: float) -> str:
 def effect(compared: Compared, difference: Difference) -> str:
     """A difference with its interval. That of a share is in percentage points."""
     scaled = Estimate(*(scale(compared)[0] * each for each in vars(difference.estimate).values()))
-    size = max(abs(scaled.low), abs(scaled.high))
+    size = max(abs(scaled.value), abs(scaled.low), abs(scaled.high))  # NaN ends never win
     decimals = min(6, max(0, 1 - math.floor(math.log10(size)))) if size > 0 else 0
     # An end that rounds to 0 would hide which side of it the interval lies on.
     decimals += min(abs(scaled.low), abs(scaled.high)) < 0.5 * 10.0**-decimals
