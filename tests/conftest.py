@@ -1,9 +1,12 @@
+import gc
+import io
 import os
 import re
 import shutil
 import signal
 import subprocess
 import sys
+from contextlib import chdir, redirect_stdout
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -14,6 +17,7 @@ from typer.testing import CliRunner
 from ilpmine.cli.app import app
 
 ROOT = Path(__file__).parents[1]
+SLOWEST_FOLDERS = ("mining", "product", "learn", "report", "people", "attention", "situations")
 BROWSERS = ("chromium", "chromium-browser", "google-chrome")
 QUIET_BROWSER = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
 
@@ -21,6 +25,18 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 # A shell's background job ignores Ctrl-C, and the tests that send one would wait for ever.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+
+# As on the command line: the libraries' lasting objects would be scanned again and again.
+gc.set_threshold(200_000)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Give each folder to one worker, which then makes its fixtures once. The slowest go first."""
+    ranks = {folder: rank for rank, folder in enumerate(SLOWEST_FOLDERS)}
+    items.sort(key=lambda item: ranks.get(item.path.parent.name, len(ranks)))
+    for item in items:
+        item.add_marker(pytest.mark.xdist_group(item.path.parent.name))
 
 
 @pytest.fixture(scope="session")
@@ -82,27 +98,36 @@ def page(browser):
 
 
 @pytest.fixture
-def doc_commands(tmp_path):
-    """Run a page's `sh` and `python` blocks in order, beside a copy of the examples."""
+def doc_commands(tmp_path, run_cli):
+    """Run a page's `sh` and `python` blocks in order, beside a copy of the examples.
+
+    Start-up is most of a small command, so only a block that needs a shell gets a new process.
+    """
+
+    def in_shell(code):
+        path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+        command, env = ["bash", "-ec", code], os.environ | {"PATH": path}
+        done = subprocess.run(command, env=env, capture_output=True, encoding="utf-8")
+        assert done.returncode == 0, f"{code}\n{done.stdout}\n{done.stderr}"
+        return done.stdout
+
+    def run_block(language, code):
+        if language == "python":
+            with redirect_stdout(io.StringIO()) as printed:
+                exec(code, {"__name__": "__main__"})
+            return printed.getvalue()
+        if not re.fullmatch(r"(ilpmine [\w ./=,+-]+\n)+", code):
+            return in_shell(code)
+        runs = [run_cli(*line.split()[1:]) for line in code.splitlines()]
+        assert not any(run.exit_code for run in runs), [code, *(run.output for run in runs)]
+        return "".join(run.stdout for run in runs)
 
     def run(name):
         shutil.copytree(ROOT / "examples", tmp_path / "examples", dirs_exist_ok=True)
         text = (ROOT / name).read_text(encoding="utf-8")
         blocks = re.findall(r"^```(sh|python)\n(.*?)^```", text, re.MULTILINE | re.DOTALL)
         assert blocks, f"{name} has no commands"
-        path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-        printed = ""
-        for language, code in blocks:
-            program = ["bash", "-e"] if language == "sh" else [sys.executable]
-            done = subprocess.run(
-                [*program, "-c", code],
-                cwd=tmp_path,
-                env=os.environ | {"PATH": path},
-                capture_output=True,
-                encoding="utf-8",
-            )
-            assert done.returncode == 0, f"{code}\n{done.stdout}\n{done.stderr}"
-            printed += done.stdout
-        return printed
+        with chdir(tmp_path):
+            return "".join(run_block(*block) for block in blocks)
 
     return run
