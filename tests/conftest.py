@@ -18,6 +18,7 @@ from ilpmine.cli.app import app
 
 ROOT = Path(__file__).parents[1]
 SLOWEST_FOLDERS = ("mining", "product", "learn", "report", "people", "attention", "situations")
+WITH_SECOND_PROCESS = {"command_line", "dependencies", "exports", "parallel", "second_process"}
 BROWSERS = ("chromium", "chromium-browser", "google-chrome")
 QUIET_BROWSER = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
 
@@ -37,6 +38,14 @@ def pytest_collection_modifyitems(items):
     items.sort(key=lambda item: ranks.get(item.path.parent.name, len(ranks)))
     for item in items:
         item.add_marker(pytest.mark.xdist_group(item.path.parent.name))
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_setup(item):
+    """No core is free beside the tests, so only those about the second process start one."""
+    os.environ.pop("LOKY_MAX_CPU_COUNT", None)
+    if item.path.stem.removeprefix("test_") not in WITH_SECOND_PROCESS:
+        os.environ["LOKY_MAX_CPU_COUNT"] = "1"
 
 
 @pytest.fixture(scope="session")
