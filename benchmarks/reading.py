@@ -1,19 +1,27 @@
 """Reading studies: the same rules however one is saved, and real files."""
 
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 
 import ilpmine
-from benchmarks.harness import Figure, path_from
+from benchmarks.harness import Figure, path_from, run_command
 from ilpmine.io.study.formats import read_coding_file
 from ilpmine.io.study.reading import read_study
 from tests.io.savers import WAYS, load_example, save
 
-KITCHEN = Path(__file__).parents[1] / "examples" / "kitchen"
+ROOT = Path(__file__).parents[1]
+KITCHEN = ROOT / "examples" / "kitchen"
 SPIRALS = """time_unit = "ms"
 subtasks.from_trace = "test"
 traces.files = "DATA/studies/spirals/{group}/{participant}.txt"
 traces.columns = ["x", "y", "", "pressure", "angle", "time", "test"]
+"""
+# Run in a checkout, whose own package is then the one imported.
+_TIME_CHECK = """
+import sys, time, timeit, ilpmine
+check = lambda: ilpmine.check(sys.argv[1])
+print(min(timeit.repeat(check, "gc.enable()", time.process_time, repeat=7, number=1)))
 """
 
 
@@ -25,6 +33,24 @@ def targets(work: Path) -> Iterator[Figure]:
     measured = f"{len(WAYS) - len(other)} of {len(WAYS)}" + "".join(f"; not {w}" for w in other)
     yield Figure("Ways of saving the example that give its rules", measured, "all", not other)
     yield from _real_files(path_from("ILPMINE_DATA"), work)
+    yield from _beside_earlier(path_from("ILPMINE_EARLIER"), work)
+
+
+def _beside_earlier(earlier: Path | None, work: Path) -> Iterator[Figure]:
+    if earlier is None:
+        yield Figure.skipped("Processor time of `check`", "ILPMINE_EARLIER")
+        return
+    lossy = {"hands": 2, "dimensions": 3, "labels": "movement+tracking"}
+    for name, people, options in (
+        ("52 small logs", 52, {"rate_hz": 30}),
+        ("40 logs of two hands that lose tracking", 40, lossy),
+        ("4 logs at 2,000 Hz", 4, {"rate_hz": 2000, "dimensions": 3}),
+    ):
+        ilpmine.simulate_study(work / name, people, 41, **options)
+        timed = [sys.executable, "-c", _TIME_CHECK, work / name]
+        ours, theirs = (float(run_command(timed, each).stdout) for each in (ROOT, earlier))
+        measured = f"{ours:.2f} s; earlier {theirs:.2f} s"
+        yield Figure(f"Processor time of `check`, {name}", measured, "no slower", ours <= theirs)
 
 
 def _rules(study: Path) -> list[tuple[str, int, int]]:
