@@ -71,7 +71,9 @@ def _growth(before_s: float, after_s: float) -> str:
 
 
 def _is_named(case: Case, names: list[str]) -> bool:
-    return any(name in (case.name, case.name.split()[0]) for name in names)
+    """A row goes by its whole name, or by that of its group of commands."""
+    group, _, command = case.command.partition(" ")
+    return case.name in names or (bool(command) and group in names)
 
 
 def main() -> None:
