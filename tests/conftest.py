@@ -27,9 +27,6 @@ settings.load_profile("seeded")
 # A shell's background job ignores Ctrl-C, and the tests that send one would wait for ever.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
-# As on the command line: the libraries' lasting objects would be scanned again and again.
-gc.set_threshold(200_000)
-
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
@@ -38,6 +35,10 @@ def pytest_collection_modifyitems(items):
     items.sort(key=lambda item: ranks.get(item.path.parent.name, len(ranks)))
     for item in items:
         item.add_marker(pytest.mark.xdist_group(item.path.parent.name))
+
+
+def pytest_collection_finish():
+    gc.freeze()  # The libraries' lasting objects would be scanned again and again.
 
 
 @pytest.hookimpl(tryfirst=True)
