@@ -17,7 +17,7 @@ from typer.testing import CliRunner
 from ilpmine.cli.app import app
 
 ROOT = Path(__file__).parents[1]
-SLOWEST_FOLDERS = ("mining", "product", "learn", "report", "people", "attention", "situations")
+SLOWEST_FOLDERS = ("product", "mining", "attention", "io", "evidence", "report", "situations")
 WITH_SECOND_PROCESS = {"command_line", "dependencies", "exports", "parallel", "second_process"}
 BROWSERS = ("chromium", "chromium-browser", "google-chrome")
 QUIET_BROWSER = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
@@ -28,13 +28,15 @@ settings.load_profile("seeded")
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
-@pytest.hookimpl(tryfirst=True)
+def pytest_itemcollected(item):
+    """Give each folder to one worker, which then makes its fixtures once."""
+    item.add_marker(pytest.mark.xdist_group(item.path.parent.name))
+
+
 def pytest_collection_modifyitems(items):
-    """Give each folder to one worker, which then makes its fixtures once. The slowest go first."""
+    """Begin with the slowest folders, so that the workers end together."""
     ranks = {folder: rank for rank, folder in enumerate(SLOWEST_FOLDERS)}
     items.sort(key=lambda item: ranks.get(item.path.parent.name, len(ranks)))
-    for item in items:
-        item.add_marker(pytest.mark.xdist_group(item.path.parent.name))
 
 
 def pytest_collection_finish():
