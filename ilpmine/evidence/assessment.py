@@ -14,6 +14,7 @@ from ilpmine.evidence.explanation import Explainer, but_explained
 from ilpmine.evidence.null import Null
 from ilpmine.evidence.permutation import ALPHA, check_permutations
 from ilpmine.evidence.selection import WEAKEST_LISTED, Selection
+from ilpmine.evidence.sums import rough_statistics
 from ilpmine.evidence.too_small import why_too_small
 
 TEST_VERSION = 2
@@ -196,17 +197,17 @@ class _Judge:
             rule = selection.strongest(selection.plain, among, WEAKEST_LISTED)
             if rule is None:
                 break
-            among[rule], covered = False, covered_by(selection.coverage, rule)
-            if null.left[covered & null.labels].mean() > 0.5:
-                p_search = selection.plain.p_value(rule) if selection.permutations else None
-                findings.append(self._finding(rule, null, p_search, None))
-                null = null.leaving(covered)
+            p_search = selection.plain.p_value(rule) if selection.permutations else None
+            findings.append(self._finding(rule, null, p_search, None))
+            null = null.leaving(covered_by(selection.coverage, rule))
+            lead = null.labels * np.where(null.left, 1.0, -1.0)  # of new errors over old ones
+            among &= rough_statistics(selection.coverage, lead, 0 * lead, 1)[0] > 0.5
         return findings
 
     def _unadjusted_best(self) -> int | None:
         """The plain test's best movement rule, unless context alone does nearly as well."""
         selection, context = self._selection, self._selection.context_only
-        by_context = max(selection.plain.highest(context), 0)
+        by_context = max(selection.plain.moments.highest(context), 0)
         return selection.strongest(selection.plain, ~context, by_context + LEAD_OVER_SUBTASKS)
 
     def _p_values(self, rule: int | None) -> tuple[float | None, float | None]:

@@ -155,14 +155,13 @@ def serial_correlations(
 def standardise(
     indptr: Ints, indices: Rows, rules: Ints, table: Floats, group: Rows, seen: Floats, out: Singles
 ) -> None:
-    """Fill each rule's statistic, null mean, scale and highest possible statistic.
+    """Fill the statistic, null mean, scale and highest possible statistic of each of `rules`.
 
     `table` has a segment's label, chance, share of its group's variance, and that variance. A rule
     with share `s` of a group varies by `s * (1 - s)` of it, since the group's total is fixed.
     `seen` is scratch space: the last rule that met each group, and its share so far.
     """
-    for position in range(len(rules)):
-        rule = rules[position]
+    for rule in rules:
         count = mean = variance = 0.0
         for k in range(np.uint64(indptr[rule]), np.uint64(indptr[rule + 1])):
             row = indices[k]
@@ -173,8 +172,8 @@ def standardise(
             mean += table[row, 1]
             variance += table[row, 3] * share * (1 - 2 * before - share)
         scale = 1 / np.sqrt(variance + 1)
-        out[0, position], out[1, position], out[2, position] = (count - mean) * scale, mean, scale
-        out[3, position] = (indptr[rule + 1] - indptr[rule] - mean) * scale
+        out[0, rule], out[1, rule], out[2, rule] = (count - mean) * scale, mean, scale
+        out[3, rule] = (indptr[rule + 1] - indptr[rule] - mean) * scale
 
 
 def two_to_a_byte(draws: Bytes) -> Bytes:

@@ -12,7 +12,7 @@ from ilpmine.core.errors import InputError
 from ilpmine.core.types import Bools, Floats, Ints
 from ilpmine.evidence import kernels
 from ilpmine.evidence.design import RuleCoverage, unsigned
-from ilpmine.evidence.sums import largest, rough_statistics
+from ilpmine.evidence.moments import RuleMoments
 from ilpmine.evidence.swaps import Swaps
 
 ALPHA = 0.05
@@ -24,12 +24,8 @@ MOST_SPENT = 0.25
 # The draws of fewer rules take few values. Half an error then comes off each credit, or the least
 # of them would lift a rule above all the draws that merely equal it.
 FEW_RULES = 3000
-# Any weight gives a valid test. This one lets the narrow score matter only if it is far lower.
-NARROW_WEIGHT = 1.6
 
 _CLOSE_SHARE = 0.8
-_LIKELY_LEADERS = 100
-_ROUNDING = 0.01
 _TIE = 1e-4
 _PAIRS_PER_CALL = 40_000_000
 _RULES_AT_ONCE = 4096
@@ -127,17 +123,14 @@ class SwapTest(SearchTest):
         self._coverage, self._seed, self._doubt = coverage, seed, doubt
         self._indices = unsigned(coverage)
         self._p_values: dict[int, float] = {}
-        self._stretch, self._most_spent = 1.0, min(MOST_SPENT, 2 * swaps.share_spent)
-        self._tables = [self._table(each) for each in (swaps, wider) if each is not None]
-        if wider is not None:
-            # Narrow groups leave so few labels that the fit narrows the draws as well.
-            self._most_spent /= 2
-            self._stretch = NARROW_WEIGHT * np.sqrt((wider.spread + 1) / (swaps.spread + 1))
+        self.moments = RuleMoments(coverage, swaps, wider)
+        # Narrow groups leave so few labels that the fit narrows the draws as well.
+        self._most_spent = min(MOST_SPENT, 2 * swaps.share_spent) / (1 if wider is None else 2)
 
     @cached_property
     def statistics(self) -> kernels.Singles:  # type: ignore[override]
         """Every rule's statistic, before `_corrected`."""
-        narrow, wide = self._all_moments
+        narrow, wide = self.moments.of_all
         return np.minimum(narrow[0], wide[0])
 
     def statistic(self, rule: int) -> float:
@@ -148,44 +141,10 @@ class SwapTest(SearchTest):
             self._p_values[rule] = super().p_value(rule)
         return self._p_values[rule]
 
-    def highest(self, among: Bools) -> float:
-        """Return the largest of the marked rules' `statistics`."""
-        return float(self.reaching(among, self._at_least(among))[1].max(initial=-np.inf))
-
-    def reaching(self, among: Bools, least: float) -> tuple[Ints, kernels.Singles]:
-        """Return the marked rules whose `statistics` reach `least`, and those.
-
-        No statistic is above its excess of errors, so most need not be worked out.
-        """
-        if least > 0 and not self._are_few(among):
-            among = among & (self._rough[0] >= least * (1 - _ROUNDING) - _ROUNDING)
-        rules = np.flatnonzero(among)
-        narrow, wide = self._moments(rules)
-        found = np.minimum(narrow[0], wide[0])
-        return rules[found >= least], found[found >= least]
-
-    def _at_least(self, among: Bools) -> float:
-        """A statistic that some marked rule has, and that is near their largest."""
-        if self._are_few(among):
-            return -np.inf
-        likely = largest(np.where(among, self._rough[1], -1), _LIKELY_LEADERS)
-        narrow, wide = self._moments(likely[among[likely]])
-        return float(np.minimum(narrow[0], wide[0]).max(initial=-np.inf))
-
-    def _are_few(self, among: Bools) -> bool:
-        return int(np.count_nonzero(among)) <= max(len(among) // 8, _LIKELY_LEADERS)
-
-    @cached_property
-    def _rough(self) -> tuple[kernels.Singles, kernels.Singles]:
-        errors, chance, share, variance = self._tables[-1][0].T
-        return rough_statistics(self._coverage, errors - chance, share * variance, 1.0)
-
     def leaders(self, among: Bools) -> Ints:
         """Return the marked rules that share the largest statistic."""
-        some = self._at_least(among)
-        rules, found = self.reaching(among, min(some, some * _CLOSE_SHARE))
-        top = found.max(initial=-np.inf)
-        close = rules[found >= min(top, top * _CLOSE_SHARE)]
+        top = self.moments.highest(among)
+        close = self.moments.reaching(among, min(top, top * _CLOSE_SHARE))[0]
         corrected = self._corrected(close)
         return close[corrected >= corrected.max(initial=-np.inf) - _TIE / 10]
 
@@ -198,8 +157,8 @@ class SwapTest(SearchTest):
         values = self._spent
         sums, taken = np.zeros(values.shape[1], dtype=np.float32), np.zeros(len(rules))
         kernels.squared_sums(self._coverage.indptr, self._indices, rules, values, sums, taken)
-        narrow, wide = self._moments(rules)
-        variance = np.maximum((self._stretch / narrow[2]) ** 2 - 1, 1e-6)
+        narrow, wide = self.moments.of(rules)
+        variance = np.maximum((self.moments.stretch / narrow[2]) ** 2 - 1, 1e-6)
         growth = 1 / np.sqrt(1 - np.minimum(taken / variance, self._most_spent)) - 1
         # In errors, since the wide score has a part that no draw moves, which must not grow.
         credit = growth * narrow[0] / narrow[2]
@@ -216,34 +175,6 @@ class SwapTest(SearchTest):
         values[self.swaps.groups.rows] = self.swaps.spent
         return values
 
-    @cached_property
-    def _all_moments(self) -> tuple[kernels.Singles, kernels.Singles]:
-        return self._moments(np.arange(len(self._coverage.indptr) - 1))
-
-    def _moments(self, rules: Ints) -> tuple[kernels.Singles, kernels.Singles]:
-        """The rules' statistic, mean, scale and ceiling: under the narrow swaps, then the wide."""
-        found = np.empty((len(self._tables), 4, len(rules)), dtype=np.float32)
-        for (table, member), moments in zip(self._tables, found, strict=True):
-            seen = np.zeros((member.max(initial=0) + 1, 2))
-            kernels.standardise(
-                self._coverage.indptr, self._indices, rules, table, member, seen, moments
-            )
-        narrow, wide = found[0], found[-1]
-        if len(found) > 1:
-            for row in (0, 2, 3):
-                narrow[row] *= np.float32(self._stretch)
-            np.minimum(narrow[3], wide[3], out=narrow[3])
-        return narrow, wide
-
-    def _table(self, swaps: Swaps) -> tuple[Floats, kernels.Rows]:
-        """What `standardise` needs of each segment, counting only the errors that draws move."""
-        groups, n_examples = swaps.groups, self._coverage.n_examples
-        fixed = groups.labels * ~np.isin(groups.rows, self.swaps.groups.rows)
-        table, member = np.zeros((n_examples, 4)), np.zeros(n_examples, dtype=np.uint32)
-        table[groups.rows] = np.c_[groups.labels - fixed, swaps.chance - fixed, *swaps.variances()]
-        member[groups.rows] = groups.member
-        return table, member
-
     def _blocks(self, floor: float, enough: float) -> Iterator[Floats]:
         rng, block = np.random.default_rng(self._seed), kernels.BLOCK
         indptr = self._coverage.indptr
@@ -254,7 +185,7 @@ class SwapTest(SearchTest):
             labels = kernels.two_to_a_byte(self.swaps.draw(rng, self._coverage.n_examples))
             maxima = np.full(block, floor, dtype=np.float32)
             for first, last in pairwise([0, *cuts, len(indptr) - 1]):
-                narrow, wide = (each[:, first:last] for each in self._all_moments)
+                narrow, wide = (each[:, first:last] for each in self.moments.of_all)
                 kernels.raise_maxima(
                     indptr[first : last + 1], self._indices, labels, *narrow[1:], *wide[1:3],
                     maxima, count, carried, enough,

@@ -78,8 +78,8 @@ class Selection:
         return rival
 
     def _timed_rival(self, test: SwapTest, best: int, timed: Bools, weakest: float) -> int | None:
-        leading = test.highest(np.arange(len(timed)) == best)
-        close, statistics = test.reaching(timed, max(leading - SAME_EVIDENCE, 1e-3))
+        leading = float(test.moments.statistics(np.array([best]))[0])
+        close, statistics = test.moments.reaching(timed, max(leading - SAME_EVIDENCE, 1e-3))
         close = close[np.argsort(-statistics, kind="stable")[:MOST_RIVALS]]
         covered, is_error = covered_by(self.coverage, best) & self.null.left, self.null.labels == 1
         alike = np.zeros_like(timed)

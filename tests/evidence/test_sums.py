@@ -36,9 +36,10 @@ def test_no_rule_that_matters_is_skipped(sessions):
     person, visit, subtask = np.indices((12, sessions, 10)).reshape(3, -1).astype(str)
     design = Design(person, np.char.add(person, visit), subtask, rng.uniform(1, 3, len(person)))
     coverage = ListedCoverage.from_masks(random_rules(rng, 4000, len(person)))
-    test = Null.of(design, rng.random(len(person)) < 0.3).test(coverage, 0, (0,))
+    null = Null.of(design, rng.random(len(person)) < 0.3)
+    test, every = null.test(coverage, 0, (0,)), null.test(coverage, 0, (0,)).statistics
     among = rng.random(4000) < 0.7
-    assert test.highest(among) == test.statistics[among].max()
+    assert test.moments.highest(among) == every[among].max()
     for least in (-1, 0.2, 1.5):
-        wanted = np.flatnonzero(among & (test.statistics >= least))
-        assert test.reaching(among, least)[0].tolist() == wanted.tolist()
+        wanted = np.flatnonzero(among & (every >= least))
+        assert test.moments.reaching(among, least)[0].tolist() == wanted.tolist()

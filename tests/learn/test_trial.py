@@ -27,7 +27,7 @@ def test_an_oversized_vocabulary_is_refused_before_most_examples_are_looked_at()
 
 def test_a_trial_changes_no_rule(monkeypatch):
     spaces = []
-    for least in (96, 1000):
+    for least in (3, 1000):
         monkeypatch.setattr(trial, "_WORTH_A_TRIAL", least)
         with tagged(12) as problem:
             space = complete_search(problem, EXAMPLES, GROUPS)

@@ -11,7 +11,7 @@ from ilpmine.learn.complete.chains import DEFAULT_MAX_CANDIDATES, Budget, Refine
 from ilpmine.learn.complete.graph import ExampleGraph
 from ilpmine.learn.complete.joins import Join, Support, Tally
 from ilpmine.learn.complete.rule_space import NO_LITERAL, RuleSpace
-from ilpmine.learn.complete.trial import trial_of
+from ilpmine.learn.complete.trial import stages
 from ilpmine.learn.fingerprints import first_of_each
 from ilpmine.learn.tables import LiteralTables
 from ilpmine.logic.problem import Problem
@@ -59,9 +59,9 @@ def complete_search(
     support = Support(firsts[codes][order], max(min_examples, 1), min(min_groups, len(firsts)))
     budget = Budget(max_candidates or DEFAULT_MAX_CANDIDATES)
     bias, tables = read_bias(problem), LiteralTables(problem)
-    if trial := trial_of(problem, examples, support, budget):
-        _search(tables, bias, *trial, order)
-    return _search(tables, bias, examples, support, budget, order)
+    for stage in stages(problem, examples, support, budget):
+        space = _search(tables, bias, *stage, order)
+    return space
 
 
 def _search(

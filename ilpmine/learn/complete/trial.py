@@ -1,6 +1,6 @@
-"""A trial search on a few examples, so that an oversized vocabulary is refused quickly.
+"""Trial searches on a few examples, so that an oversized vocabulary is refused quickly.
 
-A rule with enough support among a few examples has it among all. So the trial meets no more rules
+A rule with enough support among a few examples has it among all. So a trial meets no more rules
 than the whole search would, and no more work for each example.
 """
 
@@ -15,28 +15,35 @@ from ilpmine.learn.complete.joins import Support
 from ilpmine.logic.problem import Problem
 from ilpmine.logic.terms import Term
 
-_FEWEST_EXAMPLES = 24
-_ONE_IN = 16
-_WORTH_A_TRIAL = 4 * _FEWEST_EXAMPLES
-_MARGIN = 1.5  # The few examples may be longer than the rest.
+# Each trial's examples, and by how much it must be over a limit: so few may be unusually long.
+_TRIALS = ((24, 1.5), (128, 1.0))
+_WORTH_A_TRIAL = 4  # times its examples
+# What a trial of many has let pass is not refused, after all its work, for being a little larger.
+_GRACE = 1.5
+
+Stage = tuple[Sequence[Term], Support, Budget]
 
 
 @dataclass(frozen=True)
-class _TrialBudget(Budget):
+class _Scaled(Budget):
     scale: float
 
     def check(self, candidates: int = 0, bindings: int = 0, pairs: int = 0) -> None:
         super().check(candidates, int(bindings * self.scale), int(pairs * self.scale))
 
 
-def trial_of(
+def stages(
     problem: Problem, examples: Sequence[Term], support: Support, budget: Budget
-) -> tuple[Sequence[Term], Support, Budget] | None:
-    """Return what a trial searches. The bundled modes alone need none, nor does a small study."""
+) -> list[Stage]:
+    """Return what each trial searches, and lastly the whole. The bundled modes alone need none."""
     bundled = {path.name for path in resource_dir("background").iterdir()}
-    if len(examples) < _WORTH_A_TRIAL or all(mode.file in bundled for mode in problem.modes):
-        return None
-    size = max(len(examples) // _ONE_IN, _FEWEST_EXAMPLES)
-    rows = np.sort(np.random.default_rng(0).choice(len(examples), size, replace=False))
-    scaled = _TrialBudget(budget.max_candidates, len(examples) / size / _MARGIN)
-    return [examples[row] for row in rows], replace(support, groups=support.groups[rows]), scaled
+    is_bundled = all(mode.file in bundled for mode in problem.modes)
+    drawn, found = np.random.default_rng(0).permutation(len(examples)), list[Stage]()
+    for size, margin in _TRIALS:
+        if not is_bundled and len(examples) >= _WORTH_A_TRIAL * size:
+            rows, scale = np.sort(drawn[:size]), len(examples) / size / margin
+            few = replace(support, groups=support.groups[rows])
+            found.append(([examples[k] for k in rows], few, _Scaled(budget.max_candidates, scale)))
+    if len(found) == len(_TRIALS):
+        budget = _Scaled(budget.max_candidates, 1 / _GRACE)
+    return [*found, (examples, support, budget)]
