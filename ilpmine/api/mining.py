@@ -13,7 +13,8 @@ from ilpmine.io.store.output import check_output_folder
 from ilpmine.io.study.reading import Study, StudySource, read_study
 from ilpmine.io.tables.durations import parse_duration
 from ilpmine.mining.apply import apply_rules
-from ilpmine.mining.mine import MiningOptions, mine_study, second_miner
+from ilpmine.mining.mine import MiningOptions, mine_study
+from ilpmine.mining.processes import second_miner
 from ilpmine.mining.prolog_files import edits_ignored
 from ilpmine.mining.stated.hypotheses import RulesLike, open_rule_set
 
@@ -58,7 +59,7 @@ def mine(
     """
     check_output_folder(out, MiningResult.folder_kind())
     options = MiningOptions(preset, permutations, folds, seed, error_type, (), jobs, trust)
-    with second_miner(options) as second:
+    with second_miner(jobs, folds) as second:
         loaded = read_study(
             study, True, jobs, traces=traces, settings=settings, background=background
         )

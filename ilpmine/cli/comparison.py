@@ -65,7 +65,9 @@ def compare(
     as_json: JsonFlag = False,
 ) -> None:
     """Find rules that set groups apart, or follow a score."""
-    with session(scheduler):
+    from ilpmine.mining.processes import second_miner
+
+    with session(scheduler), second_miner(jobs, folds):
         from ilpmine.api import comparison
 
         result = comparison.compare(

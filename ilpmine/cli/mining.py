@@ -33,7 +33,9 @@ def demo(
     as_json: JsonFlag = False,
 ) -> None:
     """Mine the bundled simulated study."""
-    with session():
+    from ilpmine.mining.processes import second_miner
+
+    with session(), second_miner(None, None):
         from ilpmine.api import mining
 
         print_result(mining.demo(out), out, as_json)
@@ -62,7 +64,9 @@ def mine(
     as_json: JsonFlag = False,
 ) -> None:
     """Find, test and validate rules for when micro-errors occur."""
-    with session(scheduler):
+    from ilpmine.mining.processes import second_miner
+
+    with session(scheduler), second_miner(jobs, folds):
         from ilpmine.api import mining
 
         result = mining.mine(

@@ -9,6 +9,7 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor
 from contextlib import ExitStack, contextmanager, suppress
+from contextvars import ContextVar
 from functools import partial
 from pathlib import Path
 from pkgutil import resolve_name
@@ -56,6 +57,7 @@ class SecondProcess:
 
 
 NO_SECOND_PROCESS = SecondProcess()
+_running = ContextVar("running", default=NO_SECOND_PROCESS)
 
 
 class SharedWork(Generic[Item, Outcome]):
@@ -120,7 +122,7 @@ class SharedWork(Generic[Item, Outcome]):
 def second_process(jobs: int | None, *preload: str) -> Iterator[SecondProcess]:
     """Start the process, which gets ready with `preload` in the meantime.
 
-    With `jobs` of 1, or no core to spare, there is none.
+    With `jobs` of 1, or no core to spare, there is none. A block inside another has the same one.
     """
     from joblib import cpu_count, effective_n_jobs
     from joblib.externals.loky import ProcessPoolExecutor
@@ -130,14 +132,15 @@ def second_process(jobs: int | None, *preload: str) -> Iterator[SecondProcess]:
         # One thread adds up in one order, so that no result depends on the cores. The matrices
         # are small, and further threads would only wait for each other.
         stack.enter_context(threadpool_limits(1, "blas"))
-        if jobs == 1 or cpu_count() == 1 or effective_n_jobs(2) == 1:
-            yield NO_SECOND_PROCESS
+        if _running.get().pool or jobs == 1 or cpu_count() == 1 or effective_n_jobs(2) == 1:
+            yield _running.get()
             return
         with starting_deaf_workers():
             pool = ProcessPoolExecutor(1, initializer=_settle_in, env=_ONE_THREAD)
             stack.callback(pool.shutdown, kill_workers=True)
             pool.submit(int)  # This starts it.
-        yield SecondProcess(pool, preload)
+        stack.callback(_running.reset, _running.set(SecondProcess(pool, preload)))
+        yield _running.get()
 
 
 def _settle_in() -> None:

@@ -6,6 +6,8 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from scipy.linalg import cholesky
+from scipy.linalg.lapack import dpotrs, dtrtri
 
 from ilpmine.core.types import Floats
 from ilpmine.evidence.swaps import Groups, Swaps
@@ -27,17 +29,26 @@ class Fit:
     precision: Floats
 
     @cached_property
+    def root(self) -> Floats:
+        """The precision's lower Cholesky factor."""
+        return _root(self.precision)
+
+    @cached_property
     def whitener(self) -> Floats:
-        """The matrix whose product with itself, `whitener.T @ whitener`, is their covariance."""
-        return _inverse_root(self.precision)
+        """The inverse of `root`: `whitener.T @ whitener` is the weights' covariance."""
+        return _inverse(self.root)
 
 
-def _inverse_root(precision: Floats) -> Floats:
-    """A third of the work of a general inverse."""
-    from scipy.linalg.lapack import dtrtri
+def _root(precision: Floats) -> Floats:
+    return np.asarray(cholesky(precision.T, lower=True, check_finite=False))
 
-    root = np.linalg.cholesky(precision)
-    return np.asarray(dtrtri(root, lower=True)[0] if len(root) else root, dtype=float)
+
+def _inverse(root: Floats) -> Floats:
+    return np.asarray(dtrtri(root, lower=True)[0]) if len(root) else root
+
+
+def _solved(root: Floats, slope: Floats) -> Floats:
+    return np.asarray(dpotrs(root, slope, lower=True)[0]) if len(root) else slope
 
 
 def logistic(log_odds: Floats) -> Floats:
@@ -64,7 +75,7 @@ def fit_logistic(
             rooted = rough * np.sqrt(chance * (1 - chance)).astype(np.float32)[:, None]
             best, fit = height, Fit(trial, chance, rooted.T @ rooted + np.diag(penalty))
             slope = (labels - chance) @ features - penalty * trial
-            step = np.linalg.solve(fit.precision, slope).astype(np.float64)
+            step = _solved(fit.root, slope)
         else:
             step = step / 2
         if step @ slope < _SMALLEST_GAIN:
@@ -88,13 +99,14 @@ class Curvature:
             self.features -= self._crossed_fit(self.features * self.weight[:, None])
         rooted = self.features * np.sqrt(self.weight)[:, None]
         self.precision = rooted.T @ rooted + np.diag(prior_sd**-2.0)
+        self._root = _root(self.precision)
 
     def step(self, residual: Floats, pull: Floats) -> tuple[Floats, Floats]:
         """Return Newton's step in the weights and in each row's log odds.
 
         `pull` is the slope in the weights that does not come from the residuals.
         """
-        weights = np.linalg.solve(self.precision, residual @ self.features + pull)
+        weights = _solved(self._root, residual @ self.features + pull)
         log_odds = self.features @ weights
         if self._solve_crossed:
             balanced = residual - self._share * self._groups.sums(residual)[self._groups.member]
@@ -104,7 +116,7 @@ class Curvature:
 
     def whitened(self) -> Floats:
         """Return the features in units of what the fit knows about them."""
-        return self.features @ _inverse_root(self.precision).T
+        return self.features @ _inverse(self._root).T
 
     def leverage(self) -> Floats:
         """Return how far each row draws the fit to itself."""

@@ -1,13 +1,12 @@
 """Mine a study: search, test, and validate by participant."""
 
 from collections.abc import Sequence
-from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ilpmine.core.errors import InputError
-from ilpmine.core.second_process import SecondProcess, second_process
+from ilpmine.core.second_process import SecondProcess
 from ilpmine.core.types import Bools
 from ilpmine.evidence.answerable import between_people
 from ilpmine.evidence.context import ErrorContext, error_context
@@ -17,7 +16,7 @@ from ilpmine.io.study.records import Study
 from ilpmine.logic import gateway
 from ilpmine.mining import prolog_files
 from ilpmine.mining.examples import choose_examples
-from ilpmine.mining.miner import WARM_UP, open_miner
+from ilpmine.mining.miner import open_miner
 from ilpmine.mining.preparation import PreparedStudy, prepare
 from ilpmine.mining.provenance import segment_table, study_overview, versions
 from ilpmine.mining.result import Mined, RunSettings
@@ -50,12 +49,6 @@ class MiningOptions:
             raise InputError(f"seed is {self.seed}. Give a whole number from 0 to {2**32 - 1}.")
         if not all(0 <= window <= MAX_SMOOTHING_S for window in self.compare_smoothing_s):
             raise InputError(f"A smoothing window must be from 0 to {MAX_SMOOTHING_S:g} s.")
-
-
-def second_miner(options: MiningOptions) -> AbstractContextManager[SecondProcess]:
-    """The process that grows the forests and shares the folds. It gets ready as a study is read."""
-    jobs = 1 if options.folds == 0 else options.jobs
-    return second_process(jobs, "sklearn.ensemble", Validator.__module__, WARM_UP)
 
 
 def mine_study(study: Study, options: MiningOptions, second: SecondProcess) -> Mined:

@@ -26,7 +26,6 @@ from ilpmine.rules.shapes import ShapeBins
 
 # The paper's long average flattens brief movements, so its lines must follow more closely.
 TOLERANCE_SHARE = {"default": SPREAD_SHARE, "paper": 0.25}
-WARM_UP = f"{__name__}:warm_up"
 
 
 class Encoded(NamedTuple):

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ilpmine.core.second_process import SecondProcess, second_process
+from ilpmine.core.second_process import SecondProcess
 from ilpmine.evidence.people.findings import PeopleSearch
 from ilpmine.io.study.records import Study
 from ilpmine.mining.compare import tabulation
@@ -19,8 +19,8 @@ from ilpmine.mining.compare.rule_search import search_rules, search_settings, st
 from ilpmine.mining.compare.summary import summary
 from ilpmine.mining.compare.validation import validate_people
 from ilpmine.mining.mine import MiningOptions
-from ilpmine.mining.miner import WARM_UP
 from ilpmine.mining.preparation import prepare
+from ilpmine.mining.processes import second_miner
 from ilpmine.mining.provenance import study_overview
 from ilpmine.mining.stated.hypotheses import Hypotheses
 from ilpmine.mining.stated.proof import prove_hypotheses
@@ -41,9 +41,7 @@ def compare_study(study: Study, options: ComparisonOptions) -> Comparison:
     """Every slip in the question is refused before the traces are touched."""
     ignored = named_recording_terms(options.ignore)
     question = pose_question(study, options.outcome, options.adjust, options.reference)
-    with second_process(
-        1 if options.folds == 0 else options.jobs, "sklearn.ensemble", __name__, WARM_UP
-    ) as second:
+    with second_miner(options.jobs, options.folds) as second:
         return _compare(study, question, ignored, options, second)
 
 
