@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
+ROOT = Path(__file__).parents[1]
 ILPMINE = [sys.executable, "-m", "ilpmine"]
 VERDICTS = {True: "met", False: "**missed**", None: ""}
 

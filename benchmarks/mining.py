@@ -1,16 +1,22 @@
 """Mining beside Aleph, and the whole command from 13 to 1,300 simulated participants."""
 
+import subprocess
 import sys
 import tempfile
+import time
 from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import psutil
 
 import ilpmine
 from benchmarks.aleph import AlephRun, run_aleph
 from benchmarks.harness import (
     ILPMINE,
+    ROOT,
     Figure,
     best_time,
     path_from,
@@ -31,6 +37,11 @@ SEED = 2027
 PEOPLE = 13
 ALEPH_NOISE = {1: 3, 10: 32}
 LEARNING_TARGET = {1: 10, 10: 100}
+MINE_TARGET = {"13 people": 1}
+TAGS = """
+:- modeb(*, tag(+segment, #tag)).
+tag(S, K) :- between(1, {}, K), term_hash(S-K, Hash), Hash mod 2 =:= 0.
+"""
 MINE = ("mine", "study", "--out", "result")
 DEPENDENCIES = "numpy, pandas, numba, pyswip, sklearn.ensemble, rich.console, typer, pydantic"
 
@@ -93,7 +104,7 @@ def _beside_aleph(aleph: Path, folder: Path, scale: int) -> Iterator[Figure]:
         run = run_ilpmine(folder, *MINE)
         share = run.wall_s / theirs.command_s
         measured = f"{run.wall_s:.1f} s; Aleph's one search {theirs.command_s:.1f} s: {share:.0%}"
-        yield Figure(f"Default `mine`, {people} people", measured, "at most 100%", share <= 1)
+        yield Figure(f"Default `mine`, {people} people", measured, "10%", share <= 0.1)
 
 
 def _start_up(folder: Path) -> Iterator[Figure]:
@@ -113,7 +124,7 @@ def _start_up(folder: Path) -> Iterator[Figure]:
 
 
 def targets(work: Path) -> Iterator[Figure]:
-    """Start-up, the ratios to Aleph, memory, growth, and the real studies."""
+    """Start-up, the ratios to Aleph, and to an earlier checkout, memory and `export`."""
     small, medium, large = (scale_folder(work, scale) for scale in (1, 10, 100))
     yield from _start_up(small)
     run_ilpmine(small, *MINE)
@@ -122,19 +133,61 @@ def targets(work: Path) -> Iterator[Figure]:
         yield from _beside_aleph(aleph, medium, 10)
     else:
         yield Figure.skipped("Learning beside Aleph", "ILPMINE_ALEPH")
-    _study(medium, 10), _study(large, 100)
-    base, grown = run_ilpmine(medium, *MINE), run_ilpmine(large, *MINE)
-    for people, run, gigabytes in ((130, base, 2), (1300, grown, 4)):
-        met = run.peak_mb < 1000 * gigabytes
-        yield Figure(
-            f"Memory, {people:,} people", f"{run.peak_mb:,.0f} MB", f"under {gigabytes} GB", met
-        )
-    growth = grown.wall_s / base.wall_s
-    measured = f"{grown.wall_s:.0f} s: {growth:.1f}x the time of 130"
-    yield Figure("Default `mine`, 1,300 people", measured, "at most 15x", growth <= 15)
-    if not (data := path_from("ILPMINE_DATA")):
-        yield Figure.skipped("Real studies", "ILPMINE_DATA")
-        return
-    for study in sorted((data / "studies").iterdir()):
-        run = run_ilpmine(work, "mine", study, "--out", study.name)
-        yield Figure(f"Default `mine`, {study.name}", f"{run.wall_s:.1f} s, {run.peak_mb:,.0f} MB")
+    yield from _refusal(medium)
+    studies = {f"{PEOPLE * k:,} people": _study(scale_folder(work, k), k) for k in (1, 10, 100)}
+    if data := path_from("ILPMINE_DATA"):
+        studies["vertex_pursuit"] = data / "studies/vertex_pursuit"
+    for name, study in studies.items():
+        yield _beside_earlier(f"Default `mine`, {name}", work, study, MINE_TARGET.get(name, 2))
+    yield _memory(large)
+    yield from _export(small)
+    yield from _export(medium)
+
+
+def _beside_earlier(name: str, work: Path, study: Path, target: float) -> Figure:
+    """Each checkout runs from its own folder, in turn; the largest study only once."""
+    if not (earlier := path_from("ILPMINE_EARLIER")):
+        return Figure.skipped(name, "ILPMINE_EARLIER")
+    seconds: dict[Path, list[float]] = {ROOT: [], earlier: []}
+    while len(seconds[ROOT]) < 3 and sum(seconds[earlier]) < 100:
+        for checkout, times in seconds.items():
+            with tempfile.TemporaryDirectory(dir=work) as out:
+                times.append(run_command([*ILPMINE, "mine", study, "--out", out], checkout).wall_s)
+    ours, theirs = map(min, seconds.values())
+    measured = f"{ours:.1f} s; earlier {theirs:.1f} s: {theirs / ours:.1f}x"
+    return Figure(name, measured, f"{target}x", theirs >= target * ours)
+
+
+def _memory(folder: Path) -> Figure:
+    """Of all the command's processes together, with shared pages counted once."""
+    command, peak = psutil.Popen([*ILPMINE, *MINE], cwd=folder, stdout=subprocess.DEVNULL), 0
+    while command.poll() is None:
+        with suppress(psutil.NoSuchProcess):
+            family = [command, *command.children(recursive=True)]
+            peak = max(peak, sum(each.memory_full_info().pss for each in family))
+        time.sleep(0.25)
+    return Figure("Memory, 1,300 people", f"{peak / 1e6:,.0f} MB", "under 2.5 GB", peak < 2.5e9)
+
+
+def _export(folder: Path) -> Iterator[Figure]:
+    run_ilpmine(folder, *MINE)
+    seconds = run_ilpmine(folder, "export", "result", "--out", "exported").wall_s
+    figures = len(list(folder.glob("exported/figures/*.pdf")))
+    yield Figure(f"`export`, {figures} figures", f"{seconds:.1f} s", "under 3 s", seconds < 3)
+
+
+def _refusal(folder: Path) -> Iterator[Figure]:
+    """A predicate with so many constants, each of which holds for half of the segments."""
+    study = read_study(_study(folder, 10))
+    for constants in (1300, 6000):
+        prepared = prepare(replace(study, background=TAGS.format(constants)), trust=True)
+        began = time.perf_counter()
+        with open_miner(prepared.measured, prepared.vocabulary) as miner:
+            try:
+                miner.fit(np.arange(len(study.segments)), study.settings)
+            except ilpmine.InputError:
+                seconds = time.perf_counter() - began
+            else:
+                seconds = np.inf
+        name = f"Refusing {constants:,} constants, 130 people, from the start of the search"
+        yield Figure(name, f"{seconds:.1f} s", "2 s", seconds <= 2)

@@ -5,12 +5,11 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import ilpmine
-from benchmarks.harness import Figure, path_from, run_command
+from benchmarks.harness import ROOT, Figure, path_from, run_command
 from ilpmine.io.study.formats import read_coding_file
 from ilpmine.io.study.reading import read_study
 from tests.io.savers import WAYS, load_example, save
 
-ROOT = Path(__file__).parents[1]
 KITCHEN = ROOT / "examples" / "kitchen"
 SPIRALS = """time_unit = "ms"
 subtasks.from_trace = "test"
