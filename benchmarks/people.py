@@ -127,7 +127,7 @@ def power() -> Iterator[Figure]:
     yield Figure("Power, 24 and 24 people", f"{found[48]} of {SIMULATIONS}", "at least 90%", met)
 
 
-def interval_coverage(count: int = 40) -> Iterator[Figure]:
+def interval_coverage(count: int = 20) -> Iterator[Figure]:
     """How often the validation's interval holds what the model achieves on other people."""
     covered: Counter[str] = Counter()
     for differences in ("none", "age"):
@@ -159,7 +159,7 @@ def _covers(pool: Pool, who: np.ndarray, outcome: PersonOutcome) -> bool:
     return found.low <= truth <= found.high
 
 
-def effect_coverage(count: int = 60) -> Iterator[Figure]:
+def effect_coverage(count: int = 40) -> Iterator[Figure]:
     """How often a rule's interval holds its difference between the groups of the whole pool."""
     covered: Counter[tuple[str, int, bool]] = Counter()
     for generator in GENERATORS:

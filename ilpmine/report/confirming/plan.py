@@ -81,7 +81,8 @@ def basis(plan: StudyPlan) -> str:
             f"We assumed {assumed.segments:,} coded segments a person, "
             f"{percent(assumed.error_rate)} of them with an error, and a rule that matches "
             f"{percent(assumed.pattern_share)} of the errors and "
-            f"{percent(assumed.false_alarm_rate)} of the other segments."
+            f"{percent(assumed.false_alarm_rate)} of the other segments, and has little to do with "
+            "their length or subtask."
         )
     pilot = plan.pilot
     assert pilot is not None
