@@ -1,7 +1,7 @@
 """Options and behaviour that every command shares."""
 
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -85,3 +85,16 @@ def serve(server: "LocalServer", greeting: str, browser: bool, as_json: bool) ->
         threading.Thread(target=webbrowser.open, args=(server.url,), daemon=True).start()
     with closing(server.socket), suppress(KeyboardInterrupt):
         server.serve_forever()
+
+
+def named_values(
+    texts: Iterable[str] | None, option: str, form: str = "NAME=VALUE"
+) -> list[tuple[str, str]]:
+    """Split each NAME=VALUE of an option. `form` says how to write one."""
+    pairs = []
+    for text in texts or ():
+        name, _, value = (part.strip() for part in text.partition("="))
+        if not (name and value):
+            raise typer.BadParameter(f"{text!r} is not {form}.", param_hint=option)
+        pairs.append((name, value))
+    return pairs

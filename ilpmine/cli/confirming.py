@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from ilpmine.cli.common import Jobs, JsonFlag, Scheduler, Seed, Trust, emit, session
+from ilpmine.cli.common import Jobs, JsonFlag, Scheduler, Seed, Trust, emit, named_values, session
 from ilpmine.cli.rules_options import Out, Preset, Study, print_result
 from ilpmine.core.errors import InputError
 
@@ -122,10 +122,8 @@ def plan(
 
 def _pairs(options: list[str]) -> dict[str, str]:
     """A comma parts two pairs only where an equals sign follows, so a name may hold one."""
-    pairs = [pair.partition("=") for text in options for pair in re.split(r",(?=[^,]*=)", text)]
-    if wrong := [theirs for theirs, _, ours in pairs if not ours]:
-        raise InputError(f"--map has {wrong[0]!r}. Write THEIRS=OURS, as in toast2=start_toaster.")
-    return {theirs.strip(): ours.strip() for theirs, _, ours in pairs}
+    pairs = [pair for text in options for pair in re.split(r",(?=[^,]*=)", text)]
+    return dict(named_values(pairs, "--map", "THEIRS=OURS, as in toast2=start_toaster"))
 
 
 def _whole_numbers(text: str) -> list[int]:

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from ilpmine.cli.common import JsonFlag, Seed, Trust, emit, session
+from ilpmine.cli.common import JsonFlag, Seed, Trust, emit, named_values, session
 from ilpmine.cli.spelling import Encoding
 
 app = typer.Typer()
@@ -44,7 +44,7 @@ def learn(
     as_json: JsonFlag = False,
 ) -> None:
     """Learn rules from a problem in Aleph's format."""
-    settings = dict(map(_assignment, assignments or []))
+    settings = {name: value.strip("'") for name, value in named_values(assignments, "--set")}
     if strategy is not None:
         settings["strategy"] = strategy
     with session():
@@ -72,10 +72,3 @@ def learn(
     else:
         payload = {"example": bottom, "clause": clause.text, "literals": len(clause.body)}
         emit(as_json, lambda: payload, lambda: bottom_view(clause))
-
-
-def _assignment(text: str) -> tuple[str, str]:
-    name, equals, value = text.partition("=")
-    if not equals:
-        raise typer.BadParameter(f"{text!r} is not NAME=VALUE, as in noise=5.", param_hint="--set")
-    return name.strip(), value.strip().strip("'")

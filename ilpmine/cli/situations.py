@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from ilpmine.cli.common import Jobs, JsonFlag, Scheduler, Seed, emit, session
+from ilpmine.cli.common import Jobs, JsonFlag, Scheduler, Seed, emit, named_values, session
 from ilpmine.cli.spelling import with_spelling
 
 app = typer.Typer(help="Recognise, discover and forecast situations in wearable streams.")
@@ -26,13 +26,6 @@ States = Annotated[int, typer.Option(help="The most hidden states of one HMM.")]
 OutFolder = Annotated[Path | None, typer.Option(metavar="DIR", help="Also write the result here.")]
 
 
-def _pairs(values: list[str] | None, option: str) -> list[tuple[str, str]]:
-    pairs = [(name, value) for name, _, value in (text.partition("=") for text in values or [])]
-    if not all(name and value for name, value in pairs):
-        raise typer.BadParameter("write it as NAME=VALUE.", param_hint=option)
-    return pairs
-
-
 @app.command()
 @with_spelling
 def features(
@@ -51,7 +44,7 @@ def features(
     as_json: JsonFlag = False,
 ) -> None:
     """Turn video, sound and sensor files into one signal at 5 Hz."""
-    offsets = dict(_pairs(offset, "--offset"))
+    offsets = dict(named_values(offset, "--offset"))
     with session():
         from ilpmine.api import situations
         from ilpmine.report.situations.view import features_view
@@ -166,7 +159,7 @@ def evaluate(
     as_json: JsonFlag = False,
 ) -> None:
     """Measure recognition and change detection on participants left out."""
-    groups = {name: value.split(",") for name, value in _pairs(group, "--group")} or None
+    groups = {name: value.split(",") for name, value in named_values(group, "--group")} or None
     with session(scheduler):
         from ilpmine.api import situations
         from ilpmine.report.situations.view import evaluation_view

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from ilpmine.core.errors import InputError
+from ilpmine.core.extras import optional_library
 from ilpmine.core.progress import Collector, listening, stage, warn
 
 Item = TypeVar("Item")
@@ -128,14 +129,9 @@ def in_worker(
 @contextmanager
 def cluster(address: str) -> Iterator[None]:
     """Send the parallel work inside the block to the Dask scheduler at `address`."""
+    distributed = optional_library("distributed", "A scheduler needs Dask", "cluster")
     try:
-        from distributed import Client
-    except ImportError:
-        raise InputError(
-            'A scheduler needs Dask. In the ilpmine folder, run: pip install ".[cluster]"'
-        ) from None
-    try:
-        client = Client(address, timeout=CONNECT_TIMEOUT_S)
+        client = distributed.Client(address, timeout=CONNECT_TIMEOUT_S)
     except (OSError, ValueError) as error:
         raise InputError(
             f"No Dask scheduler answers at {address} ({error}). "

@@ -1,6 +1,7 @@
 """The wording that messages and reports share: counts, lists and users' values."""
 
 import difflib
+import re
 from collections.abc import Iterable, Sequence
 
 
@@ -42,3 +43,8 @@ def suggestion(word: str, choices: Iterable[str]) -> str:
     by_folded = {choice.casefold(): choice for choice in choices}
     near = difflib.get_close_matches(word.casefold(), by_folded, n=1)
     return f" Did you mean {quoted(by_folded[near[0]])}?" if near else ""
+
+
+def natural_key(name: str) -> str:
+    """A key that sorts S2 before S10."""
+    return re.sub(r"\d+", lambda number: number[0].zfill(20), name)

@@ -162,15 +162,16 @@ def _block_statistics(block: Floats, names: Sequence[str]) -> dict[str, Floats]:
         found["max"] = np.fmax.reduce(block, axis=2)
     if wanted := [name for name in names if name in _QUANTILES]:
         ordered = np.sort(block, axis=2)
-        found |= {name: _quantile(ordered, count, _QUANTILES[name]) for name in wanted}
+        for name in wanted:
+            found[name] = sorted_quantile(ordered, count[..., None], _QUANTILES[name])[..., 0]
     return {name: found[name] for name in names}
 
 
-def _quantile(ordered: Floats, count: Floats, share: float) -> Floats:
-    """A quantile of sorted windows, whose NaN come last."""
+def sorted_quantile(ordered: Floats, count: np.ndarray, share: Floats | float) -> Floats:
+    """Quantiles along a sorted last axis, whose NaN come after its `count` values."""
     position = np.maximum(count - 1, 0) * share
     below, above = (
-        np.take_along_axis(ordered, rank.astype(np.int64)[..., None], axis=2)[..., 0]
+        np.take_along_axis(ordered, rank.astype(np.int64), axis=-1)
         for rank in (np.floor(position), np.ceil(position))
     )
     return below + (above - below) * (position % 1)

@@ -200,7 +200,7 @@ class _Judge:
             p_search = selection.plain.p_value(rule) if selection.permutations else None
             findings.append(self._finding(rule, null, p_search, None))
             null = null.leaving(covered_by(selection.coverage, rule))
-            lead = null.labels * np.where(null.left, 1.0, -1.0)  # of new errors over old ones
+            lead = np.where(null.left, 1.0, -1.0) * null.labels  # of new errors over old ones
             among &= rough_statistics(selection.coverage, lead, 0 * lead, 1)[0] > 0.5
         return findings
 

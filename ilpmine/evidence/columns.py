@@ -14,6 +14,7 @@ from ilpmine.core.prose import listed, quoted, suggestion
 from ilpmine.core.types import Bools, Floats, Ints
 from ilpmine.evidence.design import Column, codes, group_means
 from ilpmine.evidence.metrics import auc
+from ilpmine.io.study.answers import REVIEW
 from ilpmine.io.tables import cells
 from ilpmine.io.tables.own_names import first_name
 
@@ -24,7 +25,6 @@ OWN_COLUMNS = (
 GIVES_AWAY = "it gives the outcome away"
 NAMES_ROWS = "it only tells rows apart"
 NOT_NAMED = "study.toml does not name it"
-REVIEW = "review"
 
 
 # No condition of an experiment sorts errors this well.

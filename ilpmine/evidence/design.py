@@ -1,6 +1,5 @@
 """Who did which subtask for how long, and which segments each candidate rule covers."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
@@ -10,6 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from ilpmine.core.prose import natural_key
 from ilpmine.core.types import Bools, Floats, Ints
 from ilpmine.learn.arrays import example_type
 
@@ -129,7 +129,7 @@ class Design:
         """The rows session by session, each in order of time."""
         start_s = np.zeros(len(self)) if self.start_s is None else self.start_s
         names, session = np.unique(self.session, return_inverse=True)
-        padded = [re.sub(r"\d+", lambda number: number[0].zfill(20), name) for name in names]
+        padded = list(map(natural_key, names))
         return np.lexsort((start_s, np.argsort(np.argsort(padded))[session], self.visit)).astype(
             np.int64
         )

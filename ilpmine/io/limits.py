@@ -1,5 +1,7 @@
 """Limits on input, set well above real use so that a mistake is refused before it fills memory."""
 
+from ilpmine.core.errors import InputError
+
 MAX_FILE_BYTES = 1 << 30
 """Of one file, after unpacking."""
 
@@ -19,3 +21,12 @@ MAX_PIECES = 100_000
 
 MAX_MAGNITUDE = 1e100
 """Of any number; the square of a much larger one overflows."""
+
+
+def require_cells(source: object, n_rows: int, n_columns: int) -> None:
+    """Refuse a table, or a recording of so many channels, that is too large."""
+    if n_columns > MAX_COLUMNS or n_rows * n_columns > MAX_CELLS:
+        raise InputError(
+            f"{source}: the table is past the limit of {MAX_COLUMNS:,} columns or "
+            f"{MAX_CELLS:,} cells. Split it, or drop the columns that are not needed."
+        )

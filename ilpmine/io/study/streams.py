@@ -9,7 +9,6 @@ import pandas as pd
 
 from ilpmine.core.errors import InputError
 from ilpmine.core.prose import listed
-from ilpmine.io import limits
 from ilpmine.io.study.positions import position_columns
 from ilpmine.io.study.settings import StudySettings
 from ilpmine.io.tables.headers import length_ratio, length_symbol, parse_header
@@ -30,15 +29,6 @@ class DeviceStream:
     def frame(self) -> pd.DataFrame:
         """Return the samples."""
         return pd.DataFrame(self.load(), columns=["time (s)", *self.channels])
-
-
-def require_cells(name: object, n_rows: int, n_columns: int) -> None:
-    """Refuse a recording that is larger than a table may be."""
-    if n_columns > limits.MAX_COLUMNS or n_rows * n_columns > limits.MAX_CELLS:
-        raise InputError(
-            f"{name}: the recording is past the limit of {limits.MAX_COLUMNS:,} channels or "
-            f"{limits.MAX_CELLS:,} values. Split it, or drop the channels that are not needed."
-        )
 
 
 def axis_header(point: str, axis: str, unit: str) -> str:

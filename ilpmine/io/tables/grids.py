@@ -66,7 +66,7 @@ def text_grid(path: Path, text: str, wanted: Wanted) -> CellGrid:
         text, skipped = _trajectories(text)
         text = _with_tabs_for_spaces(text)
     delimiter, sample, heading = _layout(path, _head(text), wanted)
-    _require_shape(path, 0, len(heading.names))
+    limits.require_cells(path, 0, len(heading.names))
     grid = _split(path, text, delimiter, heading.names, heading.first, wanted.is_log)
     grid.preamble, grid.delimiter, grid.facts = sample[: heading.top], delimiter, heading.facts
     grid.decimal = decimal_mark(sample[heading.first :], delimiter)
@@ -196,7 +196,7 @@ def _with_ragged_rows(
             raise InputError(
                 f"{path}, row {number}: {len(cells)} cells under a header of {width}. {cause}"
             )
-    _require_shape(path, len(extra), width)
+    limits.require_cells(path, len(extra), width)
     rows = np.concatenate([grid.rows, list(extra)])
     order = np.argsort(rows)
     added = _text_columns(list(extra.values()), width)
@@ -241,7 +241,7 @@ def _sheets(path: Path) -> dict[str, list[list[str]]]:
         for about in book.sheets_metadata:
             if about.visible == SheetVisibleEnum.Visible and about.typ == SheetTypeEnum.WorkSheet:
                 sheet = book.get_sheet_by_name(about.name, load_merged_cells=False)
-                _require_shape(path, sheet.total_height, sheet.total_width)
+                limits.require_cells(path, sheet.total_height, sheet.total_width)
                 rows = sheet.to_python(skip_empty_area=False)
                 sheets[about.name] = [[_cell_text(cell) for cell in row] for row in rows]
     except (CalamineError, zipfile.BadZipFile, NotImplementedError, OSError, ValueError) as error:
@@ -266,7 +266,7 @@ def parquet_grid(path: Path) -> CellGrid:
 
     try:
         file = parquet.ParquetFile(pa.BufferReader(read_bytes(path)))
-        _require_shape(path, file.metadata.num_rows, file.metadata.num_columns)
+        limits.require_cells(path, file.metadata.num_rows, file.metadata.num_columns)
         table = file.read(use_threads=False)
         table.validate(full=True)
         header = ["" if n.startswith("__index_level_") else n for n in table.column_names]
@@ -296,11 +296,3 @@ def _arrow_column(series: pd.Series) -> pa.Array:
             ["" if gone else str(v) for v, gone in zip(series, series.isna(), strict=True)]
         )
     return column.combine_chunks() if isinstance(column, pa.ChunkedArray) else column
-
-
-def _require_shape(path: Path, n_rows: int, n_columns: int) -> None:
-    if n_columns > limits.MAX_COLUMNS or n_rows * n_columns > limits.MAX_CELLS:
-        raise InputError(
-            f"{path}: the table is past the limit of {limits.MAX_COLUMNS:,} columns or "
-            f"{limits.MAX_CELLS:,} cells. Split it, or drop the columns that are not needed."
-        )

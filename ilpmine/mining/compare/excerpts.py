@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from ilpmine.core.digits import decimals_for
 from ilpmine.core.types import Floats
 from ilpmine.mining.compare.cohort import ComparedCohort
 from ilpmine.mining.compare.result import Excerpt
@@ -62,5 +63,4 @@ def _corners(
 
 def _short(values: Floats) -> Floats:
     """Five digits of the largest value are more than any figure shows."""
-    largest = np.fmax.reduce(np.abs(values), initial=1e-30)
-    return values.round(4 - int(np.floor(np.log10(largest))))
+    return values.round(decimals_for(values, 5))

@@ -1,12 +1,12 @@
 """The field's usual scores, and any value of segments as a person's and a session's."""
 
-import re
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
+from ilpmine.core.prose import natural_key
 from ilpmine.core.types import Bools, Floats, Ints
 from ilpmine.core.windows import Windows
 from ilpmine.evidence.design import codes
@@ -104,7 +104,7 @@ class Visits:
         """By name, each session's `person` and its place among theirs, `visit`, from 0."""
         names = self.segments["session"].to_numpy()[self.rows]
         owner = dict(zip(names, self.person[self.rows], strict=True))
-        order = sorted(owner, key=lambda name: (owner[name], _naturally(name)))
+        order = sorted(owner, key=lambda name: (owner[name], natural_key(name)))
         table = pd.DataFrame({"person": [owner[name] for name in order]}, index=order)
         return table.assign(visit=table.groupby("person").cumcount())
 
@@ -139,8 +139,3 @@ class Visits:
         split = pd.Series(values[known]).groupby([person, half]).mean().unstack()
         split = split.reindex(columns=[0, 1])
         return split_half_reliability(split.to_numpy(), len(person) / len(split))
-
-
-def _naturally(name: str) -> list[str]:
-    """A key that puts S2 before S10."""
-    return [part.zfill(20) if part.isdigit() else part for part in re.split(r"(\d+)", name)]

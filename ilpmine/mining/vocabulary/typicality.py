@@ -6,7 +6,9 @@ import numpy as np
 import pandas as pd
 from pydantic import JsonValue
 
+from ilpmine.core.digits import decimals_for
 from ilpmine.core.types import Floats, Ints
+from ilpmine.core.windows import sorted_quantile
 from ilpmine.io.study.records import Study
 from ilpmine.logic.problem import Coded
 from ilpmine.mining.measured import FittedBins, MeasuredSegments
@@ -85,18 +87,14 @@ def _fit(measured: MeasuredSegments, rows: Ints) -> JsonValue:
 
 def _quantiles(values: Floats) -> Floats:
     """Each column's at `SHARES`, or NaN where it has too few values. `nanquantile` is slow."""
-    ordered, sizes = np.sort(values, axis=0).T, np.isfinite(values).sum(axis=0)[:, None]
-    position = np.maximum(sizes - 1, 0) * SHARES
-    below, above = (
-        np.take_along_axis(ordered, f(position).astype(int), 1) for f in (np.floor, np.ceil)
-    )
-    return np.where(sizes >= FEWEST_SEGMENTS, below + (above - below) * (position % 1), np.nan)
+    ordered, sizes = np.sort(values, axis=0).T, np.isfinite(values).sum(axis=0)
+    found = sorted_quantile(ordered, sizes[:, None], SHARES)
+    return np.where(sizes[:, None] >= FEWEST_SEGMENTS, found, np.nan)
 
 
 def _rounded(values: Floats) -> Any:
-    """To about eight digits of the largest, which keeps a stored result short."""
-    largest = float(np.abs(values).max()) or 1.0
-    return values.round(7 - int(np.log10(largest))).tolist()
+    """To eight digits of the largest, which keeps a stored result short."""
+    return values.round(decimals_for(values, 8)).tolist()
 
 
 def _facts(measured: MeasuredSegments, bins: FittedBins, rows: Ints) -> Facts:

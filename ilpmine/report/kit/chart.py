@@ -14,6 +14,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from ilpmine.core.digits import decimals_for
 from ilpmine.core.types import Floats
 from ilpmine.io.tables.zones import Zone
 from ilpmine.report.kit.samples import broken_at_gaps, packed, thinned, usual_step
@@ -187,7 +188,5 @@ def _line_json(mark: Samples | Readings, most_samples: int) -> dict[str, Any]:
 
 def _rounded(values: Floats) -> Any:
     """Keep seven digits of the largest value, and always a millisecond."""
-    known = np.isfinite(values)
-    largest = np.abs(values[known]).max(initial=0.0) or 1.0
-    rounded = np.round(values, max(3, 6 - math.floor(math.log10(largest))))
-    return np.where(known, rounded, np.array(None)).tolist()
+    rounded = np.round(values, max(3, decimals_for(values, 7)))
+    return np.where(np.isfinite(values), rounded, np.array(None)).tolist()

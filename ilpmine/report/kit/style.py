@@ -92,9 +92,12 @@ def save_figure(figure: Figure, path: Path | BytesIO, file_format: str | None = 
 def print_files(figure: Figure) -> dict[str, bytes]:
     """Return a figure as SVG and as PDF, by suffix."""
     files = {}
+    if layout := figure.get_layout_engine():  # Saving would lay it out, and draw it, each time.
+        with figure_style():
+            layout.execute(figure)
+        figure.set_layout_engine(None)
     for suffix in ("svg", "pdf"):
         save_figure(figure, buffer := BytesIO(), suffix)
-        figure.set_layout_engine(None)  # Laying out is half the cost, and once is enough.
         files[suffix] = buffer.getvalue()
     return files
 

@@ -13,10 +13,11 @@ import pandas as pd
 from ilpmine.core.errors import InputError
 from ilpmine.core.extras import optional_library
 from ilpmine.core.prose import readable
+from ilpmine.io.limits import require_cells
 from ilpmine.io.study.events import CodingFile, Event
 from ilpmine.io.study.formats import CodingFormat, CodingSource, LogFormat
 from ilpmine.io.study.settings import StudySettings
-from ilpmine.io.study.streams import axis_header, require_cells
+from ilpmine.io.study.streams import axis_header
 from ilpmine.io.tables.cells import plain_text
 from ilpmine.io.tables.files import format_suffix, read_bytes
 from ilpmine.io.tables.table import Table, read_table

@@ -13,6 +13,7 @@ import pandas as pd
 from ilpmine.core.errors import InputError
 from ilpmine.core.extras import optional_library
 from ilpmine.core.prose import quoted
+from ilpmine.io.limits import require_cells
 from ilpmine.io.study.event_choice import named_in, selected
 from ilpmine.io.study.events import CodingFile, Event
 from ilpmine.io.study.formats import CodingFormat, CodingSource, LogFormat
@@ -21,7 +22,6 @@ from ilpmine.io.study.streams import (
     DeviceStream,
     axis_header,
     followed_samples,
-    require_cells,
 )
 from ilpmine.io.tables.cells import plain_text
 from ilpmine.io.tables.files import format_suffix, read_bytes
