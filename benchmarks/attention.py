@@ -14,7 +14,7 @@ from ilpmine.api import attention
 from ilpmine.report.attention.marking import VIEWS
 from ilpmine.simulate.attention import simulate_marks
 
-REAL_SETS = (("tcpd", "10", 0.78), ("nab", "4h", 0.82))
+REAL_SETS = (("tcpd", "10", 0.865), ("nab", "4h", 0.873))
 RANDOM_COHORTS = 100
 
 # The time from one frame to the next, while every frame zooms; the screen's rate is the floor.

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from ruptures import KernelCPD
-from scipy.signal import butter, sosfiltfilt
+from scipy.signal import butter, sawtooth, sosfiltfilt, square
 
 from benchmarks.harness import ILPMINE, Figure, best_time, path_from, run_command
 from benchmarks.inputs import mean_shifts
@@ -21,7 +21,7 @@ from ilpmine.simulate.changes import noise
 SEED = 4071
 WINDOW = 50
 NOISE_LENGTHS = (50, 100, 200, 500, 1000, 5000)
-SIGNALS_PER_LENGTH = 50
+SIGNALS_PER_LENGTH = 40
 
 # Each peer is timed after a first call, which compiles it.
 _PEER = """
@@ -131,7 +131,12 @@ def _false_alarms() -> Iterator[Figure]:
         ),
         "low-passed": lambda n: _low_passed(n, rng),
         "low-passed under white noise": lambda n: _low_passed(n, rng) + rng.normal(0, 0.2, n),
+        "narrow-band": lambda n: _narrow_band(n, rng),
+        "speed of low-passed noise": lambda n: np.hypot(_low_passed(n, rng), _low_passed(n, rng)),
         "periodic": lambda n: _wave(n, rng.uniform(5, max(12, n / 10)), rng),
+        "two tones": lambda n: _plain_wave(np.sin, n, rng) + _plain_wave(np.sin, n, rng),
+        "sawtooth": lambda n: _plain_wave(sawtooth, n, rng),
+        "square": lambda n: _plain_wave(square, n, rng),
     }
     for kind, draw in kinds.items():
         lengths = np.repeat(NOISE_LENGTHS, SIGNALS_PER_LENGTH)
@@ -145,6 +150,18 @@ def _low_passed(n_rows: int, rng: np.random.Generator) -> np.ndarray:
     sections = butter(rng.choice([2, 4]), rng.choice([1, 2, 4, 10]), fs=100, output="sos")
     values = sosfiltfilt(sections, rng.normal(size=n_rows + 2000))
     return values[1000:-1000] / values.std()
+
+
+def _narrow_band(n_rows: int, rng: np.random.Generator) -> np.ndarray:
+    low = rng.uniform(2, 15)
+    sections = butter(2, [low, low * rng.uniform(1.1, 2)], "band", fs=100, output="sos")
+    return sosfiltfilt(sections, rng.normal(size=n_rows + 2000))[1000:-1000]
+
+
+def _plain_wave(shape: Callable, n_rows: int, rng: np.random.Generator) -> np.ndarray:
+    """At least four cycles of up to 80 rows, with or without noise."""
+    cycles = np.arange(n_rows) / rng.uniform(5, min(80, n_rows / 4)) + rng.random()
+    return shape(2 * np.pi * cycles) + rng.normal(0, rng.choice([0, 0.05, 0.3]), n_rows)
 
 
 def _wave(n_rows: int, period: float, rng: np.random.Generator) -> np.ndarray:

@@ -1,13 +1,14 @@
 """Find the places where a signal changes."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from ilpmine.changes.annotations import DEFAULT_MARGIN, AnnotationSource, read_annotations
-from ilpmine.changes.pipeline import FoundChanges, at_peaks, chosen_columns, search_signal
+from ilpmine.changes.annotations import DEFAULT_MARGIN, AnnotationSource, accuracy, read_annotations
+from ilpmine.changes.pipeline import FoundChanges, at_peaks, search_signal
 from ilpmine.changes.scores import SCORE_METHODS
 from ilpmine.core.errors import InputError
 from ilpmine.core.prose import listed, quoted
@@ -87,13 +88,18 @@ def find_changes(
     _check_outputs([signal, annotations, model], [plot, scores])
     check_drawing(plot, _PLOT)
     check_output_file(scores, _SCORES)
-    data = chosen_columns(read_signal(signal), columns)
+    data = read_signal(signal)
+    if columns is not None and len(columns):
+        data = data.only(columns)
     marks = {} if annotations is None else read_annotations(annotations, data)
     if method == "situations":
         found = _by_situations(data, model, window, seed)
     else:
         found = search_signal(data, method, window)
-    result = Changes(**vars(found.compared(marks, margin) if marks else found))
+    if marks:
+        agreement = accuracy(found.indices, list(marks.values()), len(data.time), margin)
+        found = replace(found, annotations=marks, accuracy=agreement)
+    result = Changes(**vars(found))
     if plot is not None:
         write_drawing(plot, _PLOT, result.html, result.figure)
     if scores is not None:

@@ -10,10 +10,12 @@ from typing import NamedTuple
 import numpy as np
 
 from ilpmine.attention.grid import WindowGrid, interpolated
-from ilpmine.changes.columns import as_columns, standardized
+from ilpmine.changes.detect import detect_changes
 from ilpmine.changes.fits import STEP, TWO_LINES, best_split, line, moments
 from ilpmine.changes.scores import knn_score, sst_score
+from ilpmine.changes.tracks import as_columns, standardized
 from ilpmine.core.types import Floats, Ints
+from ilpmine.core.windows import Windows
 from ilpmine.core.words import Wording
 
 CELLS = 16
@@ -40,10 +42,14 @@ DESCRIPTIONS = {
     "main_bend": "one of the series' main bends",
     "rare": "words seldom seen elsewhere",
     "new": "words not seen before",
+    "main_turn": "one of the series' main changes of slope",
+    "main_rough": "one of the series' main changes of roughness",
+    "tested": "a change that beats the noise",
 }
 _SIDE_WINDOWS = {"short": 1, "long": 3}
 _SUMMARY = ("max", "min", "mean", "std", "median")
 _MOST_KNN_CELLS = 8
+_MOST_TESTED_CELLS = 50_000
 _NOISE_FLOOR_SHARE = 0.1
 _DECIMALS = 6  # Rounding error must not rank the windows of a constant stretch.
 _FEWEST_SPLITS, _MOST_SPLITS = 12, 64
@@ -60,13 +66,25 @@ def find_cues(grid: WindowGrid) -> dict[str, Floats]:
     for column in range(values.shape[1]):
         summary = {name: interpolated(table[:, column]) for name, table in statistics.items()}
         found = _outliers(summary) | _novelty(summary) | _strangeness(cells[:, column], per_window)
-        for name, cue in _changes(np.ascontiguousarray(cells[:, column]), per_window):
+        own = np.ascontiguousarray(cells[:, column])
+        for name, cue in (*_changes(own, per_window), *_main_changes(own, per_window)):
             found[name] = grid.peaks(cue, per_window)
         for name, cue in change_scores(coarse_cells[:, column], coarse).items():
             found[name] = grid.peaks(cue, coarse)
-        for name, cue in strongest.items():
-            np.maximum(cue, found[name].round(_DECIMALS), out=cue)
-    return strongest
+        for name, cue in found.items():
+            np.maximum(strongest[name], cue.round(_DECIMALS), out=strongest[name])
+    return strongest | {"tested": grid.peaks(_tested(cells, per_window), per_window)}
+
+
+def _tested(cells: Floats, per_window: int) -> Floats:
+    """What `changes` finds, blurred a little since a viewer may place it in the next window."""
+    from scipy.ndimage import gaussian_filter1d
+
+    size, strengths = 1 + len(cells) // _MOST_TESTED_CELLS, np.zeros(len(cells))
+    means = Windows.fixed(len(cells), size).frames(cells).mean(axis=1)
+    for change in detect_changes(means.round(_DECIMALS)):
+        strengths[change.index * size] = 1 + np.log(change.strength)
+    return (per_window * gaussian_filter1d(strengths, per_window / 4)).round(3)
 
 
 def change_scores(cells: Floats, per_window: int) -> dict[str, Floats]:
@@ -160,8 +178,18 @@ def _changes(cells: Floats, per_window: int) -> Iterator[tuple[str, Floats]]:
         yield f"sharp_{span}", step / np.sqrt((before.variance + after.variance) / 2 + floor)
         is_inside = np.minimum(before.size, after.size) >= per_window
         yield f"vary_{span}", np.abs(ratio) * weight * is_inside
-    for name, model in (("main_step", STEP), ("main_bend", TWO_LINES)):
-        yield name, split_prominence(cells, model, per_window)
+
+
+def _main_changes(cells: Floats, per_window: int) -> Iterator[tuple[str, Floats]]:
+    """Split the whole series by its level, its trend, its slope and its roughness."""
+    from scipy.ndimage import gaussian_filter1d
+
+    slopes = np.diff(gaussian_filter1d(cells, 1), prepend=cells[0])
+    sizes = np.sqrt(np.abs(np.diff(cells, prepend=cells[0])).round(_DECIMALS))
+    yield "main_step", split_prominence(cells, STEP, per_window)
+    yield "main_bend", split_prominence(cells, TWO_LINES, per_window)
+    for name, series in (("main_turn", slopes.round(_DECIMALS)), ("main_rough", sizes)):
+        yield name, split_prominence(standardized(series), STEP, per_window)
 
 
 def split_prominence(cells: Floats, model: int, per_window: int) -> Floats:

@@ -1,7 +1,7 @@
 """What a forest sees of a window: the paper's nine statistics, and the window's context."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Literal, Self
 
 import numpy as np
@@ -29,28 +29,23 @@ PAPER_STATISTICS = {
     "q1": "lower quartile",
     "q3": "upper quartile",
 }
+_OUTLIERS = ("high", "low", "spread", "extreme", "lone", "unprecedented", "knn", "rare", "new")
+_LOCAL_CHANGES = ("bend_short", "step_long", "sharp_long", "bend_long")
+_CHANGES = (*_LOCAL_CHANGES, "main_step", "main_bend")
 _FAMILIES = {
-    "near an outlier": [
-        *("high", "low", "spread", "extreme", "lone", "unprecedented"),
-        *("knn", "rare", "new"),
-    ],
-    "near a change": [
-        "bend_short",
-        "step_long",
-        "sharp_long",
-        "bend_long",
-        "main_step",
-        "main_bend",
-    ],
-    "near anything unusual": list(DESCRIPTIONS),
+    "near an outlier": _OUTLIERS,
+    "near a change": _CHANGES,
+    "near anything unusual": (*_OUTLIERS, *_CHANGES, "vary_long", "sst"),
+    "near a main change": ("main_step", "main_bend", "main_turn", "main_rough", "tested"),
 }
 # A frame is wider than what it is drawn around, by some windows or by some share of the plot.
 _CUE_REACH = 3
 _FAMILY_REACHES = (1, 2, 4, 8)
 _FAMILY_REACH_SHARES = (0.01, 0.03)
 _LONGEST_REACH = 16
-# The layout of tables in models of version 1, and where in it the cues that remain were.
-_FORMS, _FIRST_CUE_COUNT, _FAMILY_COLUMNS = 3, 22, 42
+# The layout of stored tables: each cue's forms, each family's, then the leads. Cue sets 1 and 2 had
+# three families, no leads, and so many cues. Those of set 1 that remain were in these places.
+_FORMS, _FAMILY_FORMS, _EARLIER_FAMILIES, _EARLIER_CUES = 3, 14, 3, {1: 22, 2: 17}
 _FIRST_PLACES = (0, 1, 3, 6, 8, 9, 12, 14, 15, 16, 17, 18, 19, 20, 21)
 
 
@@ -76,8 +71,7 @@ class FeatureSet:
     def select(self, signal: Signal) -> Signal:
         """Reduce a new signal to the training columns, or say that it lacks them."""
         if self.columns and set(self.columns) <= set(signal.columns):
-            values = signal.values[:, [signal.columns.index(name) for name in self.columns]]
-            return replace(signal, values=values, columns=list(self.columns))
+            return signal.only(self.columns)
         if self.columns:
             lack = (
                 f"The model learned from the columns {listed(self.columns)}, but "
@@ -109,18 +103,21 @@ class FeatureSet:
             yield from ((PAPER_STATISTICS[name], _single(column)) for column in table.T)
 
 
-def from_first_cues(table: Features) -> Features:
-    """Bring a training table of the first release's 22 cues to today's columns.
+def from_earlier_cues(table: Features, cue_set: int) -> Features:
+    """Bring a training table of an earlier set of cues to today's columns.
 
-    Dropped cues go. The cues of words become constant, so that no tree asks about them, and so do
-    the families, which were averages over dropped cues too.
+    Dropped cues go. New columns become constant, so that no tree asks about them, and so do
+    the families of set 1, which were averages over dropped cues too.
     """
-    first = table.shape[1] - _FAMILY_COLUMNS - _FORMS * _FIRST_CUE_COUNT
-    if first < 2:
+    last = table.shape[1] - _EARLIER_FAMILIES * _FAMILY_FORMS
+    if (first := last - _FORMS * _EARLIER_CUES[cue_set]) < 2:
         raise ValueError("it has too few features")
-    kept = [table[:, first + _FORMS * place :][:, :_FORMS] for place in _FIRST_PLACES]
-    unknown = _FORMS * (len(DESCRIPTIONS) - len(kept)) + _FAMILY_COLUMNS
-    return np.pad(np.hstack([table[:, :first], *kept]), ((0, 0), (0, unknown)))
+    places = _FIRST_PLACES if cue_set == 1 else range(_EARLIER_CUES[cue_set])
+    kept = [table[:, first + _FORMS * place :][:, :_FORMS] for place in places]
+    cues = np.pad(np.hstack(kept), ((0, 0), (0, _FORMS * (len(DESCRIPTIONS) - len(kept)))))
+    families = table[:, last:] if cue_set > 1 else table[:, :0]
+    unknown = (_FAMILY_FORMS + 1) * len(_FAMILIES) + len(_LOCAL_CHANGES) - families.shape[1]
+    return np.pad(np.hstack([table[:, :first], cues, families]), ((0, 0), (0, unknown)))
 
 
 def _context(cues: dict[str, Floats], count: int) -> Iterator[tuple[str, Features]]:
@@ -129,13 +126,17 @@ def _context(cues: dict[str, Floats], count: int) -> Iterator[tuple[str, Feature
     for name, cue in cues.items():
         for form in (cue, _share(cue), _rank(_spill(cue, _CUE_REACH))):
             yield DESCRIPTIONS[name], _single(form)
+    leaders = {DESCRIPTIONS[name]: _share(cues[name]) for name in _LOCAL_CHANGES}
     reaches = [*_FAMILY_REACHES, *(share * count for share in _FAMILY_REACH_SHARES)]
     for family, members in _FAMILIES.items():
         excess = np.mean([_share(cues[name] - np.median(cues[name])) for name in members], axis=0)
-        salience = _share(np.maximum(excess, 0))
+        leaders[family] = salience = _share(np.maximum(excess, 0))
         for spilt in (salience, *(_spill(salience, reach) for reach in reaches)):
             yield family, _single(spilt)
             yield family, _single(_rank(spilt))
+    for name, values in leaders.items():  # A change raises several windows, but lies in one.
+        padded = np.pad(values, 1)
+        yield name, _single(values - np.maximum(padded[2:], padded[:-2]))
 
 
 def _single(values: np.ndarray) -> Features:

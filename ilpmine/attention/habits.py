@@ -10,8 +10,8 @@ from ilpmine.attention.cues import CELLS
 from ilpmine.attention.grid import WindowGrid, composite
 from ilpmine.attention.rotation import ROTATIONS, rotated_labels, strongest_rules
 from ilpmine.attention.table import LabelledWindows
-from ilpmine.changes.columns import standardized
 from ilpmine.changes.detect import detect_changes
+from ilpmine.changes.tracks import standardized
 from ilpmine.core.progress import stage
 from ilpmine.core.types import Bools, Floats, Ints
 from ilpmine.core.windows import Windows
@@ -92,7 +92,7 @@ def _values(grid: WindowGrid, names: tuple[str, ...]) -> Floats:
     signal = grid.signal
     if not names:
         return composite(signal.values)
-    return signal.values[:, [signal.columns.index(name) for name in names]]
+    return signal.only(names).values
 
 
 def _widened(n_cells: int, per_window: int) -> Windows:

@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Any, Final, Literal, Self
 
 import numpy as np
 from pydantic import FiniteFloat
 
 from ilpmine.attention.evaluation import Measures, grouped_importance, measure
-from ilpmine.attention.features import FeatureSet, from_first_cues
+from ilpmine.attention.features import FeatureSet, from_earlier_cues
 from ilpmine.attention.habits import Habit, find_habits
 from ilpmine.attention.scorer import WindowScorer, fit_scorer, held_out_scores
 from ilpmine.attention.table import LabelledWindows
@@ -21,9 +21,10 @@ from ilpmine.io.store.output import output_folder
 from ilpmine.io.store.records import RecordKind
 from ilpmine.io.store.workspace import finish_swap
 
-MODEL = RecordKind(
-    "attention model", "train the model again", migrations=(lambda old: old | {"cue_set": 1},)
-)
+# Only the forest's table differs between versions, and `cue_set` tells how to bring it up to date.
+_MIGRATIONS = (lambda old: old | {"cue_set": 1}, lambda old: old)
+MODEL = RecordKind("attention model", "train the model again", migrations=_MIGRATIONS)
+CUE_SET: Final = 3
 CHECK_FOLDS = 4
 
 
@@ -50,7 +51,7 @@ class ModelCard:
     habits: list[Habit] | None
     odds_factor: FiniteFloat
     smoothing: FiniteFloat
-    cue_set: Literal[1, 2]
+    cue_set: Literal[1, 2, 3]
 
     @property
     def beats_chance(self) -> bool:
@@ -91,10 +92,10 @@ class AttentionModel:
         path = folder if folder.is_file() else folder / "model.json"
         finish_swap(path.parent)
         card, forest = MODEL.read(path, ModelCard), Forest.load(path.with_name("forest.npz"))
-        if card.cue_set == 1 and card.features.preset == "context":
+        if card.cue_set < CUE_SET and card.features.preset == "context":
             with MODEL.reading(path):
-                forest.features = from_first_cues(forest.features)
-        card = replace(card, cue_set=2)
+                forest.features = from_earlier_cues(forest.features, card.cue_set)
+        card = replace(card, cue_set=CUE_SET)
         return cls(card, WindowScorer(forest, card.odds_factor, card.smoothing))
 
 
@@ -122,7 +123,7 @@ def fit_model(
         habits=find_habits(table, {"all": everyone}, seed)["all"] if rules else None,
         odds_factor=scorer.odds_factor,
         smoothing=scorer.smoothing,
-        cue_set=2,
+        cue_set=CUE_SET,
     )
     return AttentionModel(card, scorer)
 

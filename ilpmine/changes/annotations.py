@@ -55,8 +55,7 @@ def read_annotations(source: AnnotationSource, signal: Signal) -> dict[str, list
 
 
 def _keep_signal(table: Table, name: str) -> None:
-    header = table.find(*_SIGNAL_NAMES)
-    if header is None:
+    if (header := table.find(*_SIGNAL_NAMES)) is None:
         return
     names = table.text(header, required=True)
     own = [written for written in set(names) if signal_name(written, [name]) == name]

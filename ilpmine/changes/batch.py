@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ilpmine.changes.fits import best_step, compiled
+from ilpmine.changes.fits import best_step, compiled, running_sums
 from ilpmine.changes.judge import SIZE, Criterion
-from ilpmine.changes.search import Track, settle, track_judge
+from ilpmine.changes.search import settle, track_judge
+from ilpmine.changes.tracks import Track
 from ilpmine.core.types import Floats, Ints
 from ilpmine.core.windows import Windows
 
@@ -39,11 +40,13 @@ def level_shifts(values: Floats, segments: Windows) -> Shifts:
     uses it. A segment's result depends on its own known samples alone, in any unit; one with
     fewer than 48 has no shifts.
     """
-    values = np.ascontiguousarray(values, dtype=np.float64)
-    longest = int(segments.lengths.max(initial=0))
-    data = values, segments.start, segments.stop, np.zeros(longest + 1), np.empty(longest, np.int64)
-    means = np.zeros((len(segments), _WINDOWS))
-    _fill_means(*data, means)
+    rows = np.flatnonzero(np.isfinite(values))
+    known = np.append(values[rows], 0.0)
+    starts, stops = rows.searchsorted([segments.start, segments.stop])
+    counts = np.where(stops - starts < _WINDOWS, 0, stops - starts)
+    seams = starts[:, None] + counts[:, None] * np.arange(_WINDOWS + 1) // _WINDOWS
+    sums = np.add.reduceat(known, seams.ravel()).reshape(seams.shape)
+    means = sums[:, :-1] / np.maximum(np.diff(seams), 1)
     centre, spread = means.mean(axis=1, keepdims=True), means.std(axis=1, keepdims=True)
     means = (means - centre) / np.where(spread > _FLAT * np.abs(centre), spread, np.inf)
     walls = np.arange(len(segments) + 1) * _WINDOWS
@@ -53,48 +56,22 @@ def level_shifts(values: Floats, segments: Windows) -> Shifts:
     tracks = [Track(means.ravel())]
     rough = settle(track_judge(tracks, loose), walls, walls[:0])
     edges = settle(track_judge(tracks, test), walls, rough["row"])
-    rows, sides = edges["row"].copy(), np.empty((2, len(edges)))
-    _refine(*data, rows, sides)
-    return Shifts(edges["row"] // _WINDOWS, rows, *sides)
+    homes, windows = np.divmod(edges["row"], _WINDOWS)
+    follows = np.diff(homes, prepend=-1) == 0
+    firsts = np.where(follows, -1, starts[homes])
+    lasts = seams[homes, np.where(np.roll(follows, -1), np.roll(windows, -1), _WINDOWS)]
+    places, sides = _refine(known, firsts, lasts, counts[homes] // _WINDOWS)
+    return Shifts(homes, rows[places], *sides)
 
 
 @compiled
-def _known_sums(values: Floats, start: int, stop: int, sums: Floats, rows: Ints) -> int:
-    """Fill in the rows and running sums of a segment's known values; return their number."""
-    count, total = 0, 0.0
-    for row in range(start, stop):
-        if np.isfinite(values[row]):
-            total += values[row]
-            rows[count], sums[count + 1] = row, total
-            count += 1
-    return count
-
-
-@compiled
-def _fill_means(
-    values: Floats, starts: Ints, stops: Ints, sums: Floats, rows: Ints, means: Floats
-) -> None:
+def _refine(values: Floats, starts: Ints, stops: Ints, shortest: Ints) -> tuple[Ints, Floats]:
+    """Return each shift's exact place and the means beside it; a start of -1 is the last shift."""
+    places, sides = np.empty(len(starts), np.int64), np.empty((2, len(starts)))
     for i in range(len(starts)):
-        count = _known_sums(values, starts[i], stops[i], sums, rows)
-        for k in range(_WINDOWS if count >= _WINDOWS else 0):
-            first, last = k * count // _WINDOWS, (k + 1) * count // _WINDOWS
-            means[i, k] = (sums[last] - sums[first]) / (last - first)
-
-
-@compiled
-def _refine(
-    values: Floats, starts: Ints, stops: Ints, sums: Floats, rows: Ints, places: Ints, sides: Floats
-) -> None:
-    """Turn each shift's window into its exact row, in place, and fill in the means beside it."""
-    segment, count, start = -1, 0, 0
-    for i in range(len(places)):
-        if places[i] // _WINDOWS != segment:
-            segment, start = places[i] // _WINDOWS, 0
-            count = _known_sums(values, starts[segment], stops[segment], sums, rows)
-        stop = count
-        if i + 1 < len(places) and places[i + 1] // _WINDOWS == segment:
-            stop = places[i + 1] % _WINDOWS * count // _WINDOWS
-        split = start + best_step(sums[start : stop + 1], count // _WINDOWS)[0]
-        sides[0, i] = (sums[split] - sums[start]) / (split - start)
-        sides[1, i] = (sums[stop] - sums[split]) / (stop - split)
-        places[i], start = rows[split], split
+        start = places[i - 1] if starts[i] < 0 else starts[i]
+        sums = running_sums(values[start : stops[i]], np.empty(stops[i] - start + 1))
+        split = best_step(sums, shortest[i])[0]
+        places[i], sides[0, i] = start + split, sums[split] / split
+        sides[1, i] = (sums[-1] - sums[split]) / (len(sums) - 1 - split)
+    return places, sides

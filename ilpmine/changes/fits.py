@@ -1,4 +1,9 @@
-"""Least-squares fits of a stretch of samples that is split in two, and the best place to split."""
+"""Fit a stretch of samples that is split in two, and compare that with noise that could mimic it.
+
+The evidence is a likelihood ratio on window means. Each rival model gets its own autoregressive
+noise, so slow noise is explained as noise; the averaging makes that a fair model of most noise,
+whatever it is like from one sample to the next.
+"""
 
 from typing import Any
 
@@ -14,18 +19,24 @@ _CHUNK = 128
 
 # Sums may be reordered, so that they compile to vector code.
 compiled = njit(cache=True, error_model="numpy", fastmath={"reassoc", "contract", "nsz", "arcp"})
+#: Differences under this share of the signal's variance are rounding error.
+ROUNDING = 1e-16
+#: A plain step that is otherwise convincing has to beat a straight line by only this much.
+_LEAD_OVER_LINE = 6.0
+_TWO_LINES_PRICE = 6.0
+_HIGHEST_DEGREE, _HIGHEST_ORDER = 20, 6
+#: Noise is smooth if its partial correlation at lag 2 is under this.
+_SMOOTH = -0.5
+#: A bend is much like a smooth curve, so it must beat the best of them by this as well.
+_LEAD_OVER_CURVE = 7.0
 
 
 @compiled
 def running_sums(values: Floats, sums: Floats) -> Floats:
-    """Fill in the sum before each value, and after the last.
-
-    Long arrays come from the caller here and elsewhere: NumPy gets fresh memory much faster.
-    """
+    """Fill in the sum before each value, and after the last. NumPy gets long arrays fastest."""
     sums[0] = total = 0.0
     for position in range(len(values)):
-        total += values[position]
-        sums[position + 1] = total
+        sums[position + 1] = total = total + values[position]
     return sums
 
 
@@ -114,3 +125,93 @@ def best_split(values: Floats, model: int, shortest: int) -> tuple[int, float]:
         total += values[split]
         weighted += split * values[split]
     return best, best_gain
+
+
+@compiled
+def evidence(means: Floats, split: int, trends: bool, needed: float) -> tuple[float, float]:
+    """Return the lead of the best model with a change over the best without one.
+
+    The first result assumes autoregressive noise, the second white noise.
+    """
+    whole, before, rest = moments(means), moments(means[:split]), np.empty(len(means))
+    slope_price = needed - _LEAD_OVER_LINE
+    steady = steady_white = changed = changed_white = np.inf
+    imbalance = 1.0
+    for model in range(FLAT, (TWO_LINES if trends else STEP) + 1):
+        _, left, slope_left, right, slope_right = fit(model, len(means), split, whole, before)
+        for k in range(split):
+            rest[k] = means[k] - left - slope_left * (k - (split - 1) / 2)
+        for k in range(split, len(means)):
+            rest[k] = means[k] - right - slope_right * (k - (split + len(means) - 1) / 2)
+        price = 0.0 if model in (FLAT, STEP) else slope_price
+        price += _TWO_LINES_PRICE if model == TWO_LINES else 0.0
+        cost, white, memory = noise_costs(rest)
+        if model <= LINE:
+            steady, steady_white = min(steady, cost + price), min(steady_white, white + price)
+        else:
+            changed_white = min(changed_white, white + price)
+            if cost + price < changed:
+                changed, imbalance = cost + price, _imbalance(rest, split, memory)
+        if model == STEP and steady - changed > 2 * needed * imbalance:
+            break  # Neither a slope nor a curve could undo so ample a lead.
+    if model == TWO_LINES and steady - changed > needed:
+        # However strong against autoregression, a change must also fit better than a smooth curve.
+        steady = min(steady, _curve_cost(means) + needed - _LEAD_OVER_CURVE)
+    return (steady - changed) / imbalance, (steady_white - changed_white) / imbalance
+
+
+@compiled
+def noise_costs(rest: Floats) -> tuple[float, float, float]:
+    """Return twice the negative log likelihood as autoregressive noise, and as white.
+
+    Burg's method goes past order 2 only for smooth noise. The correlation of neighbours comes last.
+    """
+    count, forward, backward = len(rest), rest.copy(), rest.copy()
+    squares = (rest * rest).sum() + count * ROUNDING
+    unexplained, memory = squares, 0.0
+    for order in range(1, max(2, min(count // 8, _HIGHEST_ORDER)) + 1):
+        later, energy, shared = forward[order:], count * ROUNDING, 0.0
+        for k in range(len(later)):
+            energy += later[k] ** 2 + backward[k] ** 2
+            shared += 2 * later[k] * backward[k]
+        mirror = shared / energy
+        unexplained, memory = unexplained * (1 - mirror**2), mirror if order == 1 else memory
+        if order == 2 and mirror > _SMOOTH:
+            break
+        for k in range(len(later)):
+            later[k], backward[k] = later[k] - mirror * backward[k], backward[k] - mirror * later[k]
+    freedom = max(count - 4, 1)
+    return freedom * np.log(max(unexplained, count * ROUNDING)), freedom * np.log(squares), memory
+
+
+@compiled
+def _imbalance(rest: Floats, split: int, memory: float) -> float:
+    """Return by how much pooling the sides understates the noise, as in Welch's t-test."""
+    count, left, right = len(rest), ROUNDING, ROUNDING
+    for k in range(1, split):
+        left += (rest[k] - memory * rest[k - 1]) ** 2 / (split - 1)
+    for k in range(split + 1, count):
+        right += (rest[k] - memory * rest[k - 1]) ** 2 / (count - split - 1)
+    share = split / count
+    return max(1.0, ((1 - share) * left + share * right) / (share * left + (1 - share) * right))
+
+
+@compiled
+def _curve_cost(means: Floats) -> float:
+    """Return the cost of the best polynomial under white noise, by discrete orthogonal ones.
+
+    Each term pays what it would as a random draw of its own size, so this is smooth noise.
+    """
+    count, middle = len(means), (len(means) - 1) / 2
+    older, term = np.zeros(count), np.full(count, count**-0.5)
+    squares, least, paid, back = (means * means).sum() + count * ROUNDING, np.inf, 0.0, 0.0
+    for degree in range(1, min(count // 4, _HIGHEST_DEGREE) + 1):
+        norm, along = degree / 2 * np.sqrt((count**2 - degree**2) / (4.0 * degree**2 - 1)), 0.0
+        for k in range(count):
+            older[k], term[k] = term[k], ((k - middle) * term[k] - back * older[k]) / norm
+            along += term[k] * means[k]
+        squares, back = max(squares - along**2, count * ROUNDING), norm
+        paid += np.log(along**2 + squares / count)
+        price = paid - degree * (np.log(squares / count) - 1)
+        least = min(least, max(count - 4, 1) * np.log(squares) + price)
+    return least

@@ -5,35 +5,23 @@ from typing import Any
 
 import numpy as np
 
-from ilpmine.changes.fits import (
-    BEND,
-    LINE,
-    SLOPED_STEP,
-    STEP,
-    TWO_LINES,
-    best_split,
-    best_step,
-    compiled,
-    fit,
-    moments,
-)
-from ilpmine.changes.noise import ROUNDING, evidence
+from ilpmine.changes import fits
+from ilpmine.changes.fits import BEND, SLOPED_STEP, STEP, TWO_LINES, compiled, fit, moments
+from ilpmine.changes.tracks import Track
 from ilpmine.core.types import Floats, Ints
 
+#: One record an edge between regimes. Walls are the ends of the data, and never move.
+EDGE = np.dtype(
+    [("row", "i8"), ("strength", "f8"), ("model", "i8"), ("track", "i8"), ("wall", "?")], align=True
+)
 # What a change is measured against: noise of any memory, white noise, or nothing (its size).
 ANY_NOISE, WHITE_NOISE, SIZE = range(3)
-
-# numba would compile `fit` anew for a plain constant.
-_LINE: Any = np.int64(LINE)
-_STEP: Any = np.int64(STEP)
-_NO_TRENDS: Any = np.bool_(False)
 
 _MEANS = 128
 _MEANS_ON_SHORT_SIDE = 6
 _NEAR_VIEW = 20
 _SECOND_TRY_PRICE = 4.0
 _PLATEAU_VALUES = 3
-_POOLED_NEEDED = 9.0
 
 
 @dataclass(frozen=True)
@@ -53,193 +41,128 @@ class Criterion:
     against: int = ANY_NOISE
 
 
-def weigh(
-    values: Floats, sums: Floats, starts: Ints, stops: Ints, test: Criterion
-) -> tuple[Ints, Floats, Ints]:
-    """Find the best change in each stretch: its place, its strength (1 just passes), its model.
+def weigh(track: Track, spans: Ints, test: Criterion) -> np.ndarray:
+    """Return the `EDGE` of the best change in each span of places; a strength of 1 just passes.
 
-    Every stretch must hold two regimes. Each stage compiles only when a test first needs it.
+    Every span must hold two regimes. Each stage compiles only when a test first needs it.
     """
-    splits, gains = np.empty_like(starts), np.empty(len(starts))
-    models = np.full(len(starts), STEP)
-    _place_steps(sums, starts, stops, test.shortest, splits, gains)
+    edges = np.zeros(len(spans), dtype=EDGE)
+    _place_steps(track.sums, spans, test.shortest, edges)
     if test.trends:
-        _place_trends(values, sums, starts, stops, test.shortest, splits, gains, models)
+        _place_trends(track.values, track.sums, spans, test.shortest, edges)
     if test.against == SIZE:
-        return starts + splits, gains / test.threshold, models
-    # A change between long regimes has fewer places to turn up by chance than one between short.
-    needed = test.threshold - 2 * np.log(splits * (1 - splits / (stops - starts)))
-    leads = _leads(sums, starts, stops, splits, models, needed, test.trends, test.against)
-    return starts + splits, leads / needed, models
+        edges["strength"] /= test.threshold
+    else:
+        _test(track.sums, spans, test.threshold, test.trends, test.against, edges)
+    edges["row"] = track.rows_at(spans[:, 0] + edges["row"])
+    return edges
 
 
 @compiled
-def _place_steps(
-    sums: Floats, starts: Ints, stops: Ints, shortest: int, splits: Ints, gains: Floats
-) -> None:
-    for i in range(len(starts)):
-        splits[i], gains[i] = best_step(sums[starts[i] : stops[i] + 1], shortest)
+def _place_steps(sums: Floats, spans: Ints, shortest: int, edges: Any) -> None:
+    for edge, (start, stop) in zip(edges, spans):  # noqa: B905
+        edge.row, edge.strength = fits.best_step(sums[start : stop + 1], shortest)
+        edge.model = STEP
 
 
 @compiled
-def _place_trends(
-    values: Floats,
-    sums: Floats,
-    starts: Ints,
-    stops: Ints,
-    shortest: int,
-    splits: Ints,
-    gains: Floats,
-    models: Ints,
-) -> None:
+def _place_trends(values: Floats, sums: Floats, spans: Ints, shortest: int, edges: Any) -> None:
     """Replace the steps where a sloping model fits better, and count gains from a straight line."""
-    means = np.empty(2 * _MEANS + 1)
-    for i in range(len(starts)):
-        stretch = values[starts[i] : stops[i]]
-        models[i] = _likeliest_model(sums[starts[i] : stops[i] + 1], splits[i], shortest, means)
-        if models[i] != STEP:
-            splits[i], gains[i] = best_split(stretch, models[i], shortest)
-        if models[i] == TWO_LINES:
-            models[i] = _larger_part(stretch, splits[i])
+    for edge, (start, stop) in zip(edges, spans):  # noqa: B905
+        stretch, size = values[start:stop], stop - start
+        edge.model = _likeliest_model(sums[start : stop + 1], edge.row, shortest)
+        if edge.model != STEP:
+            edge.row, edge.strength = fits.best_split(stretch, edge.model, shortest)
         whole = moments(stretch)
-        gains[i] -= fit(_LINE, len(stretch), splits[i], whole, whole)[0]
+        if edge.model == TWO_LINES:  # It is named after the part that explains more.
+            parts = size, edge.row, whole, moments(stretch[: edge.row])
+            edge.model = BEND if fit(BEND, *parts)[0] > fit(SLOPED_STEP, *parts)[0] else SLOPED_STEP
+        edge.strength -= fits.line(size, *whole)[2]
 
 
 @compiled
-def _leads(
-    sums: Floats,
-    starts: Ints,
-    stops: Ints,
-    splits: Ints,
-    models: Ints,
-    needed: Floats,
-    trends: bool,
-    against: int,
-) -> Floats:
-    """Return the lead of each change over noise. A change that fails may move, in place."""
-    leads, means, work = np.empty(len(starts)), np.empty(2 * _MEANS + 1), np.empty(2 * _MEANS + 1)
-    for i in range(len(starts)):
-        edges, split = sums[starts[i] : stops[i] + 1], splits[i]
-        leads[i] = _lead(edges, split, trends, against, needed[i], means, work)
-        if leads[i] < needed[i] and trends and against == ANY_NOISE:
-            # On a drifting signal, least squares can overlook even a huge jump.
-            jump = _lone_jump(edges)
-            if jump > 0 and jump != split:
-                lead = _lead(edges, jump, trends, against, needed[i], means, work)
-                if lead - _SECOND_TRY_PRICE > needed[i]:
-                    leads[i], splits[i], models[i] = lead - _SECOND_TRY_PRICE, jump, STEP
-                    continue
-            step = (
-                split
-                if models[i] == STEP
-                else best_step(edges, min(split, len(edges) - 1 - split, _NEAR_VIEW))[0]
-            )
-            lead = _plateau_lead(edges, step)
-            if lead > needed[i]:
-                leads[i], splits[i], models[i] = lead, step, STEP
-    return leads
+def _test(sums: Floats, spans: Ints, bar: float, trends: bool, noise: int, edges: Any) -> None:
+    """Give each change its strength against the noise. One that fails may move and try again."""
+    for edge, (start, stop) in zip(edges, spans):  # noqa: B905
+        own, shorter = sums[start : stop + 1], min(edge.row, stop - start - edge.row)
+        # A change between long regimes has fewer places to turn up by chance than between short.
+        needed = bar - 2 * np.log(shorter * (1 - shorter / (stop - start)))
+        edge.strength = _lead(own, edge.row, trends, noise, needed) / needed
+        if edge.strength > 1 or not trends:
+            continue
+        # On a drifting signal, least squares can overlook even a huge jump.
+        step, lead = _lone_jump(own), 0.0
+        if step > 0 and step != edge.row:
+            lead = _lead(own, step, trends, noise, needed) - _SECOND_TRY_PRICE
+        if lead <= needed:
+            shortest = min(shorter, _NEAR_VIEW)
+            step = edge.row if edge.model == STEP else fits.best_step(own, shortest)[0]
+            lead = _plateau_lead(own, step)
+        if lead > needed:
+            edge.row, edge.strength, edge.model = step, lead / needed, STEP
 
 
 @compiled
-def pooled_lead(sums: Floats, split: int) -> float:
-    """Add up the leads of one step over independent series, given as rows of running sums."""
-    total, means, work = 0.0, np.empty(2 * _MEANS + 1), np.empty(2 * _MEANS + 1)
-    for edges in sums:
-        count, left = _average(edges, split, means)
-        # A straight line is cheap here, or a slight drift in every series would add up to a step.
-        total += min(evidence(means[:count], left, _NO_TRENDS, _POOLED_NEEDED, work[:count]))
-    return total
+def _lead(sums: Floats, split: int, trends: bool, noise: int, needed: float) -> float:
+    means, left = window_means(sums, split)
+    lead, white_lead = fits.evidence(means, left, trends, needed)
+    # Autoregression predicts a clean wave so well that any trifle would stand out against it.
+    return min(lead, 2 * white_lead) if noise == ANY_NOISE else white_lead
 
 
 @compiled
-def _plateau_lead(edges: Floats, split: int) -> float:
+def _plateau_lead(sums: Floats, split: int) -> float:
     """Weigh a gradual step, which autoregression would follow, by the flatness of its two sides.
 
     Whatever their length, the sides count as only a few independent values.
     """
-    near = min(split, len(edges) - 1 - split)
+    near = min(split, len(sums) - 1 - split)
     if near < 2 * _NEAR_VIEW:
         return 0.0
-    size, difference, variance = near // 2, 0.0, ROUNDING
-    for start in (split - near // 3 - size, split + near // 3):
-        mean, squares = (edges[start + size] - edges[start]) / size, 0.0
-        for k in range(start, start + size):
-            squares += (edges[k + 1] - edges[k] - mean) ** 2
-        difference, variance = mean - difference, max(variance, squares / size)
-    return _PLATEAU_VALUES * np.log1p(difference**2 / (4 * variance))
+    values, size, flank = sums[1:] - sums[:-1], near // 2, near // 3
+    before, after = values[: split - flank][-size:], values[split + flank :][:size]
+    variance = max(before.var(), after.var(), fits.ROUNDING)
+    return _PLATEAU_VALUES * np.log1p((after.mean() - before.mean()) ** 2 / (4 * variance))
 
 
 @compiled
-def _lone_jump(edges: Floats) -> int:
+def _lone_jump(sums: Floats) -> int:
     """Return where one step between neighbouring samples dwarfs all the others, or else 0."""
     place, largest, second = 0, 0.0, 0.0
-    for k in range(_NEAR_VIEW, len(edges) - _NEAR_VIEW):
-        step = abs(edges[k + 1] - 2 * edges[k] + edges[k - 1])
-        if step > largest:
-            place, largest, second = k, step, largest
-        elif step > second:
-            second = step
+    for k in range(_NEAR_VIEW, len(sums) - _NEAR_VIEW):
+        step = abs(sums[k + 1] - 2 * sums[k] + sums[k - 1])
+        place = k if step > largest else place
+        largest, second = max(step, largest), max(second, min(step, largest))
     return place if largest > 2 * second else 0
 
 
 @compiled
-def _lead(
-    edges: Floats,
-    split: int,
-    trends: bool,
-    against: int,
-    needed: float,
-    means: Floats,
-    work: Floats,
-) -> float:
-    count, left = _average(edges, split, means)
-    lead, white_lead = evidence(means[:count], left, trends, needed, work[:count])
-    # Autoregression predicts a clean wave so well that any trifle would stand out against it.
-    return min(lead, 2 * white_lead) if against == ANY_NOISE else white_lead
-
-
-@compiled
-def _larger_part(stretch: Floats, split: int) -> int:
-    """Name a change of both level and trend after the one that explains more."""
-    whole, before = moments(stretch), moments(stretch[:split])
-    best, most = SLOPED_STEP, -np.inf
-    for model in range(SLOPED_STEP, BEND + 1):
-        gain = fit(model, len(stretch), split, whole, before)[0]
-        if gain > most:
-            best, most = model, gain
-    return best
-
-
-@compiled
-def _average(edges: Floats, split: int, means: Floats) -> tuple[int, int]:
-    """Fill in centred window means outward from the split; return how many, and how many left."""
-    size = len(edges) - 1
+def window_means(sums: Floats, split: int) -> tuple[Floats, int]:
+    """Return centred window means outward from the split, and how many lie before it."""
+    size = len(sums) - 1
     width = max(1, min(-(-size // _MEANS), min(split, size - split) // _MEANS_ON_SHORT_SIDE))
     left = min(split // width, _MEANS)
-    count = left + min((size - split) // width, _MEANS)
-    first = split - left * width
-    centre = (edges[first + count * width] - edges[first]) / count
-    for k in range(count):
-        means[k] = (edges[first + (k + 1) * width] - edges[first + k * width] - centre) / width
-    return count, left
+    means, first = np.empty(left + min((size - split) // width, _MEANS)), split - left * width
+    centre = (sums[first + len(means) * width] - sums[first]) / len(means)
+    for k in range(len(means)):
+        means[k] = (sums[first + (k + 1) * width] - sums[first + k * width] - centre) / width
+    return means, left
 
 
 @compiled
-def _likeliest_model(edges: Floats, step: int, shortest: int, means: Floats) -> int:
+def _likeliest_model(sums: Floats, step: int, shortest: int) -> int:
     """Choose, on window means, the model by which to place the change."""
-    size = len(edges) - 1
+    size = len(sums) - 1
     if min(step, size - step) * _MEANS < 2 * size:
         return STEP
-    count, left = _average(edges, step, means)
-    coarse, squares = means[:count], count * ROUNDING
-    for mean in coarse:
-        squares += mean * mean
-    gain = fit(_STEP, count, left, moments(coarse), moments(coarse[:left]))[0]
-    best, least = STEP, max(squares - gain, count * ROUNDING)
+    means, left = window_means(sums, step)
+    count, squares = len(means), (means * means).sum() + len(means) * fits.ROUNDING
+    gain = moments(means[:left])[0] ** 2 * count / (left * (count - left))
+    best, least = STEP, max(squares - gain, count * fits.ROUNDING)
     for model in range(TWO_LINES, STEP, -1):
-        gain = best_split(coarse, model, min(shortest, count // 2))[1]
+        gain = fits.best_split(means, model, min(shortest, count // 2))[1]
         price = np.log(count) * (2 if model == TWO_LINES else 1) + 2
-        cost = max(squares - gain, count * ROUNDING) * np.exp(price / count)
+        cost = max(squares - gain, count * fits.ROUNDING) * np.exp(price / count)
         if cost < least:
             best, least = model, cost
         elif model == TWO_LINES and cost > least * np.exp(np.log(count) / count):

@@ -1,20 +1,18 @@
 """Search one signal by a chosen method, and describe what was found."""
 
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ilpmine.changes.annotations import Accuracy, accuracy
+from ilpmine.changes.annotations import Accuracy
 from ilpmine.changes.detect import FEWEST_ROWS, Change, detect_changes
-from ilpmine.changes.scores import SCORE_METHODS
+from ilpmine.changes.scores import SCORE_METHODS, WINDOWS_NEEDED
 from ilpmine.changes.search import default_window
 from ilpmine.core.errors import InputError
 from ilpmine.core.progress import warn
-from ilpmine.core.prose import listed
 from ilpmine.core.resample import typical_rate
 from ilpmine.core.types import Floats, Ints
 from ilpmine.core.windows import Windows
@@ -23,10 +21,8 @@ from ilpmine.io.store.records import RecordKind
 
 _PRINTED = RecordKind("list of changes", "search again", named=False)
 _MOST_LEARNED = 100
-FIELDS = (
-    *("index", "time", "kind", "column", "strength"),
-    *("mean_before", "mean_after", "sd_before", "sd_after"),
-)
+_SIDES = ("mean_before", "mean_after", "sd_before", "sd_after")
+FIELDS = ("index", "time", "kind", "column", "strength", *_SIDES)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -59,20 +55,16 @@ class FoundChanges:
     @cached_property
     def records(self) -> list[dict[str, Any]]:
         """The `FIELDS` of each change. Means and deviations are of its column's two regimes."""
-        signal = self.signal
-        edges = np.array([0, *self.indices, len(signal.time)])
+        signal, edges = self.signal, np.array([0, *self.indices, len(self.signal.time)])
         regimes = Windows(edges[:-1], edges[1:]).statistics(signal.values, ["mean", "std"])
         records = []
         for i, change in enumerate(self.changes):
             means, spreads = regimes["mean"][i : i + 2], regimes["std"][i : i + 2]
             column = _most_changed(means, spreads) if change.column is None else change.column
-            values = (
-                *(change.index, signal.time_label(signal.time[change.index]), change.kind),
-                *(signal.columns[column], change.strength),
-                *means[:, column].tolist(),
-                *spreads[:, column].tolist(),
-            )
-            records.append(dict(zip(FIELDS, values, strict=True)))
+            time = signal.time_label(signal.time[change.index])
+            own = change.index, time, change.kind, signal.columns[column], change.strength
+            sides = np.append(means[:, column], spreads[:, column]).tolist()
+            records.append(dict(zip(FIELDS, [*own, *sides], strict=True)))
         return records
 
     @cached_property
@@ -81,10 +73,7 @@ class FoundChanges:
         from ilpmine.changes.sentences import learn_sentences
 
         edges, records = np.array([0, *self.indices, len(self.signal.time)]), self.records
-        asked = {
-            i: (edges[i : i + 3], self.signal.columns.index(records[i]["column"]))
-            for i in self.strongest(_MOST_LEARNED)
-        }
+        asked = {i: (edges[i : i + 3], records[i]["column"]) for i in self.strongest(_MOST_LEARNED)}
         try:
             learned = learn_sentences(self.signal, asked) if asked else {}
         except InputError as error:  # Finding changes must work without SWI-Prolog.
@@ -96,11 +85,6 @@ class FoundChanges:
         """Return the places in `changes` of so many of the strongest, in order of row."""
         ranked = sorted(range(len(self.changes)), key=lambda i: -self.changes[i].strength)
         return sorted(ranked[:count])
-
-    def compared(self, marks: dict[str, list[int]], margin: int) -> "FoundChanges":
-        """Add each annotator's marks, and the agreement with them."""
-        agreement = accuracy(self.indices, list(marks.values()), len(self.signal.time), margin)
-        return replace(self, annotations=marks, accuracy=agreement)
 
     def to_frame(self) -> pd.DataFrame:
         """Return one row a change."""
@@ -114,9 +98,7 @@ class FoundChanges:
             "columns": self.signal.columns,
             "method": self.method,
             "window_rows": self.window,
-            "changes": [
-                r | {"sentence": s} for r, s in zip(self.records, self.sentences, strict=True)
-            ],
+            "changes": [r | {"sentence": self.sentences[i]} for i, r in enumerate(self.records)],
         }
         return _PRINTED.stamp(found | (asdict(self.accuracy) if self.accuracy else {}))
 
@@ -137,7 +119,7 @@ def search_signal(data: Signal, method: str, window: str | float | None) -> Foun
     score = chosen.score(data.values, rows)
     if np.isnan(score).all():
         warn(
-            f"{data.name} has no stretch of about {chosen.windows_needed * rows} rows without "
+            f"{data.name} has no stretch of about {WINDOWS_NEEDED * rows} rows without "
             f"missing values, so there is no {method} score. Use a shorter window, or method auto."
         )
     return at_peaks(data, method, rows, chosen.peaks(score, rows), score)
@@ -159,29 +141,14 @@ def _window_rows(data: Signal, window: str | float) -> int:
     return round(rows)
 
 
-def chosen_columns(data: Signal, columns: Sequence[str] | str | None) -> Signal:
-    """Reduce a signal to the named columns, if any are named."""
-    if columns is None or not len(columns):
-        return data
-    names = [columns] if isinstance(columns, str) else list(dict.fromkeys(columns))
-    if unknown := [name for name in names if name not in data.columns]:
-        raise InputError(
-            f"{data.name} has no numeric column {listed(unknown)}. "
-            f"Choose from {listed(data.columns)}."
-        )
-    chosen = [data.columns.index(name) for name in names]
-    return replace(data, values=data.values[:, chosen], columns=names)
-
-
 def _plain_sentence(record: dict[str, Any]) -> str:
     """Say what is known of a change without a rule."""
-    subject = f"The column “{record['column']}”"
-    if record["kind"] in ("level", "spread"):
-        name, word = ("mean", "mean") if record["kind"] == "level" else ("sd", "standard deviation")
-        before, after = record[f"{name}_before"], record[f"{name}_after"]
-        return f"{subject} has a {word} of {before:.4g} before, and {after:.4g} after."
-    what = "behaviour" if record["kind"] == "peak" else record["kind"]
-    return f"{subject} changes its {what}."
+    subject, kind = f"The column “{record['column']}”", record["kind"]
+    if kind not in ("level", "spread"):
+        return f"{subject} changes its {'behaviour' if kind == 'peak' else kind}."
+    name, word = ("mean", "mean") if kind == "level" else ("sd", "standard deviation")
+    before, after = record[f"{name}_before"], record[f"{name}_after"]
+    return f"{subject} has a {word} of {before:.4g} before, and {after:.4g} after."
 
 
 def _most_changed(means: Floats, spreads: Floats) -> int:

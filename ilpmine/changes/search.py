@@ -1,27 +1,15 @@
 """Propose changes with ruptures, and keep those that pass the test between their neighbours."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from dataclasses import replace
 
 import numpy as np
 
-from ilpmine.changes.fits import running_sums
-from ilpmine.changes.judge import WHITE_NOISE, Criterion, weigh
+from ilpmine.changes.judge import EDGE, WHITE_NOISE, Criterion, weigh
+from ilpmine.changes.tracks import Track
 from ilpmine.core.types import Bools, Floats, Ints
 from ilpmine.core.windows import Windows
 
-#: One record an edge between regimes. Walls are the ends of the data, and never move.
-EDGE = np.dtype(
-    [
-        ("row", np.int64),
-        ("strength", np.float64),
-        ("model", np.int64),
-        ("track", np.int64),
-        ("wall", np.bool_),
-    ],
-    align=True,
-)
 #: Given the starts and stops of stretches, it returns the `EDGE` of the best change in each.
 Judge = Callable[[Ints, Ints], np.ndarray]
 # PELT is quadratic where nothing changes, so it sees this many windows at a time. Coarser
@@ -33,36 +21,6 @@ _COARSER = 8
 _LEAST_PENALTY = 10.0
 
 
-@dataclass(frozen=True, eq=False)
-class Track:
-    """A finite series whose level or trend may change, such as a column or its roughness.
-
-    `rows` gives the signal's row for each value, or is None where they are the same.
-    """
-
-    values: Floats
-    rows: Ints | None = None
-    column: int = 0
-
-    @cached_property
-    def sums(self) -> Floats:
-        """The running sum before each value, and after the last."""
-        return running_sums(self.values, np.empty(len(self.values) + 1))
-
-    def means(self, start: int, stop: int, width: int) -> Floats:
-        """The mean of each whole window of `width` values between two positions."""
-        windows = Windows.fixed(stop - start, width)
-        return (self.sums[start + windows.stop] - self.sums[start + windows.start]) / width
-
-    def places(self, rows: Ints) -> Ints:
-        """The position of the first value at or after each of the signal's rows."""
-        return rows if self.rows is None else np.searchsorted(self.rows, rows)
-
-    def rows_at(self, places: Ints) -> Ints:
-        """The signal's row for each position."""
-        return places if self.rows is None else self.rows.take(places, mode="clip")
-
-
 def settle(judge: Judge, walls: Ints, candidates: Ints, rounds: int = 12) -> np.ndarray:
     """Return the `EDGE` records of the changes between `walls`.
 
@@ -70,8 +28,7 @@ def settle(judge: Judge, walls: Ints, candidates: Ints, rounds: int = 12) -> np.
     regime is searched for a change that no candidate led to, and so on for up to `rounds`.
     """
     edges = np.zeros(len(walls) + len(candidates), dtype=EDGE)
-    edges["row"] = np.concatenate([walls, candidates])
-    edges["wall"][: len(walls)] = True
+    edges["row"], edges["wall"][: len(walls)] = np.append(walls, candidates), True
     edges = edges[np.unique(edges["row"], return_index=True)[1]]
     searched = np.empty(0, dtype=np.complex128)
     edges = _prune(judge, edges, np.ones(len(edges), dtype=np.bool_))
@@ -90,12 +47,11 @@ def settle(judge: Judge, walls: Ints, candidates: Ints, rounds: int = 12) -> np.
 
 def joined(edges: np.ndarray, more: np.ndarray) -> np.ndarray:
     """Return both sets of edges, in order of row."""
-    both = np.concatenate([edges, more])
-    return both[np.argsort(both["row"])]
+    return np.insert(edges, np.searchsorted(edges["row"], more["row"]), more)
 
 
 def _prune(judge: Judge, edges: np.ndarray, moved: Bools) -> np.ndarray:
-    stale = _beside(moved)
+    stale = beside(moved)
     while True:
         stale = _relocate(judge, edges, stale)
         if (edges["wall"] | (edges["strength"] > 1)).all():
@@ -105,11 +61,10 @@ def _prune(judge: Judge, edges: np.ndarray, moved: Bools) -> np.ndarray:
         # in the same round.
         weakest = strength <= 1
         weakest[1:-1] &= (strength[1:-1] <= strength[:-2]) & (strength[1:-1] <= strength[2:])
-        odd = _is_odd(edges)
-        weakest &= odd | ~_beside(weakest & odd)
+        weakest &= (odd := _is_odd(edges)) | ~beside(weakest & odd)
         if not weakest.any():
             return edges
-        edges, stale = edges[~weakest], (stale | _beside(weakest))[~weakest]
+        edges, stale = edges[~weakest], (stale | beside(weakest))[~weakest]
 
 
 def _relocate(judge: Judge, edges: np.ndarray, stale: Bools) -> Bools:
@@ -123,28 +78,25 @@ def _relocate(judge: Judge, edges: np.ndarray, stale: Bools) -> Bools:
         found = judge(rows[chosen - 1], rows[chosen + 1])
         found["row"] = np.where(found["strength"] > -np.inf, found["row"], rows[chosen])
         edges[chosen] = found
-        stale = stale | _beside(edges["row"] != rows)
+        stale = stale | beside(edges["row"] != rows)
         stale[chosen] = False
     return stale
 
 
 def track_judge(tracks: Sequence[Track], test: Criterion) -> Judge:
     """Return a judge of level and trend, which takes the track that shows most in each stretch."""
-    return partial(_strongest, tracks, test)
 
+    def strongest(starts: Ints, stops: Ints) -> np.ndarray:
+        best = np.full(len(starts), np.array((0, -np.inf, 0, 0, False), EDGE))
+        for number, track in enumerate(tracks):
+            spans = track.places(np.column_stack([starts, stops]))
+            roomy = np.flatnonzero(spans[:, 1] - spans[:, 0] >= 2 * test.shortest)
+            found = weigh(track, spans[roomy], test)
+            found["track"], better = number, found["strength"] > best["strength"][roomy]
+            best[roomy[better]] = found[better]
+        return best
 
-def _strongest(tracks: Sequence[Track], test: Criterion, starts: Ints, stops: Ints) -> np.ndarray:
-    best = np.zeros(len(starts), dtype=EDGE)
-    best["strength"] = -np.inf
-    for number, track in enumerate(tracks):
-        first, last = track.places(starts), track.places(stops)
-        roomy = np.flatnonzero(last - first >= 2 * test.shortest)
-        places, strengths, models = weigh(track.values, track.sums, first[roomy], last[roomy], test)
-        better = strengths > best["strength"][roomy]
-        won = roomy[better]
-        best["row"][won], best["track"][won] = track.rows_at(places[better]), number
-        best["strength"][won], best["model"][won] = strengths[better], models[better]
-    return best
+    return strongest
 
 
 def _is_odd(edges: np.ndarray) -> Bools:
@@ -153,12 +105,9 @@ def _is_odd(edges: np.ndarray) -> Bools:
     return np.asarray((index - np.maximum.accumulate(index * edges["wall"])) % 2 == 1)
 
 
-def _beside(marked: Bools) -> Bools:
+def beside(marked: Bools) -> Bools:
     """Widen a mask by one either way."""
-    wide = marked.copy()
-    wide[1:] |= marked[:-1]
-    wide[:-1] |= marked[1:]
-    return wide
+    return marked | np.append(marked, False)[1:] | np.append(False, marked)[:-1]
 
 
 def default_window(n_rows: int) -> int:
@@ -191,10 +140,8 @@ def _rough_rows(tracks: Sequence[Track], n_rows: int, window: int, threshold: fl
         for track in tracks:
             width = max(1, window * len(track.values) // n_rows)
             means = track.means(0, len(track.values), width)
-            rows = track.rows_at(
-                width * np.unique(np.fromiter(_segment(means, penalty), dtype=np.int64))
-            )
-            found = np.union1d(found, apart(rows, found, window))
+            places = width * np.fromiter(_segment(means, penalty), dtype=np.int64)
+            found = np.union1d(found, apart(track.rows_at(places), found, window))
         if n_rows <= _PIECE * window:
             return found
         window = min(window * _COARSER, -(-n_rows // _PIECE))
@@ -211,18 +158,12 @@ def _segment(means: Floats, penalty: float) -> Iterator[int]:
     noise = np.sort(np.abs(np.diff(pieces)))[:, (length - 1) // 4] / 0.45
     noise = np.maximum(noise, 0.02 * np.ptp(pieces, axis=1) + 1e-7)
     pieces = (pieces - pieces.mean(axis=1, keepdims=True)) / noise[:, None]
-    lively = _largest_excursion(pieces) > 0.6 * penalty
+    lively, runs = np.zeros(len(pieces), dtype=np.bool_), pieces
+    for size in 2 ** np.arange(length.bit_length()):  # PELT needs some run that stands out.
+        lively |= np.abs(runs).max(axis=1) ** 2 / size > 0.6 * penalty
+        runs = runs[:, size:] + runs[:, :-size]
     for start, piece in zip(starts[lively].tolist(), pieces[lively], strict=True):
         from ruptures import KernelCPD
 
         ends = KernelCPD(kernel="linear", min_size=1).fit_predict(piece, pen=penalty)
         yield from (start + int(end) for end in ends[:-1])
-
-
-def _largest_excursion(pieces: Floats) -> Floats:
-    """Return each piece's largest squared z-score of a run of 1, 2, 4, ... windows."""
-    largest, runs, length = np.zeros(len(pieces)), pieces, 1
-    while runs.shape[1]:
-        largest = np.maximum(largest, np.abs(runs).max(axis=1) ** 2 / length)
-        runs, length = runs[:, length:] + runs[:, :-length], 2 * length
-    return largest

@@ -25,7 +25,7 @@ _MAX_STEPS = 2
 _LEAST_DIFFERENCE, _PRICE_A_LITERAL = 0.4, 0.1
 
 
-def learn_sentences(signal: Signal, changes: Mapping[int, tuple[Ints, int]]) -> dict[int, str]:
+def learn_sentences(signal: Signal, changes: Mapping[int, tuple[Ints, str]]) -> dict[int, str]:
     """Describe each change, given the three rows that bound its regimes, and its column.
 
     A change is left out if no rule tells the sides apart, both near the change and further off.
@@ -36,9 +36,10 @@ def learn_sentences(signal: Signal, changes: Mapping[int, tuple[Ints, int]]) -> 
     time_unit = ("s", 1 / signal.time_unit_s) if has_unit else ("time units", 1.0)
     with stage("Describing changes", len(changes)) as advance, load_problem(sources) as problem:
         for key, (bounds, column) in changes.items():
-            words = SignalWords(f"the column “{signal.columns[column]}”", "", *time_unit)
+            words = SignalWords(f"the column “{column}”", "", *time_unit)
+            values = signal.values[:, signal.columns.index(column)]
             for sides in _sides(*bounds):
-                windows = WindowedSignal.cut(signal.values[:, column], signal.time, sides, rate)
+                windows = WindowedSignal.cut(values, signal.time, sides, rate)
                 if text := _contrast(problem, windows, words):
                     found[key] = text
                     break
@@ -74,9 +75,8 @@ def _contrast(problem: Problem, windows: WindowedSignal, words: SignalWords) -> 
     if scores[best] < _LEAST_DIFFERENCE:
         return None
     clause = space.clause(best)
-    (holds,) = prove_each(
-        problem, [clause], example_texts(clause.head, names), [space.covered(best)]
-    )
+    heads = example_texts(clause.head, names)
+    (holds,) = prove_each(problem, [clause], heads, [space.covered(best)])
     before, after = holds.reshape(2, -1).mean(axis=1)
     text = sentence(problem, clause).removesuffix(".")
     return f"{text} in {before:.0%} of windows before, and {after:.0%} after."

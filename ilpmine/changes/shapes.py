@@ -6,49 +6,74 @@ alike, but only near ones, so the difference is measured against its own long-ru
 """
 
 from collections.abc import Sequence
-from functools import partial
+from functools import cache, partial
 from itertools import pairwise
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
-from ilpmine.changes.fits import compiled
-from ilpmine.changes.search import EDGE, Track, settle
+from ilpmine.changes.fits import compiled, running_sums
+from ilpmine.changes.judge import EDGE, Criterion
+from ilpmine.changes.search import apart, beside, joined, propose, settle, track_judge
+from ilpmine.changes.steadiness import FAINT, coarseness, is_steady, only_slips, parting_odds
+from ilpmine.changes.tracks import Track, is_long_white_noise
 from ilpmine.core.types import Floats, Ints
-from ilpmine.core.words import Wording
+from ilpmine.core.words import MOST_BLOCKS, Wording
 
 #: In standard errors. Set on simulated noise of many kinds.
 _THRESHOLD = 6.6
-_MOST_BLOCKS, _FEWEST_BLOCKS = 64, 4
-_SHORTEST_BLOCK = 8
+_FEWEST_BLOCKS, _SHORTEST_BLOCK = 4, 8
 _MEMORY_SHARE = 0.1
 _PIECE = 2500
 #: A run of blocks has been chosen among many, so it needs this much more.
-_RUN_PRICE, _NEAR_PRICE = 1.6, 1.3
-_ORDER = 8
+_RUN_PRICE, _CANDIDATE_PRICE = 1.6, 1.3
+_SPREAD_SAFETY, _SHORTEST_SPREAD = 8.0, 10
+#: Steady noise that swells or beats can reach this strength. A weaker change is kept only if
+#: autoregression confirms it, or if its neighbour is kept so.
+_SURE = 3.0
+#: The corners of a smooth speed would confirm anything, so a signal as smooth needs this strength.
+_SMOOTH, _FAIR, _NEAR = 0.15, 1.7, 600
+#: Two regimes that cross their mean less often than this are parts of one slow swing.
+_FEWEST_CROSSINGS = 8
 
 
-def shape_edges(tracks: Sequence[Track], walls: Ints) -> np.ndarray:
-    """Return the `EDGE` records of the changes of shape between `walls`."""
-    search = _WordSearch(tracks, int(walls[-1]))
-    candidates = [
-        row for start, stop in pairwise(walls.tolist()) for row in search.propose(start, stop)
-    ]
-    rows = np.array(candidates, dtype=np.int64)
-    edges = settle(partial(search.strongest, rows), walls, rows)
+def shape_changes(rests: Sequence[Track], walls: Ints, window: int, threshold: float) -> np.ndarray:
+    """Return the `EDGE` records between `walls`: those of words, and then those of roughness."""
+    if all(map(is_long_white_noise, rests)):
+        return np.zeros(0, dtype=EDGE)
+    words = _WordSearch(rests)
+    rows = np.array([row for span in pairwise(walls.tolist()) for row in words.propose(*span)], int)
+    edges = settle(partial(words.strongest, rows), walls, rows)
     bounds = np.union1d(walls, edges["row"])
     for i, at in enumerate(np.searchsorted(bounds, edges["row"])):
-        edges["row"][i] = bounds[at] = search.place(edges["track"][i], bounds[at - 1 : at + 2])
-    return edges
+        edges["row"][i] = bounds[at] = words.place(edges["track"][i], bounds[at - 1 : at + 2])
+    steps = (np.abs(np.diff(rest.values, prepend=rest.values[1])).clip(FAINT) for rest in rests)
+    # The root tames heavy tails.
+    sizes = [Track(np.sqrt(size), rest.rows) for size, rest in zip(steps, rests, strict=True)]
+    test = Criterion(threshold + _SPREAD_SAFETY, _SHORTEST_SPREAD)
+    rows = apart(propose(sizes, walls[-1], 4 * window, test), bounds, _SHORTEST_SPREAD)
+    return _confirmed(rests, walls, joined(edges, settle(track_judge(sizes, test), bounds, rows)))
+
+
+def _confirmed(rests: Sequence[Track], walls: Ints, edges: np.ndarray) -> np.ndarray:
+    """Leave out what steady noise, one slow swing or the sampling of a wave could give."""
+    bounds = np.union1d(walls, edges["row"])
+    sure, possible = np.zeros((2, len(edges)), dtype=np.bool_)
+    for i, at in enumerate(np.searchsorted(bounds, edges["row"])):
+        before, after = rests[edges["track"][i]].sides(bounds[at - 1 : at + 2])
+        both, strength = np.append(before, after), edges["strength"][i]
+        if len(before) and len(after) and np.diff(both > both.mean()).sum() >= _FEWEST_CROSSINGS:
+            near = np.append(before[-_NEAR:], after[:_NEAR])
+            possible[i] = not only_slips(near) and (strength > _FAIR or coarseness(near) > _SMOOTH)
+            sure[i] = possible[i] and (strength > _SURE or not is_steady(before, after))
+    return edges[beside(sure) & possible]
 
 
 class _WordSearch:
     """The words of every track, and the best change that they show in any stretch of rows."""
 
-    def __init__(self, tracks: Sequence[Track], end: int) -> None:
-        self._end = end
+    def __init__(self, tracks: Sequence[Track]) -> None:
         self._tracks, self._wordings = tracks, [Wording.of(track.values) for track in tracks]
-        self._known: dict[tuple[int, int], tuple[int, float, int, int]] = {}
+        self._judge = cache(self._weigh)
 
     def propose(self, start: int, stop: int) -> list[int]:
         """Return rows at which anything speaks for a change, from short pieces up to the whole.
@@ -69,50 +94,34 @@ class _WordSearch:
         return [*self._split(start, row), row, *self._split(row, stop)] if row else []
 
     def strongest(self, candidates: Ints, starts: Ints, stops: Ints) -> np.ndarray:
-        """Return an `EDGE` record for the best change in each stretch.
-
-        Beside a long regime, a short one is lost in the blocks, and then so is the next. A failed
-        stretch is therefore also seen from close to the candidates at its inner ends.
-        """
+        """Return an `EDGE` record for the best change in each stretch."""
         edges = np.zeros(len(starts), dtype=EDGE)
         for i, (start, stop) in enumerate(zip(starts.tolist(), stops.tolist(), strict=True)):
-            row, strength, track, _ = self._judge(start, stop)
-            inside = candidates[(candidates > start) & (candidates < stop)].tolist()
-            if strength <= 1 and inside:
-                views = (start, 2 * inside[0] - start), (2 * inside[-1] - stop, stop)
-                for first, last in views:
-                    if 0 < first < last < self._end and 2 * (last - first) < stop - start:
-                        near = self._judge(first, last)
-                        if near[1] / _NEAR_PRICE > max(strength, 1):
-                            row, strength, track = near[0], near[1] / _NEAR_PRICE, near[2]
-            edges["row"][i], edges["strength"][i], edges["track"][i] = row, strength, track
+            row, strength, number, _ = self._judge(start, stop)
+            # A candidate within a block is as good, and spares its neighbours another test.
+            near = candidates[np.abs(candidates - row) <= (stop - start) // MOST_BLOCKS]
+            edges[i] = near[0] if len(near) else row, strength, 0, number, False
         return edges
 
     def place(self, number: int, bounds: Ints) -> int:
         """Move a change from its block to the row that best parts one side from the other."""
         track = self._tracks[number]
         start, guess, stop = track.places(bounds).tolist()
-        reach = min(2 * (stop - start) // _MOST_BLOCKS + 16, min(guess - start, stop - guess) // 2)
+        reach = min(2 * (stop - start) // MOST_BLOCKS + 16, min(guess - start, stop - guess) // 2)
         if reach < _SHORTEST_BLOCK:
             return int(bounds[1])
         first, last = guess - reach, guess + reach
         odds = self._wordings[number].odds(start, first, last, stop)
         # Words blur the place by their own length, and predicting each sample sharpens it.
-        odds += _surprise(track.values[start:stop][::-1], stop - last, stop - first)[::-1]
-        odds -= _surprise(track.values[start:stop], first - start, last - start)
+        odds += parting_odds(track.values[start:stop], first - start, last - start)
         return int(track.rows_at(first + 1 + np.cumsum(odds[:-1]).argmax()))
 
-    def _judge(self, start: int, stop: int) -> tuple[int, float, int, int]:
-        """Return the best change's row, strength and track, and a candidate row or else 0."""
-        if (start, stop) not in self._known:
-            self._known[start, stop] = self._weigh(start, stop)
-        return self._known[start, stop]
-
     def _weigh(self, start: int, stop: int) -> tuple[int, float, int, int]:
+        """Return the best change's row, strength and track, and a candidate row or else 0."""
         spans = [track.places(np.array([start, stop])) for track in self._tracks]
         fullest = int(np.argmax([last - first for first, last in spans]))
         first, last = spans[fullest]
-        count = min(_MOST_BLOCKS, (last - first) // _SHORTEST_BLOCK)
+        count = min(MOST_BLOCKS, (last - first) // _SHORTEST_BLOCK)
         if count < 3 * _FEWEST_BLOCKS:
             return start, -np.inf, 0, 0
         edges = self._tracks[fullest].rows_at(first + (last - first) * np.arange(count) // count)
@@ -142,37 +151,16 @@ def _strongest_split(table: Floats, needed: float) -> tuple[float, int, int]:
     if z < needed:
         return strength, whole, 0
     inner = _contrast(table[start:stop, start:stop], split - start) / (_RUN_PRICE * needed)
-    return *max(
-        (strength, whole), (inner, split)
-    ), split if z > _NEAR_PRICE * needed or inner > 1 else 0
-
-
-def _surprise(values: Floats, first: int, last: int) -> Floats:
-    """Return how ill the autoregression of earlier values predicts these, with Student's tails."""
-    order = min(_ORDER, first // 8)
-    frames = sliding_window_view(values[:last], order + 1)
-    earlier = frames[max(0, first - _PIECE) : first - order]
-    gram = earlier.T @ earlier / len(earlier)
-    weights = np.linalg.inv(gram + (1e-12 + 1e-6 * gram[0, 0]) * np.eye(order + 1))[-1]
-    squares = (frames[first - order :] @ weights) ** 2 / weights[-1]
-    return np.asarray(3 * np.log1p(squares / 5) - np.log(weights[-1]) / 2)
-
-
-@compiled
-def _corner_sums(table: Floats) -> Floats:
-    sums = np.zeros((len(table) + 1, len(table) + 1))
-    for i in range(len(table)):
-        along = 0.0
-        for j in range(len(table)):
-            along += table[i, j]
-            sums[i + 1, j + 1] = sums[i, j + 1] + along
-    return sums
+    candidate = split if z > _CANDIDATE_PRICE * needed or inner > 1 else 0
+    return *max((strength, whole), (inner, split)), candidate
 
 
 @compiled
 def _best_splits(table: Floats) -> tuple[int, tuple[int, int, int], float]:
     """Return the best split of all the blocks; the best run's start, split and stop; its z."""
-    count, sums = len(table), _corner_sums(table)
+    count, sums = len(table), np.zeros((len(table) + 1, len(table) + 1))
+    for i in range(count):
+        sums[i + 1] = sums[i] + running_sums(table[i], sums[i + 1])
     whole, inner, most_whole, most_inner = count // 2, (0, count // 2, count), -np.inf, -np.inf
     for a in range(0, count, _FEWEST_BLOCKS):
         for b in range(count, a, -_FEWEST_BLOCKS):
@@ -190,22 +178,19 @@ def _best_splits(table: Floats) -> tuple[int, tuple[int, int, int], float]:
 
 def _contrast(table: Floats, split: int) -> float:
     """Return by how many standard errors pairs on one side are more alike than pairs across."""
-    from scipy.ndimage import uniform_filter
-
-    count = len(table)
-    used = (table != 0).astype(float)
-    sides = np.eye(2)[(np.arange(count) >= split).astype(int)]
-    pairs = np.maximum(sides.T @ used @ sides, 1)
-    freedom = pairs.sum() - 4 * count
-    if freedom < 2 * count:
+    count, used = len(table), (table != 0).astype(float)
+    sides = np.repeat(np.eye(2), [split, count - split], axis=0)
+    partners = used @ sides
+    pairs = np.maximum(sides.T @ partners, 1)
+    if (freedom := pairs.sum() - 4 * count) < 2 * count:
         return 0.0
-    means = sides.T @ table @ sides / pairs
-    rest = table
+    means, rest = sides.T @ table @ sides / pairs, table
     for _ in range(2):  # Take off each block's own mean with either side: rows, then columns.
-        rest = ((rest - (rest @ sides / np.maximum(used @ sides, 1)) @ sides.T) * used).T
-    width = max(2, round(_MEMORY_SHARE * count))
-    long_run = np.sum(uniform_filter(rest, width, mode="constant") ** 2) * width**2
+        rest = ((rest - (rest @ sides / np.maximum(partners, 1)) @ sides.T) * used).T
+    width, lags = max(2, round(_MEMORY_SHARE * count)), np.arange(count) - np.arange(count)[:, None]
+    band = (np.abs(lags - 0.25) < width / 2) / width**0.5
+    runs = band @ rest @ band.T
     # The long-run variance rests on few values, so it may not fall below the plain one.
-    variance = max(long_run, np.sum(rest**2)) / freedom
+    variance = max(np.vdot(runs, runs), np.vdot(rest, rest)) / freedom
     difference = means[0, 0] + means[1, 1] - 2 * means[0, 1]
     return float(difference / np.sqrt(2 * variance * np.sum(1 / pairs) + 1e-9))

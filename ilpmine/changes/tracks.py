@@ -1,87 +1,118 @@
-"""The series in which changes are sought: each column, its roughness, and whether it wanders.
+"""The series in which changes are sought: each column on an even clock, and what it leaves over."""
 
-In a signal that wanders, with no level to return to, no test can separate a change of trend from
-chance. Its large turns are worth reporting all the same, if it is more than a plain random walk.
-"""
-
-from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import ArrayLike
 
-from ilpmine.changes.fits import STEP, compiled, line, moments
-from ilpmine.changes.search import Track
-from ilpmine.core.types import Bools, Floats, Ints
+from ilpmine.changes.fits import compiled, line, moments, running_sums
+from ilpmine.core.errors import InputError
+from ilpmine.core.types import Floats, Ints
+from ilpmine.core.windows import Windows
 
 _SPIKE_DEVIATIONS = 6.0
 _LONG, _BLOCK = 32_768, 1024
-#: Detail under this share of the signal's standard deviation is rounding error.
-_ROUNDING = 1e-6
-_POINTS = 512
-_FEWEST_POINTS = 12
-#: The least `_memory` of a wandering signal, and of its residual.
-_MEMORY, _RESIDUAL_MEMORY = 0.6, 0.3
-_Z_LIMIT = 3.1
-_SWINGS = 300
-_ORDER = 6
-#: Detail under this share of the standard deviation is too faint to count.
-_FAINT = 1e-3
-_SMOOTH = 0.9
-#: On a smooth curve, a change must move the line by this share of the signal's standard deviation.
-VISIBLE = 0.05
+#: A variance under this share of the signal's is rounding error.
+_ROUNDING = 1e-12
+#: A step this many times the usual one is a gap, and says nothing about the rate.
+_GAP_STEPS = 3
+_RATE_ROWS, _MOST_RATES = 64, 512
+#: Rates within this ratio of each other count as one.
+_SAME_RATE = 1.15
+
+
+@dataclass(frozen=True, eq=False)
+class Track:
+    """A finite series whose level or trend may change, such as a column or its roughness.
+
+    `rows` gives the signal's row for each value, or is None where they are the same.
+    """
+
+    values: Floats
+    rows: Ints | None = None
+    column: int = 0
+
+    @cached_property
+    def sums(self) -> Floats:
+        """The running sum before each value, and after the last."""
+        return running_sums(self.values, np.empty(len(self.values) + 1))
+
+    @property
+    def memory(self) -> float:
+        """The correlation of neighbours, for values whose mean is 0."""
+        return float(self.values[1:] @ self.values[:-1] / (self.values @ self.values + _ROUNDING))
+
+    def means(self, start: int, stop: int, width: int) -> Floats:
+        """The mean of each whole window of `width` values between two positions."""
+        return np.diff(self.sums[max(0, start) : stop + 1 : width]) / width
+
+    def places(self, rows: Ints) -> Ints:
+        """The position of the first value at or after each of the signal's rows."""
+        return rows if self.rows is None else np.searchsorted(self.rows, rows)
+
+    def rows_at(self, places: Ints) -> Ints:
+        """The signal's row for each position."""
+        return places if self.rows is None else self.rows.take(places, mode="clip")
+
+    def sides(self, bounds: Ints) -> tuple[Floats, Floats]:
+        """The values of the two regimes that three of the signal's rows bound."""
+        start, split, stop = self.places(bounds)
+        return self.values[start:split], self.values[split:stop]
+
+    def residual(self, changes: Ints) -> "Track":
+        """What is left after taking a straight line out of every regime."""
+        edges = np.concatenate([[0], self.places(changes), [len(self.values)]])
+        return replace(self, values=_detrend(self.values, edges, np.empty(len(self.values))))
+
+
+def as_columns(values: ArrayLike) -> Floats:
+    """Return floats of shape (rows, columns), with NaN for anything that is not finite."""
+    table = np.asarray(values, dtype=np.float64)
+    if table.ndim not in (1, 2):
+        raise InputError(f"The values have shape {table.shape}. Give a row for each sample.")
+    table = np.where(np.isinf(table), np.nan, table) if np.isinf(table).any() else table
+    return table[:, None] if table.ndim == 1 else table
+
+
+def standardized(table: Floats) -> Floats:
+    """Scale each column to mean 0 and variance 1; a constant column becomes 0."""
+    if np.isnan(table).all():
+        return table
+    shifted = table - np.nanmin(table, axis=0)
+    extent = np.nanmax(shifted, axis=0)
+    shifted /= np.where(extent > 0, extent, 1.0)  # first to 0..1, so that squares cannot overflow
+    spread = np.where(extent > 0, np.nanstd(shifted, axis=0), 1.0)
+    return np.asarray((shifted - np.nanmean(shifted, axis=0)) / spread)
 
 
 def column_tracks(table: Floats, fewest: int) -> list[Track]:
     """Return the known values of each column that varies, scaled to unit variance."""
     tracks = []
     for column, series in enumerate(table.T):
-        missing = np.isnan(series)
-        rows = np.flatnonzero(~missing) if missing.any() else None
+        rows = np.flatnonzero(~np.isnan(series)) if np.isnan(series).any() else None
         known = series if rows is None else series[rows]
-        if len(known) < fewest:
-            continue
-        low, high = known.min(), known.max()
-        if high - low > 1e-14 * max(abs(low), abs(high)):
+        if len(known) >= fewest and (extent := np.ptp(known)) > 1e-14 * abs(known[0]):
             scaled = known - known.mean()
-            scaled /= high - low  # first, so that the squares cannot overflow
-            scaled /= np.sqrt(np.einsum("i,i", scaled, scaled) / len(scaled))
-            tracks.append(Track(_without_spikes(scaled), rows, column))
+            scaled /= extent  # first, so that the squares cannot overflow
+            _remove_spikes(scaled)
+            scaled -= scaled.mean()
+            scaled /= np.sqrt(np.einsum("i,i", scaled, scaled) / len(scaled)) or 1.0
+            tracks.append(Track(scaled, rows, column))
     return tracks
 
 
-def _without_spikes(values: Floats) -> Floats:
+def _remove_spikes(values: Floats) -> None:
     """Replace far outliers of up to three samples by the local median: they are not regimes."""
-    stride = 1 + len(values) // 4096
-    steps = np.abs(values[1::stride] - values[:-1:stride])
-    limit = _SPIKE_DEVIATIONS * float(np.quantile(steps, 0.9)) / 2.33  # as for Gaussian noise
-    calm = _despike(values, limit, values.copy())
-    return calm if calm @ calm > len(calm) / 2 else (calm - calm.mean()) / (calm.std() or 1.0)
-
-
-@compiled
-def _despike(values: Floats, limit: float, calm: Floats) -> Floats:
-    last_jump = -4
-    for i in range(len(values)):
-        if i + 3 < len(values) and abs(values[i + 3] - values[i + 2]) > limit:
-            last_jump = i + 3
-        if i > last_jump + 2 or len(values) < 30:
-            continue
-        near = values[min(max(i - 3, 0), len(values) - 7) :][:7]
-        for candidate in near:
-            below = above = 0
-            for other in near:
-                below += other < candidate
-                above += other > candidate
-            if max(below, above) <= 3 and abs(values[i] - candidate) > limit:
-                calm[i] = candidate
-    return calm
-
-
-def residual(track: Track, changes: Ints) -> Track:
-    """Return what is left after taking a straight line out of every regime."""
-    edges = np.concatenate([[0], track.places(changes), [len(track.values)]])
-    rest = _detrend(track.values, edges, np.empty(len(track.values)))
-    return Track(rest, track.rows, track.column)
+    steps = np.abs(steps := np.diff(values), out=steps)
+    usual = np.quantile(steps[:: 1 + len(steps) // 4096], 0.9) / 2.33  # as for Gaussian noise
+    jumps = np.flatnonzero(steps > _SPIKE_DEVIATIONS * usual)
+    if len(jumps) and len(values) >= 30:
+        rows = np.unique((jumps[:, None] + np.arange(-2, 4)).clip(0, len(values) - 1))
+        starts = (rows - 3).clip(0, len(values) - 7)
+        medians = np.median(Windows(starts, starts + 7).frames(values), axis=1)
+        far = np.abs(values[rows] - medians) > _SPIKE_DEVIATIONS * usual
+        values[rows[far]] = medians[far]
 
 
 @compiled
@@ -94,105 +125,79 @@ def _detrend(values: Floats, edges: Ints, rest: Floats) -> Floats:
     return rest
 
 
-def roughness(rest: Track) -> Track:
-    """Return the size of each step of a residual; the root tames heavy tails."""
-    sizes = np.sqrt(np.maximum(np.abs(np.diff(rest.values)), _FAINT))
-    return Track(np.insert(sizes, 0, sizes[0]), rest.rows, rest.column)
-
-
 def is_long_white_noise(rest: Track) -> bool:
     """Tell, far quicker than words could, that a long residual has one spread and no shape.
 
-    At each scale, every block must have the variance that white noise would give it.
+    Summed over 1, 4, 16 or 64 values, every block must have the variance of white noise.
     """
     if len(rest.values) < _LONG:
         return False
-    energies = _block_energies(rest.values)
-    freedom = _BLOCK / 4.0 ** np.arange(energies.shape[1])
-    z = (
-        np.cbrt(energies / (energies[:, 0].mean() + _ROUNDING**2)) - 1 + 2 / (9 * freedom)
-    ) * np.sqrt(4.5 * freedom)
-    limit = np.sqrt(2 * np.log(z.size)) + 1.5
-    return bool(
-        energies.max() < _ROUNDING**2
-        or max(np.abs(z).max(), z.mean(axis=0).max() * len(z) ** 0.5) < limit
-    )
+    n_blocks, z = -(-len(rest.values) // _BLOCK), []
+    sums = np.append(rest.values[: (n_blocks - 1) * _BLOCK], rest.values[-_BLOCK:])
+    variance = np.einsum("i,i", rest.values, rest.values) / len(rest.values)
+    for count in _BLOCK // 4 ** np.arange(4):
+        blocks = sums.reshape(n_blocks, count)
+        ratios = np.einsum("bi,bi->b", blocks, blocks) / _BLOCK / (variance + _ROUNDING)
+        z.append((np.cbrt(ratios) - 1 + 2 / (9 * count)) * np.sqrt(4.5 * count))
+        sums = sums.reshape(-1, 4) @ np.ones(4)
+    worst = max(np.abs(z).max(), np.sum(z, axis=1).max() / n_blocks**0.5)
+    return bool(variance < _ROUNDING or worst < np.sqrt(2 * np.log(4 * n_blocks)) + 1.5)
 
 
-@compiled
-def _block_energies(values: Floats) -> Floats:
-    """Return each block's mean square of sums of 1, 4, 16 and 64 values, over their number."""
-    energies, sums = np.zeros((-(-len(values) // _BLOCK), 4)), np.empty(_BLOCK // 4)
-    for block in range(len(energies)):
-        part = values[min(block * _BLOCK, len(values) - _BLOCK) :][:_BLOCK]
-        for scale in range(4):
-            squares = 0.0
-            for k in range(len(part)):
-                squares += part[k] ** 2
-            for k in range(len(part) // 4):
-                sums[k] = part[4 * k] + part[4 * k + 1] + part[4 * k + 2] + part[4 * k + 3]
-            energies[block, scale], part = squares / _BLOCK, sums[: len(part) // 4]
-    return energies
+def on_even_clock(track: Track, time: Floats | None) -> Track:
+    """Thin a track whose rate varies, to the samples nearest the ticks of its slow rate.
 
-
-def wanders(track: Track, changes: Ints, n_tracks: int) -> bool:
-    """Tell whether a track wanders even within its regimes, and not as steady noise does."""
-    stride = 1 + len(track.values) // _POINTS
-    points = track.values[::stride].copy()
-    if len(points) < _FEWEST_POINTS or _memory(points) < _MEMORY:
-        return False
-    places = -(-track.places(changes) // stride)
-    if _memory(residual(Track(points), places).values) < _RESIDUAL_MEMORY:
-        return False
-    return _unsteadiness(points) ** 2 > _Z_LIMIT**2 + 2 * np.log(n_tracks)
-
-
-def may_be_slow_noise(track: Track) -> bool:
-    """Tell whether a track swings only some tens of times, with no period and nothing unsteady."""
-    points = track.values[:: 1 + len(track.values) // _POINTS].copy()
-    if len(points) < _FEWEST_POINTS or _correlation(points, 1 + len(points) // _SWINGS) < _MEMORY:
-        return False
-    later = np.array([_correlation(points, lag) for lag in range(1, len(points) // 3)])
-    repeats = (later[np.logical_or.accumulate(later < 0)] > _MEMORY).any()
-    return not repeats and _unsteadiness(points) < _Z_LIMIT
-
-
-def is_negligible(tracks: Sequence[Track], edges: np.ndarray, n_rows: int) -> Bools:
-    """Mark the changes that are too slight to see in a curve that has next to no noise."""
-    negligible = np.zeros(len(edges), dtype=np.bool_)
-    rows = np.concatenate([[0], edges["row"], [n_rows]])
-    for i in np.flatnonzero(edges["model"] != STEP):
-        track = tracks[edges["track"][i]]
-        start, split, stop = track.places(rows[i : i + 3])
-        stretch = Track(track.values[start:stop])
-        if residual(stretch, rows[:0]).values.std() < VISIBLE:
-            rest = residual(stretch, np.array([split - start]))
-            negligible[i] = _correlation(rest.values, 1) > _SMOOTH
-    return negligible
-
-
-def _memory(points: Floats) -> float:
-    """Return the least autocorrelation over lags up to a twentieth of the length."""
-    return min(_correlation(points, lag) for lag in range(1, 1 + max(2, len(points) // 20)))
-
-
-def _correlation(values: Floats, lag: int) -> float:
-    centred = values - values.mean()
-    return float(centred[lag:] @ centred[:-lag] / (centred @ centred + 1e-12))
-
-
-def _unsteadiness(points: Floats) -> float:
-    """Return a z-score for shocks, or calm and stormy spells, in what the past does not predict.
-
-    Steady noise has neither, however slow or smooth it is.
+    Averaging or interpolating would calm the noise more in some parts than in others. Each chosen
+    sample is only moved to its tick, along the gentler of the slopes on its two sides.
     """
-    # A trace of noise hides the errors of a filtered signal, which are minute and not independent.
-    points = points + _FAINT * np.random.default_rng(0).normal(size=len(points))
-    frames = sliding_window_view(points, min(_ORDER, len(points) // 10) + 1)
-    past = np.column_stack([frames[:, :-1], np.ones(len(frames))])
-    errors = np.abs(frames[:, -1] - past @ np.linalg.lstsq(past, frames[:, -1])[0])
-    # For Gaussian errors this log ratio has mean 0.226 and deviation 0.21 over the root of n.
-    shocks = (np.log(np.mean(errors**2) ** 0.5 / errors.mean()) - 0.226) / 0.21
-    ranks, fade = np.searchsorted(np.sort(errors), errors), np.arange(1 + len(errors) // 10, 0, -1)
-    spells = fade @ [_correlation(ranks, 1 + lag) + 1 / len(errors) for lag in range(len(fade))]
-    return float(max(shocks, spells / np.linalg.norm(fade)) * np.sqrt(len(errors)))
+    if time is None and track.rows is None:
+        return track
+    rows = track.rows_at(np.arange(len(track.values)))
+    clock = rows.astype(float) if time is None else time if track.rows is None else time[rows]
+    if not (step := _slow_step(clock)):
+        return track
+    ticks = (clock - clock[0]) / step
+    late = ticks - np.round(ticks)
+    order = np.lexsort((np.abs(late), np.round(ticks)))
+    kept = order[np.diff(np.round(ticks)[order], prepend=-1) > 0]
+    beside = np.clip([kept - 2, kept + 2], 0, len(rows) - 1)
+    spans = np.maximum(np.abs(ticks[beside] - ticks[kept]), 0.5) * [[-1], [1]]
+    slopes = (track.values[beside] - track.values[kept]) / spans
+    slope = np.median([*slopes, np.zeros(len(kept))], axis=0)
+    return Track(track.values[kept] - slope * late[kept], rows[kept], track.column)
+
+
+def _slow_step(clock: Floats) -> float:
+    """Return a step that the slowest tenth of the time can fill, or 0 if the rate is steady."""
+    length = min(_RATE_ROWS, len(clock) // 4)
+    if length < 8:
+        return 0.0
+    blocks = Windows.fixed(len(clock), length, max(length, len(clock) // _MOST_RATES))
+    steps = np.sort(np.diff(blocks.frames(clock)))
+    if (steps[:, length // 4] <= 0).any():  # The clock is coarser than the samples.
+        return 0.0
+    usual = steps <= _GAP_STEPS * steps[:, 3 * length // 4, None]
+    means = (steps * usual).sum(axis=1) / usual.sum(axis=1)
+    order = np.argsort(means)
+    slow = order[np.searchsorted(np.cumsum(means[order]), 0.9 * means.sum())]
+    if means[slow] <= _SAME_RATE * means[order[len(means) // 10]]:
+        return 0.0
+    return float(np.quantile(steps[slow, usual[slow]], 0.9))
+
+
+def is_gap_in_trend(track: Track, bounds: Ints, time: Floats | None, threshold: float) -> bool:
+    """Tell whether a change lies at a gap, and one line on the true clock fits both its sides."""
+    if time is None and track.rows is None:
+        return False
+    start, split, stop = track.places(bounds)
+    rows = track.rows_at(np.arange(start, stop))
+    clock = rows.astype(float) if time is None else time[rows]
+    steps, split = np.diff(clock), split - start
+    near = steps[max(0, split - 4) : split + 3]
+    if min(split, len(rows) - split) < 2 or near.max() <= _GAP_STEPS * steps[:split].mean():
+        return False
+    values, clock = track.values[start:stop], (clock - clock.mean()) / np.ptp(clock)
+    line = np.vander(clock, 2)
+    rivals = line, np.hstack([line, line * (np.arange(len(rows)) >= split)[:, None]])
+    one, two = (np.var(values - x @ np.linalg.lstsq(x, values)[0]) + 1e-12 for x in rivals)
+    return bool(len(rows) * np.log(one / two) < threshold / 2)

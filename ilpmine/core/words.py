@@ -20,7 +20,8 @@ _KINDS = (
     (np.diff(np.eye(7), axis=0), 3),
 )
 _WINDOWS = (1, 2, 4, *(8 * 4**k for k in range(8)))
-_MOST_WORDS_A_BLOCK = 256
+MOST_BLOCKS, _MOST_WORDS_A_BLOCK = 64, 256
+_CHUNK = 1024
 _BASELINE_WINDOWS, _BASELINE_ROWS = 8, 32
 _WORDS_A_WINDOW = 4
 _SAMPLED_WORDS, _QUANTILES_A_BIN = 1000, 8
@@ -42,10 +43,10 @@ class Words:
     reach: int
     stride: int
 
-    def between(self, start: int, stop: int) -> Floats:
+    def between(self, start: int, stop: int) -> Ints:
         """Count each code among the words centred between two rows."""
         codes = self.codes[start // self.stride : stop // self.stride]
-        return np.bincount(codes + 1, minlength=self.n_codes + 1)[1:].astype(float)
+        return np.bincount(codes + 1, minlength=self.n_codes + 1)[1:]
 
     def at(self, rows: Ints) -> np.ndarray:
         """Return the code of the word centred on each row."""
@@ -71,16 +72,15 @@ class Wording:
     def likeness(self, edges: Ints) -> Floats:
         """Return how many more words each two blocks share than usual, with all kinds alike.
 
-        The blocks, at most 255, lie between `edges`. Pairs that one word could span count as 0.
+        Up to `MOST_BLOCKS` blocks lie between `edges`. Pairs that one word could span count as 0.
         """
-        size, count = edges[-1] - edges[0], len(edges) - 1
+        start, stop, count = int(edges[0]), int(edges[-1]), len(edges) - 1
         total = np.zeros((count, count))
-        for words in self._fitting(size):
-            inner = edges.clip(edges[0] + words.reach, edges[-1] - words.reach) // words.stride
-            stops = np.minimum(inner[1:], inner[:-1] + _MOST_WORDS_A_BLOCK)
-            shared = _shared_words(words.codes, words.n_codes, inner[:-1], stops)
-            _add_centred(total, shared, -(-words.span * count // size))
-        return total
+        for words in self._fitting(stop - start):
+            inner = np.minimum(np.maximum(edges, start + words.reach), stop - words.reach)
+            shared = _shared_words(words.codes, words.n_codes, inner // words.stride)
+            _add_centred(total, *shared, -(-words.span * count // (stop - start)))
+        return total + total.T
 
     def odds(self, start: int, first: int, last: int, stop: int) -> Floats:
         """Return the log odds that each row from `first` to `last` is like those before it.
@@ -89,10 +89,12 @@ class Wording:
         """
         odds, fitting = np.zeros(last - first), self._fitting(stop - start)
         for words in fitting:
-            sides = words.between(start, first), words.between(last, stop)
-            prior = 0.5 / max(1, min(side.sum() for side in sides))
-            before, after = (np.log(side / max(1, side.sum()) + prior) for side in sides)
-            odds += np.append(before - after, 0)[words.at(np.arange(first, last))] / len(fitting)
+            codes = words.at(np.arange(first, last))
+            before, after = words.between(start, first), words.between(last, stop)
+            sizes = max(1, before.sum()), max(1, after.sum())
+            prior = 0.5 / min(sizes)
+            ratios = (before[codes] / sizes[0] + prior) / (after[codes] / sizes[1] + prior)
+            odds += np.log(ratios) * (codes >= 0) / len(fitting)
         return odds
 
     def strangeness(self, n_rows: int) -> tuple[Floats, Floats]:
@@ -169,63 +171,76 @@ def _local_means(series: Floats, window: int, stride: int, reach: int) -> Floats
 
 @njit(cache=True)
 def _fill_codes(means: Floats, step: int, mix: Floats, edges: Floats, codes: np.ndarray) -> None:
-    for i in range(len(codes)):
-        code, letter = 0, 0.0
-        for place in range(len(mix)):
-            letter = 0.0
-            for k in range(mix.shape[1]):
-                letter += mix[place, k] * means[i + k * step]
-            code *= len(edges) + 1
+    for first in range(0, len(codes), _CHUNK):  # Rows come last, so that they make vector code.
+        size = min(_CHUNK, len(codes) - first)
+        chunk = np.zeros(size)
+        for weights in mix:
+            letters = np.zeros(size)
+            for k in np.flatnonzero(weights):
+                weight, later = weights[k], means[first + k * step :]
+                for i in range(size):
+                    letters[i] += weight * later[i]
+            chunk = chunk * (len(edges) + 1) + 0 * letters  # A missing letter spoils its word.
             for edge in edges:
-                code += letter > edge
-        if not np.isnan(letter):  # A NaN spreads to every letter, even with a weight of 0.
-            codes[i] = code
+                for i in range(size):
+                    chunk[i] += letters[i] > edge
+        for i in range(size):
+            codes[first + i] = -1 if np.isnan(chunk[i]) else int(chunk[i])
 
 
-@njit(cache=True, error_model="numpy")
-def _shared_words(codes: np.ndarray, n_codes: int, starts: Ints, stops: Ints) -> Floats:
-    """Return the inner products of the roots of blocks' shares of each word; NaN for no words.
+@njit(cache=True, error_model="numpy", fastmath={"contract"})
+def _shared_words(codes: np.ndarray, n_codes: int, edges: Ints) -> tuple[np.ndarray, Floats]:
+    """Return the inner products of the roots of blocks' counts of each word, and their totals.
 
-    A word counts less the more blocks have it. Only the pairs that share it cost any time.
+    A word counts less the more blocks have it. Each word that occurs gets a line of the counts.
     """
-    n_blocks = len(starts)
-    counts, totals = np.zeros((n_codes, n_blocks), dtype=np.float32), np.zeros(n_blocks)
-    holders, n_holders = np.empty((n_codes, n_blocks), np.uint8), np.zeros(n_codes, np.int64)
+    n_blocks = len(edges) - 1
+    line_of, n_lines, totals = np.full(n_codes, -1, np.int32), 0, np.zeros(n_blocks)
+    counts, n_holders = np.empty((n_codes, MOST_BLOCKS), np.float32), np.zeros(n_codes, np.float32)
+    cells, n_cells = np.empty((n_blocks * _MOST_WORDS_A_BLOCK + 1, 2), np.uint32), 0
     for block in range(n_blocks):
-        for code in codes[starts[block] : stops[block]]:
-            if code >= 0:
-                if n_holders[code] == 0 or holders[code, n_holders[code] - 1] != block:
-                    holders[code, n_holders[code]] = block
-                    n_holders[code] += 1
-                counts[code, n_holders[code] - 1] += 1
-                totals[block] += 1
-    shared = np.zeros((n_blocks, n_blocks))
-    for code in range(n_codes):
-        for i in range(n_holders[code]):
-            counts[code, i] = own = np.sqrt(counts[code, i] / n_holders[code])
-            for j in range(i):
-                shared[holders[code, i], holders[code, j]] += own * counts[code, j]
-    for i in range(n_blocks):
-        for j in range(i + 1):
-            shared[i, j] = shared[j, i] = shared[i, j] / np.sqrt(totals[i] * totals[j])
-    return shared
+        for code in codes[edges[block] : edges[block + 1]][:_MOST_WORDS_A_BLOCK]:
+            if code < 0:
+                continue
+            if line_of[code] < 0:
+                counts[n_lines], line_of[code] = 0, n_lines
+                n_lines += 1
+            line = line_of[code]
+            is_first = counts[line, block] == 0
+            cells[n_cells, 0], cells[n_cells, 1] = line, block
+            n_cells += is_first
+            n_holders[line] += is_first
+            counts[line, block] += 1
+            totals[block] += 1
+    shared = np.zeros((n_blocks, MOST_BLOCKS), np.float32)
+    for k in range(n_cells):  # In order of block, so the earlier blocks of a line are ready.
+        line, block = cells[k, 0], cells[k, 1]
+        counts[line, block] = own = np.sqrt(counts[line, block] / n_holders[line])
+        if n_holders[line] > 1:
+            for other in range(MOST_BLOCKS):
+                shared[block, other] += own * counts[line, other]
+    return shared, totals
 
 
-@njit(cache=True, error_model="numpy", fastmath={"reassoc"})
-def _add_centred(total: Floats, shared: Floats, close: int) -> None:
-    """Add the pairs that are not `close`, less their blocks' means and scaled to unit size."""
-    count = len(total)
-    means, pairs = np.zeros(count), np.zeros(count)
+@njit(cache=True, error_model="numpy", fastmath={"reassoc", "contract"})
+def _add_centred(total: Floats, shared: np.ndarray, sizes: Floats, close: int) -> None:
+    """Add the pairs below the diagonal but not `close`, less their blocks' means, at unit size."""
+    count, used = len(sizes), np.minimum(sizes, 1)
+    scale, means, pairs = used / np.sqrt(sizes + 1e-9), np.zeros(count), np.zeros(count)
     for i in range(count):
-        for j in range(count):
-            used = abs(i - j) > close and not np.isnan(shared[i, j])
-            means[i] += shared[i, j] if used else 0.0
-            pairs[i] += used
+        along = number = 0.0
+        for j in range(i - close):
+            value = shared[i, j] * scale[i] * scale[j]
+            along, number = along + value, number + used[i] * used[j]
+            means[j], pairs[j] = means[j] + value, pairs[j] + used[i] * used[j]
+        means[i], pairs[i] = along, number
     means = means / np.maximum(pairs, 1) - means.sum() / max(pairs.sum(), 1) / 2
-    squares = 1e-6
+    squares = 5e-7
     for i in range(count):
-        for j in range(count):
-            used = abs(i - j) > close and not np.isnan(shared[i, j])
-            shared[i, j] = shared[i, j] - means[i] - means[j] if used else 0.0
-            squares += shared[i, j] ** 2
-    total += shared * squares**-0.5
+        for j in range(i - close):
+            value = (shared[i, j] * scale[i] * scale[j] - means[i] - means[j]) * used[i] * used[j]
+            shared[i, j], squares = value, squares + value**2
+    weight = (2 * squares) ** -0.5
+    for i in range(count):
+        for j in range(i - close):
+            total[i, j] += shared[i, j] * weight

@@ -60,6 +60,14 @@ def test_cues_peak_at_what_they_describe(cues, planted):
     assert {cue: found[cue].argmax() for cue in cues} == dict.fromkeys(cues, 30)
 
 
+def test_the_main_changes_of_slope_and_roughness_and_the_tested_ones_are_cues():
+    rows = np.arange(600)
+    assert find_cues(grid_of(noise() + np.abs(rows - 305)))["main_turn"].argmax() == 30
+    found = find_cues(grid_of(noise() * np.where(rows < 305, 1, 8)))
+    assert (found["main_rough"].argmax(), found["tested"].argmax()) == (30, 30)
+    assert not find_cues(grid_of(noise()))["tested"].any()
+
+
 def test_words_show_a_window_of_another_shape_at_the_usual_size():
     values = np.sin(np.arange(600) / 2) + 0.05 * noise()
     values[300:310] = 0.7 * (-1) ** np.arange(10)

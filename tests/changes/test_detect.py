@@ -79,6 +79,9 @@ STEADY = {
     "slow sine": wave(200) + 0.05 * WHITE,
     "square wave": np.sign(wave(50)) + 0.05 * WHITE,
     "sawtooth": ROWS % 100 + WHITE,
+    "square wave just off the samples": np.sign(wave(21.03)) + 0.01 * WHITE,
+    "a few teeth": ROWS % 220 + 5 * WHITE,
+    "slow clean sine": np.sin(np.arange(5000) / 153),
     "pulses": 3 * np.exp(-(((ROWS % 100 - 50) / 5) ** 2)) + 0.05 * WHITE,
     "forty columns": np.random.default_rng(2).normal(size=(300, 40)),
 }
@@ -219,3 +222,31 @@ def test_a_long_signal_is_searched_for_shape_where_it_is_not_white():
     values = np.random.default_rng(4).normal(size=60_000)
     values[40_000:43_000] = ramps([3000]) / 0.29
     assert rows_found(values) == pytest.approx([40_000, 43_000], abs=10)
+
+
+def filtered(sections, n_rows, rng, columns=1):
+    from scipy.signal import sosfiltfilt
+
+    return sosfiltfilt(sections, rng.normal(size=(columns, n_rows + 1000)))[:, 500:-500]
+
+
+@pytest.mark.parametrize("kind", ["long", "steep", "narrow band", "short speed", "two tones"])
+def test_steady_signals_that_swell_beat_or_touch_zero_seldom_get_a_change(kind):
+    from scipy.signal import butter
+
+    rng, low = np.random.default_rng(5), butter(4, 0.08, output="sos")
+    draw = {
+        "long": lambda: filtered(low, 5000, rng)[0],
+        "steep": lambda: filtered(butter(8, 0.03, output="sos"), 500, rng)[0],
+        "narrow band": lambda: filtered(butter(2, [0.1, 0.14], "band", output="sos"), 800, rng)[0],
+        "short speed": lambda: np.hypot(*filtered(low, 60, rng, columns=2)),
+        "two tones": lambda: wave(20) + wave(rng.uniform(9.9, 10.1)) + 0.05 * WHITE,
+    }[kind]
+    assert sum(bool(rows_found(draw())) for _ in range(40)) <= 2
+
+
+def test_real_changes_in_smooth_noise_and_tones_are_still_found():
+    smooth = low_passed(1000, np.random.default_rng(0))
+    assert rows_found(smooth + 2 * LATE) == [500]
+    assert rows_found(smooth * (1 + 3 * LATE)) == [pytest.approx(500, abs=10)]
+    assert rows_found(wave(25) * (1 + LATE) + 0.2 * WHITE) == [pytest.approx(500, abs=10)]

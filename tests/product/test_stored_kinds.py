@@ -20,7 +20,7 @@ STORED = ROOT / "tests/stored"
 # One file for each version, oldest first. The tests of each module open theirs whole.
 FIXTURES = {
     "api.situations.CLUSTERING": ["printed/clusters.json"],
-    "attention.model.MODEL": ["v1/attention/model.json", "v2/attention/model.json"],
+    "attention.model.MODEL": [f"v{n}/attention/model.json" for n in (1, 2, 3)],
     "changes.pipeline._PRINTED": ["printed/changes.json"],
     "evidence.forest.KIND": ["v1/forest/forest.npz"],
     "io.store.ownership._RECORD": ["interrupted/*/earlier/.ilpmine-files.json"],

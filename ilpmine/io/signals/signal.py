@@ -1,6 +1,7 @@
 """Signal files (a time column and numeric columns)."""
 
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from datetime import timedelta
 from pathlib import Path
 from typing import TypeAlias
@@ -63,6 +64,17 @@ class Signal:
     def time_unit_s(self) -> float:
         """Seconds in one unit of `time`: 1 unless the header or the size of the times tells."""
         return self.scale.unit_s
+
+    def only(self, columns: Sequence[str] | str) -> "Signal":
+        """Return the signal with just these columns, in this order."""
+        names = [columns] if isinstance(columns, str) else list(dict.fromkeys(columns))
+        if unknown := [name for name in names if name not in self.columns]:
+            raise InputError(
+                f"{self.name} has no numeric column {listed(unknown)}. "
+                f"Choose from {listed(self.columns)}."
+            )
+        chosen = [self.columns.index(name) for name in names]
+        return replace(self, values=self.values[:, chosen], columns=names)
 
     def time_label(self, time: float) -> float | str:
         """Return a time for JSON and display, as the file writes it."""
