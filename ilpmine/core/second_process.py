@@ -7,7 +7,7 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Executor
+from concurrent.futures import BrokenExecutor, Executor
 from contextlib import ExitStack, contextmanager, suppress
 from contextvars import ContextVar
 from functools import partial
@@ -42,18 +42,29 @@ class SecondProcess:
             self._preloading.start()
 
     def start(self, call: Callable[[], Outcome]) -> Callable[[], Outcome]:
-        """Return the function that waits for the call's outcome."""
-        return self.pool.submit(call).result if self.pool else call
+        """Return the function that waits for the outcome, or makes the call if it was killed."""
+        try:
+            future = self.pool.submit(call) if self.pool else None
+        except BrokenExecutor:
+            future = None
+        if future is None:
+            return call
+        return lambda: call() if isinstance(future.exception(), BrokenExecutor) else future.result()
+
+    def call(self, call: Callable[[], Outcome]) -> Outcome:
+        """Make a call there, and nowhere else."""
+        assert self.pool
+        return self.pool.submit(call).result()
 
     def wait(self) -> None:
         """Return once it has nothing left to do."""
         self._preloading.join()
-        self.start(int)()
+        self.call(int)
 
     def _load(self, names: Sequence[str]) -> None:
         with suppress(Exception):  # It has been ended, or the calls themselves will say why.
             for name in names:
-                self.start(partial(_preload, name))()
+                self.call(partial(_preload, name))
 
 
 NO_SECOND_PROCESS = SecondProcess()
@@ -110,7 +121,7 @@ class SharedWork(Generic[Item, Outcome]):
             second.wait()
             for position in self._unclaimed():
                 call = partial(in_worker, Path.cwd(), self.function, self._items[position])
-                self._theirs[position] = second.start(call)()
+                self._theirs[position] = second.call(call)
 
     def _unclaimed(self) -> Iterator[int]:
         with suppress(IndexError):

@@ -55,6 +55,11 @@ def test_outcomes_and_warnings_come_from_both(second, tmp_path):
 
 def test_nothing_is_lost_if_the_second_process_dies(second, tmp_path):
     assert begun(square_or_die, second, tmp_path).finish("Squaring") == [0, 1, 4, 9, 16, 25]
+    assert second.start(os.getpid)() == os.getpid()
+
+
+def test_a_call_that_it_dies_in_is_made_here(second, tmp_path):
+    assert second.start(partial(square_or_die, tmp_path / "begun", os.getpid(), 3))() == 9
 
 
 def test_an_error_there_is_raised_here(second, tmp_path):
