@@ -74,7 +74,7 @@ STUDIES = [
          "api.compare('headset', 'out', outcome='group', adjust='age')",
          inputs.HEADSET, (12, 20, 200), [inputs.headset]),
     Case("plan", "pilot --participants {size}", "planning", "api.plan('pilot', [{size}])",
-         Input("workshop pilot", "people planned"), (5, 10, 100), [inputs.pilot]),
+         Input("workshop pilot", "people planned"), (4, 6, 60), [inputs.pilot]),
 ]
 MODULES = [
     Case("learn", "trains", "learning", "api.learn_theory('trains')", *_TRAINS),
@@ -102,7 +102,7 @@ MODULES = [
          "api.cluster('walks', labels='walks/few_labels.csv')", *_WALKS),
     Case("situations evaluate", "walks", "situations", "api.evaluate('walks')", *_WALKS),
     Case("situations forecast", "routine/log.csv", "situations", "api.forecast('routine/log.csv')",
-         inputs.ROUTINE, (10, 100, 1000), [inputs.routine]),
+         inputs.ROUTINE, (10, 40, 400), [inputs.routine]),
     Case("situations journal", "walks --out out.html", "situations",
          "api.journal('walks', out='out.html')", *_WALKS),
 ]
