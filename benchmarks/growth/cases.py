@@ -41,9 +41,9 @@ _NEWCOMERS = (inputs.WORKSHOP, _SMALLER, [inputs.workshop, inputs.pilot])
 _RESULT = (inputs.WORKSHOP, _SMALLER, [inputs.workshop, inputs.result])
 _TRAINS = (inputs.TRAIN_YARD, (50, 500, 5000), [inputs.trains])
 _WRIST = (inputs.WRIST, (2, 20, 200), [inputs.wrist])
-_DAYS = (1, 5, 50)
+_DAYS = (1, 3, 30)
 _ROOMS = (inputs.ROOMS, _DAYS, [inputs.rooms])
-_MINUTES = (4, 20, 200)
+_MINUTES = (4, 12, 120)
 _WALKS = (inputs.WALKS, _MINUTES, [inputs.walks])
 _SHOWN = "import rich; rich.print(api.load_result('result').view({}))"
 
