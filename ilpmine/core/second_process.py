@@ -51,6 +51,14 @@ class SecondProcess:
             return call
         return lambda: call() if isinstance(future.exception(), BrokenExecutor) else future.result()
 
+    def offer(self, call: Callable[[], Outcome]) -> Callable[[], Outcome | None]:
+        """Like `start`, for a call not worth waiting for: until it is done, there is None."""
+        with suppress(BrokenExecutor):
+            if self.pool:
+                future = self.pool.submit(call)
+                return lambda: future.result() if future.done() and not future.exception() else None
+        return lambda: None
+
     def call(self, call: Callable[[], Outcome]) -> Outcome:
         """Make a call there, and nowhere else."""
         assert self.pool

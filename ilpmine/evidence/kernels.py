@@ -16,7 +16,8 @@ Rows = NDArray[np.unsignedinteger]
 
 # Draws counted at once: a few SIMD additions for each covered segment.
 BLOCK = 256
-_ROWS_BEFORE_OVERFLOW = 252
+_AT_ONCE = 6
+_ROWS_BEFORE_OVERFLOW = 42 * _AT_ONCE
 
 _compile = njit(cache=True, nogil=True, error_model="numpy")
 
@@ -176,10 +177,15 @@ def standardise(
         out[3, rule] = (indptr[rule + 1] - indptr[rule] - mean) * scale
 
 
-def two_to_a_byte(draws: Bytes) -> Bytes:
-    """Flatten a block of draws, and add a blank segment. Reading them is most of a scan's time."""
-    low, high = np.hsplit(draws, 2)
-    return np.append(low | high << 4, np.zeros(BLOCK // 2, dtype=np.uint8))
+def two_to_a_byte(draws: Bytes) -> tuple[Bytes, Rows]:
+    """Pack a block of draws, since reading them is most of a scan's time.
+
+    Also return where each segment's begin. Those that never hold an error share a last, blank row.
+    """
+    low, high = np.hsplit(draws[holds := draws.any(axis=1)], 2)
+    rows = np.where(holds, np.cumsum(holds) - 1, len(low)).astype(np.uint64)
+    blank = np.zeros(BLOCK // 2, dtype=np.uint8)
+    return np.append(low | high << 4, blank), rows * np.uint64(len(blank))
 
 
 @_compile
@@ -187,6 +193,7 @@ def raise_maxima(
     indptr: Ints,
     indices: Rows,
     labels: Bytes,
+    where: Rows,
     mean: Singles,
     scale: Singles,
     ceiling: Singles,
@@ -195,6 +202,7 @@ def raise_maxima(
     maxima: Singles,
     count: Bytes,
     carried: Singles,
+    places: Rows,
     enough: float,
 ) -> None:
     """Raise each draw's maximum to `(errors covered - mean) * scale` of every rule above it.
@@ -202,7 +210,8 @@ def raise_maxima(
     That value is capped by the same for the other mean and scale.
     A rule is skipped when its `ceiling`, or its best draw, cannot lift the lowest maximum.
     The scan ends once every maximum is `enough`.
-    `labels` comes from `two_to_a_byte`; `count` and `carried` are zeroed scratch space.
+    `labels` and `where` come from `two_to_a_byte`. `count`, `carried` and `places` are zeroed
+    scratch space.
     """
     block, half, lowest = np.uint64(BLOCK), np.uint64(BLOCK // 2), np.float32(-np.inf)
     blank = np.uint64(len(labels)) - half
@@ -210,32 +219,33 @@ def raise_maxima(
         k, stop = indptr[rule], indptr[rule + 1]
         if ceiling[rule] <= lowest or k == stop:
             continue
-        small = stop - k <= _ROWS_BEFORE_OVERFLOW
-        while k < stop:
-            end = min(stop, k + _ROWS_BEFORE_OVERFLOW)
+        size = np.uint64(0)
+        for position in range(np.uint64(k), np.uint64(stop)):
+            places[size] = place = where[indices[position]]
+            size += np.uint64(place != blank)
+        centre, factor, most = mean[rule], scale[rule], np.uint8(0)
+        if (np.float32(size) - centre) * factor <= lowest:
+            continue
+        for spare in range(np.uint64(_AT_ONCE)):
+            places[size + spare] = blank
+        for first in range(0, max(np.int64(size), 1), _ROWS_BEFORE_OVERFLOW):
+            if first:
+                for j in range(block):
+                    carried[j] += np.float32(count[j])
             for j in range(block):
                 count[j] = 0
-            while k < end:
-                a = indices[k] * half
-                b = indices[k + 1] * half if k + 1 < end else blank
-                c = indices[k + 2] * half if k + 2 < end else blank
-                d = indices[k + 3] * half if k + 3 < end else blank
-                e = indices[k + 4] * half if k + 4 < end else blank
-                f = indices[k + 5] * half if k + 5 < end else blank
+            for k in range(first, min(np.int64(size), first + _ROWS_BEFORE_OVERFLOW), _AT_ONCE):
+                a, b, c = places[k], places[k + 1], places[k + 2]
+                d, e, f = places[k + 3], places[k + 4], places[k + 5]
                 for j in range(half):
                     some = labels[a + j] + labels[b + j] + labels[c + j]
                     both = np.uint8(some + labels[d + j] + labels[e + j] + labels[f + j])
                     count[j] += both & np.uint8(15)
                     count[half + j] += both >> np.uint8(4)
-                k = min(k + 6, end)
-            if k < stop:
-                for j in range(block):
-                    carried[j] += np.float32(count[j])
-        centre, factor, most = mean[rule], scale[rule], np.uint8(0)
         other_centre, other_factor = other_mean[rule], other_scale[rule]
         for j in range(block):
             most = count[j] if count[j] > most else most
-        if small and (np.float32(most) - centre) * factor <= lowest:
+        if size <= _ROWS_BEFORE_OVERFLOW and (np.float32(most) - centre) * factor <= lowest:
             continue
         raised = False
         for j in range(block):

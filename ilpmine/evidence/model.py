@@ -135,14 +135,15 @@ class _Stepwise:
         while len(self.rules) < min(max_rules, len(cost)):
             shortlist = self._shortlist(coverage, cost)
             columns = np.array([covered_by(coverage, rule) for rule in shortlist]).T
-            worth = np.round(self._gains(columns) - cost[shortlist], 6)
+            gains, steps = self._gains(columns)
+            worth = np.round(gains - cost[shortlist], 6)
             best = int(worth.argmax())
             if worth[best] <= 0:
                 return
             self.rules.append(int(shortlist[best]))
             self._features = np.c_[self._features, columns[:, best]]
             self._prior_sd = np.r_[self._prior_sd, RULE_SD]
-            start = np.r_[self.fit.weights, 0.0]
+            start = np.r_[self.fit.weights, 0.0] + steps[:, best]
             self.fit = fit_logistic(self._features, self._targets, self._prior_sd, start)
 
     def _shortlist(self, coverage: RuleCoverage, cost: kernels.Singles) -> Ints:
@@ -153,14 +154,17 @@ class _Stepwise:
         worth[self.rules] = -np.inf
         return largest(worth, min(SHORTLIST, len(worth) - len(self.rules)))
 
-    def _gains(self, columns: Bools) -> Floats:
-        """Estimate what each column would add to the log posterior, with every weight adapting."""
-        chance = self.fit.chance
+    def _gains(self, columns: Bools) -> tuple[Floats, Floats]:
+        """Estimate what each column would add to the log posterior, with every weight adapting.
+
+        Also return how far the weights would move for each, its own last.
+        """
+        chance, whitener = self.fit.chance, self.fit.whitener
         weighted = columns * (chance * (1 - chance))[:, None]
-        shared = self._features.T @ weighted
-        explained = ((self.fit.whitener @ shared) ** 2).sum(axis=0)
+        shared = whitener @ (self._features.T @ weighted)
         slope = np.maximum((self._targets - chance) @ columns, 0)
-        return slope**2 / (2 * (weighted.sum(axis=0) - explained + RULE_SD**-2))
+        own = slope / (weighted.sum(axis=0) - (shared**2).sum(axis=0) + RULE_SD**-2)
+        return slope * own / 2, np.vstack([-whitener.T @ shared * own, own])
 
 
 class _BaselineTerms:

@@ -181,13 +181,14 @@ class SwapTest(SearchTest):
         # Short calls let Ctrl-C through.
         cuts = np.searchsorted(indptr, np.arange(_PAIRS_PER_CALL, indptr[-1], _PAIRS_PER_CALL))
         count, carried = np.zeros(block, dtype=np.uint8), np.zeros(block, dtype=np.float32)
+        places = np.zeros(self._coverage.n_examples + block, dtype=np.uint64)
         for done in range(0, self.permutations, block):
             labels = kernels.two_to_a_byte(self.swaps.draw(rng, self._coverage.n_examples))
             maxima = np.full(block, floor, dtype=np.float32)
             for first, last in pairwise([0, *cuts, len(indptr) - 1]):
                 narrow, wide = (each[:, first:last] for each in self.moments.of_all)
                 kernels.raise_maxima(
-                    indptr[first : last + 1], self._indices, labels, *narrow[1:], *wide[1:3],
-                    maxima, count, carried, enough,
+                    indptr[first : last + 1], self._indices, *labels, *narrow[1:], *wide[1:3],
+                    maxima, count, carried, places, enough,
                 )  # fmt: skip
             yield maxima[: self.permutations - done].astype(float)

@@ -126,7 +126,7 @@ def _place(design: Design, detailed: bool) -> Term:
 
 def _tracking(tracking: Floats, detailed: bool) -> Term:
     blocks: list[Block] = [(tracking.sum(axis=1) > 0, WIDE_SD)]
-    for trouble in np.unique(tracking, axis=1).T:
+    for trouble in {column.tobytes(): column for column in tracking.T}.values():
         blocks += [(trouble > 0, LEVEL_SD), (_standardised(np.sqrt(trouble)), DETAIL_SD)]
         if trouble.any():
             blocks.append(

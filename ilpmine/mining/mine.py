@@ -56,7 +56,7 @@ def mine_study(study: Study, options: MiningOptions, second: SecondProcess) -> M
     gateway.start()  # It takes as long as a small study's traces, and needs no Python meanwhile.
     if why := between_people(study.segments):
         raise InputError(why)
-    prepared = prepare(study, options.preset, options.trust, options.jobs)
+    prepared = prepare(study, options.preset, options.trust, options.jobs, second)
     measured, vocabulary, limits = prepared.measured, prepared.vocabulary, study.settings.search
     used, left_out = choose_examples(study.segments, options.error_type)
     rows = np.flatnonzero(used)

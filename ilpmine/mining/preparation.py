@@ -1,13 +1,14 @@
 """Prepare a study, once, for whatever is asked of it. Nothing here is fitted or sees a label."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from ilpmine.core.parallel import run_parallel
+from ilpmine.core.second_process import NO_SECOND_PROCESS, SecondProcess
 from ilpmine.core.types import Bools, Floats, Ints
 from ilpmine.core.windows import Windows
 from ilpmine.evidence.columns import further_columns
@@ -28,6 +29,8 @@ from ilpmine.rules.signals import WindowedSignal
 MIN_MEASURED_SHARE = 0.5
 CONTEXT_COLUMNS = ["participant", "session", "subtask", "start", "end", "task"]
 
+_Session = tuple[Trace, Floats, Recipe]
+
 
 @dataclass(frozen=True, eq=False)
 class PreparedStudy:
@@ -37,6 +40,7 @@ class PreparedStudy:
     vocabulary: Vocabulary
     measured: MeasuredSegments
     recordings: dict[str, Recording]
+    tracking_done: Floats | None = None
 
     @cached_property
     def design(self) -> Design:
@@ -55,13 +59,9 @@ class PreparedStudy:
     @cached_property
     def tracking(self) -> Floats:
         """How badly each segment was tracked: see `tracking_trouble`."""
-        segments, reading = self.study.segments, self.measured.recipe.missing_rows
-        bounds = segments[["start", "end"]].to_numpy(float)
-        sessions = segments.groupby("session", sort=False).indices.items()
-        traces = self.study.traces
-        return np.vstack(
-            [tracking_trouble(traces[s], bounds[rows], reading) for s, rows in sessions]
-        )
+        if self.tracking_done is not None:
+            return self.tracking_done
+        return _tracking(_sessions(self.study, self.measured.recipe))
 
     def _recording(self) -> Floats | None:
         """Each segment's sample rate and noise, where a session is too short to stand for them."""
@@ -90,21 +90,28 @@ class _MeasuredSession(NamedTuple):
 
 
 def prepare(
-    study: Study, preset: str = "default", trust: bool = False, jobs: int | None = None
+    study: Study,
+    preset: str = "default",
+    trust: bool = False,
+    jobs: int | None = None,
+    second: SecondProcess = NO_SECOND_PROCESS,
 ) -> PreparedStudy:
     """Prepare a study as its own settings and background say."""
     recipe = Recipe.for_study(study, preset)
-    return prepare_with(study, recipe, Vocabulary.for_study(study, recipe, trust), jobs)
+    return prepare_with(study, recipe, Vocabulary.for_study(study, recipe, trust), jobs, second)
 
 
 def prepare_with(
-    study: Study, recipe: Recipe, vocabulary: Vocabulary, jobs: int | None = None
+    study: Study,
+    recipe: Recipe,
+    vocabulary: Vocabulary,
+    jobs: int | None = None,
+    second: SecondProcess = NO_SECOND_PROCESS,
 ) -> PreparedStudy:
     """Resample, smooth, cut and measure every session, and let each family derive its own."""
     segments = study.segments.filter(CONTEXT_COLUMNS).reset_index(drop=True)
-    bounds = segments[["start", "end"]].to_numpy(float)
-    rows, names = segments.groupby("session", sort=False).indices, segments["session"].unique()
-    work = [(study.traces[name], bounds[rows[name]], recipe) for name in names]
+    names, work = segments["session"].unique(), _sessions(study, recipe)
+    tracking = second.offer(partial(_tracking, work))
     sessions = run_parallel(_measure_session, work, jobs, "Measuring sessions")
     recordings = {name: each.recording for name, each in zip(names, sessions, strict=True)}
     measured = MeasuredSegments(
@@ -118,10 +125,25 @@ def prepare_with(
         recordings,
     )
     derived = {f.file: f.derive(study, measured) for f in vocabulary.families if f.derive}
-    return PreparedStudy(study, vocabulary, replace(measured, derived=derived), recordings)
+    return PreparedStudy(
+        study, vocabulary, replace(measured, derived=derived), recordings, tracking()
+    )
 
 
-def _measure_session(work: tuple[Trace, Floats, Recipe]) -> _MeasuredSession:
+def _sessions(study: Study, recipe: Recipe) -> list[_Session]:
+    bounds = study.segments[["start", "end"]].to_numpy(float)
+    sessions = study.segments.groupby("session", sort=False).indices
+    return [
+        (study.traces[name], bounds[sessions[name]], recipe)
+        for name in study.segments["session"].unique()
+    ]
+
+
+def _tracking(work: list[_Session]) -> Floats:
+    return np.vstack([tracking_trouble(trace, bounds, r.missing_rows) for trace, bounds, r in work])
+
+
+def _measure_session(work: _Session) -> _MeasuredSession:
     trace, bounds, recipe = work
     recording, columns = Recording.of(trace, recipe), recipe.measure_columns.values()
     time, rate_hz = recording.time, recipe.rate_hz

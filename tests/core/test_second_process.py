@@ -67,5 +67,13 @@ def test_an_error_there_is_raised_here(second, tmp_path):
         begun(refuse, second, tmp_path).finish("Refusing")
 
 
+def test_an_offer_is_not_waited_for(second):
+    second.start(partial(time.sleep, 0.5))
+    outcome = second.offer(partial(abs, -3))
+    assert outcome() is None
+    second.wait()
+    assert outcome() == 3
+
+
 def test_one_process_does_it_all():
     assert SharedWork(abs, [-1, 2], NO_SECOND_PROCESS, None).finish("Working") == [1, 2]
