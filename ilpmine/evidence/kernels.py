@@ -56,6 +56,20 @@ def condition_on_totals(
 
 
 @_compile
+def centre_within(values: Floats, share: Floats, bounds: Ints, mean: Floats, out: Floats) -> None:
+    """Take from each row its group's mean, weighted by `share`. `mean` is scratch space."""
+    for group in range(len(bounds) - 1):
+        for j in range(len(mean)):
+            mean[j] = 0.0
+        for i in range(bounds[group], bounds[group + 1]):
+            for j in range(len(mean)):
+                mean[j] += share[i] * values[i, j]
+        for i in range(bounds[group], bounds[group + 1]):
+            for j in range(len(mean)):
+                out[i, j] = values[i, j] - mean[j]
+
+
+@_compile
 def draw_labels(
     take: Singles, bounds: Ints, totals: Ints, rows: Ints, uniform: Singles, left: Rows, out: Bytes
 ) -> None:

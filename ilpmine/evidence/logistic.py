@@ -10,6 +10,7 @@ from scipy.linalg import cholesky
 from scipy.linalg.lapack import dpotrs, dtrtri
 
 from ilpmine.core.types import Floats
+from ilpmine.evidence.kernels import centre_within
 from ilpmine.evidence.swaps import Groups, Swaps
 
 _MOST_STEPS = 100
@@ -124,7 +125,9 @@ class Curvature:
         return self.weight * (self.whitened() ** 2).sum(axis=1) / np.maximum(freedom, 0.5)
 
     def _centred(self, values: Floats) -> Floats:
-        return values - self._groups.sums(values * self._share[:, None])[self._groups.member]
+        values, mean = np.ascontiguousarray(values), np.empty(values.shape[1])
+        centre_within(values, self._share, self._groups.bounds, mean, out := np.empty_like(values))
+        return out
 
     def _crossed_fit(self, weighted: Floats) -> Floats:
         assert self._solve_crossed

@@ -105,7 +105,7 @@ class Null:
             for term in terms
         )
         return (
-            np.hstack([np.zeros((len(rows), 0)), *(term.features[rows] for term in terms)]),
+            np.hstack([np.zeros((len(rows), 0)), *(term.features.take(rows, 0) for term in terms)]),
             self.groups,
             np.concatenate([np.zeros(0), *(term.prior_sd for term in terms)]),
             np.concatenate([np.zeros(0), *biases]),

@@ -63,7 +63,7 @@ class Term:
         features = np.column_stack([block for block, _ in blocks]).astype(float)
         sd = np.concatenate([np.full(np.c_[block].shape[1], sd) for block, sd in blocks])
         varies = (features != features[:1]).any(axis=0)
-        return cls(name, features[:, varies], sd[varies])
+        return cls(name, features.compress(varies, axis=1), sd[varies])
 
 
 def baseline_terms(design: Design, labels: Bools) -> list[Term]:

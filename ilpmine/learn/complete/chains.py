@@ -64,14 +64,14 @@ class Refiner:
 
     def __init__(self, graph: ExampleGraph, bias: Bias, support: Support, budget: Budget) -> None:
         self.catalogue = Catalogue()
-        self._bias, self._support, self._budget = bias, support, budget
+        self._bias, self.support, self.budget = bias, support, budget
         self._edges = {m: graph.edges(m) for m in (*bias.starts, *bias.properties, *bias.steps)}
         self.conditions, self.condition_literals = self._merge_conditions(graph)
         self._n_rules = self._n_bindings = 0
 
     def stems(self) -> Iterator[tuple[Rules, bool]]:
         """Yield rules by shape, the empty one first, and whether they may take a condition."""
-        n_examples = len(self._support.groups)
+        n_examples = len(self.support.groups)
         empty = Rules(
             np.zeros((1, 0), dtype=np.int32),
             np.zeros(1, dtype=np.int64),  # Not its coverage's: it must never displace a rule.
@@ -88,7 +88,7 @@ class Refiner:
 
     def condition_nodes(self, rules: Rules) -> np.ndarray:
         """Where each row finds its conditions: a chain's come after those of every example."""
-        return rules.example + np.int32(len(self._support.groups) * bool(rules.types))
+        return rules.example + np.int32(len(self.support.groups) * bool(rules.types))
 
     def _with_conditions(self, rules: Rules, allowed: int) -> Iterator[tuple[Rules, bool]]:
         yield rules, allowed > 0
@@ -151,12 +151,12 @@ class Refiner:
     ) -> tuple[Rules, np.ndarray, np.ndarray]:
         join = Join(rules.indptr[:-1], rules.indptr[1:], rules.example, node, edges)
         self._n_bindings += join.size
-        self._budget.check(bindings=self._n_bindings)
-        tally = join.tally(self._support, self._budget.check)
+        self.budget.check(bindings=self._n_bindings)
+        tally = join.tally(self.support, self.budget.check)
         if edges is self.conditions:
             tally = tally.take(literals[tally.choice] != NO_LITERAL)
         self._n_rules += len(tally)
-        self._budget.check(candidates=self._n_rules)
+        self.budget.check(candidates=self._n_rules)
         indptr = offsets(tally.n_rows)
         rows, found = join.gather(tally, indptr, np.arange(len(node), dtype=np.int32), True)
         longer = np.hstack(
@@ -170,7 +170,7 @@ class Refiner:
 
     def _merge_conditions(self, graph: ExampleGraph) -> tuple[Edges, np.ndarray]:
         """Put all conditions in one table, whose choice 0 is to add none. See `condition_nodes`."""
-        examples = np.arange(len(self._support.groups), dtype=np.int64)
+        examples = np.arange(len(self.support.groups), dtype=np.int64)
         pairs, literals = [examples << 32], [NO_LITERAL]
         joins_chain = [True]
         for move in self._bias.conditions:
@@ -182,7 +182,7 @@ class Refiner:
             joins_chain += [move.mode.name not in self._bias.without_chain] * len(edges.constants)
         merged = distinct(np.concatenate(pairs))
         choice = merged.astype(np.int32)
-        common = np.bincount(choice, minlength=len(literals)) >= self._support.min_examples
+        common = np.bincount(choice, minlength=len(literals)) >= self.support.min_examples
         alone, with_chain = (merged[kept[choice]] for kept in (common, common & joins_chain))
         merged = np.r_[alone, with_chain + (len(examples) << 32)]
         indptr = offsets(np.bincount(merged >> 32, minlength=2 * len(examples)))

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
@@ -27,11 +26,6 @@ class Edges:
     choice: np.ndarray  # The row's position in `constants`.
     targets: list[np.ndarray]  # The points that the row leads to.
     constants: list[tuple[str, ...]]  # In order of their text.
-
-    @cached_property
-    def counts(self) -> np.ndarray:
-        """The number of rows at each example or point."""
-        return np.diff(self.indptr)
 
 
 class ExampleGraph:

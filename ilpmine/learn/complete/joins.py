@@ -13,7 +13,6 @@ from typing import NamedTuple
 import numpy as np
 
 from ilpmine.core.compiling import njit
-from ilpmine.learn.arrays import offsets
 from ilpmine.learn.complete.graph import Edges
 from ilpmine.learn.fingerprints import fingerprints_of
 
@@ -82,8 +81,8 @@ class Join:
         self._operands = _Operands(starts, stops, node, edges.indptr, edges.choice)
         self._example = example
         self._n_choices = len(edges.constants)
-        joined = offsets(edges.counts.take(node))
-        self._work = offsets(joined[stops] - joined[starts])
+        self._work = np.zeros(len(starts) + 1, dtype=np.int64)
+        _count_rows(self._operands, self._work)
         self.size = int(self._work[-1])
         cuts = [int(self._work.searchsorted(k)) for k in range(_CHUNK_ROWS, self.size, _CHUNK_ROWS)]
         self._chunks = list(pairwise([0, *cuts, len(starts)]))
@@ -118,6 +117,17 @@ class Join:
             picks = chosen.parent[part], chosen.choice[part], places[part]
             _gather(self._operands, values, picks, cursors, rows, edges)
         return rows[:size], edges[:size]
+
+
+@njit(cache=True, nogil=True)
+def _count_rows(operands: _Operands, before: np.ndarray) -> None:
+    """Fill how many rows the join gives before each rule, and lastly in all."""
+    starts, stops, node, indptr, _ = operands
+    total = 0
+    for parent in range(len(starts)):
+        for row in range(starts[parent], stops[parent]):
+            total += indptr[node[row] + 1] - indptr[node[row]]
+        before[parent + 1] = total
 
 
 @njit(cache=True, nogil=True)

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from ilpmine.learn.arrays import example_type, offsets
-from ilpmine.learn.complete.bias import Bias, read_bias
+from ilpmine.learn.complete.bias import read_bias
 from ilpmine.learn.complete.chains import DEFAULT_MAX_CANDIDATES, Budget, Refiner
 from ilpmine.learn.complete.graph import ExampleGraph
 from ilpmine.learn.complete.joins import Join, Support, Tally
 from ilpmine.learn.complete.rule_space import NO_LITERAL, RuleSpace
-from ilpmine.learn.complete.trial import stages
+from ilpmine.learn.complete.trial import plan_trials
 from ilpmine.learn.fingerprints import first_of_each
 from ilpmine.learn.tables import LiteralTables
 from ilpmine.logic.problem import Problem
@@ -59,21 +59,17 @@ def complete_search(
     support = Support(firsts[codes][order], max(min_examples, 1), min(min_groups, len(firsts)))
     budget = Budget(max_candidates or DEFAULT_MAX_CANDIDATES)
     bias, tables = read_bias(problem), LiteralTables(problem)
-    for stage in stages(problem, examples, support, budget):
-        space = _search(tables, bias, *stage, order)
-    return space
-
-
-def _search(
-    tables: LiteralTables,
-    bias: Bias,
-    examples: Sequence[Term],
-    support: Support,
-    budget: Budget,
-    numbers: np.ndarray,
-) -> RuleSpace:
-    """The result calls the examples by their `numbers`."""
+    trials, budget = plan_trials(problem, examples, support, budget)
+    for few, among, scaled in trials:
+        _search(problem, Refiner(ExampleGraph(tables, bias, few), bias, among, scaled), order)
     refiner = Refiner(ExampleGraph(tables, bias, examples), bias, support, budget)
+    del tables  # They take nearly as much memory as the rules will.
+    return _search(problem, refiner, order)
+
+
+def _search(problem: Problem, refiner: Refiner, numbers: np.ndarray) -> RuleSpace:
+    """The result calls the examples by their `numbers`."""
+    support, budget = refiner.support, refiner.budget
     stems = _collect_stems(refiner)
 
     # Rules with a last condition far outnumber the rest, so only the survivors are ever built.
@@ -89,9 +85,9 @@ def _search(
     return RuleSpace(
         indptr,
         indices,
-        n_examples=len(examples),
+        n_examples=len(support.groups),
         lengths=lengths[order].astype(np.int32),
-        _head=tables.problem.head.name,
+        _head=problem.head.name,
         _catalogue=refiner.catalogue,
         _stems=stems.literals,
         _stem=chosen.parent[order],

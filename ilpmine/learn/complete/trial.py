@@ -21,7 +21,7 @@ _WORTH_A_TRIAL = 4  # times its examples
 # What a trial of many has let pass is not refused, after all its work, for being a little larger.
 _GRACE = 1.5
 
-Stage = tuple[Sequence[Term], Support, Budget]
+Trial = tuple[Sequence[Term], Support, Budget]
 
 
 @dataclass(frozen=True)
@@ -32,13 +32,13 @@ class _Scaled(Budget):
         super().check(candidates, int(bindings * self.scale), int(pairs * self.scale))
 
 
-def stages(
+def plan_trials(
     problem: Problem, examples: Sequence[Term], support: Support, budget: Budget
-) -> list[Stage]:
-    """Return what each trial searches, and lastly the whole. The bundled modes alone need none."""
+) -> tuple[list[Trial], Budget]:
+    """Return what each trial searches, and the whole's budget. The bundled modes need none."""
     bundled = {path.name for path in resource_dir("background").iterdir()}
     is_bundled = all(mode.file in bundled for mode in problem.modes)
-    drawn, found = np.random.default_rng(0).permutation(len(examples)), list[Stage]()
+    drawn, found = np.random.default_rng(0).permutation(len(examples)), list[Trial]()
     for size, margin in _TRIALS:
         if not is_bundled and len(examples) >= _WORTH_A_TRIAL * size:
             rows, scale = np.sort(drawn[:size]), len(examples) / size / margin
@@ -46,4 +46,4 @@ def stages(
             found.append(([examples[k] for k in rows], few, _Scaled(budget.max_candidates, scale)))
     if len(found) == len(_TRIALS):
         budget = _Scaled(budget.max_candidates, 1 / _GRACE)
-    return [*found, (examples, support, budget)]
+    return found, budget
