@@ -170,7 +170,7 @@ class LiteralTables:
         if isinstance(column, np.ndarray) and column.dtype.kind == "i" and len(column):
             known, most = len(self._counting), column.max()
             if column.min() >= 0 and most < known + 2 * len(column):
-                further = self.terms.encode(list(map(str, range(known, most + 1))))
+                further = self.terms.encode(column_texts(np.arange(known, most + 1)))
                 self._counting = np.r_[self._counting, further]
                 return self._counting.take(column)
         return self.canonical(column_texts(column))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -53,7 +54,15 @@ def _cell_source(column: Column) -> np.ndarray:
     return np.array([quote(v) if isinstance(v, str) else term_text(v) for v in plain], dtype=object)
 
 
+@lru_cache(maxsize=2)
+def _counting_texts(bits: int) -> np.ndarray:
+    """Points are named by counting, and each stands in several facts."""
+    return np.array(list(map(str, range(1 << bits))), dtype=object)
+
+
 def _texts(cells: np.ndarray) -> list[str]:
+    if cells.dtype.kind == "i" and len(cells) and cells.min() >= 0 and cells.max() < 2 * len(cells):
+        cells = _counting_texts(int(cells.max()).bit_length()).take(cells)
     values = cells.tolist()
     if cells.dtype == object:
         return values
