@@ -43,17 +43,19 @@ def test_the_example_gives_its_expected_results(example, evaluation):
         assert {habit.clause for habit in habits[name]} == set(clauses)
 
 
-def test_planted_differences_between_views_and_viewers_show(evaluation):
+def test_planted_differences_between_views_show(evaluation):
     precision = {
         (t.trained_on, t.tested_on): t.measures.average_precision for t in evaluation.transfer
     }
     assert precision["bar", "bar"] > precision["box", "bar"] + 0.1
     assert precision["box", "box"] > precision["bar", "box"] + 0.1
-    choosy = next(each for each in evaluation.per_viewer if each.viewer == "sim_b")
-    # Which of the two does better is a matter of chance on so few marks.
-    for model in (choosy.own, choosy.pooled):
-        assert model.average_precision > 5 * model.marked_share
-    assert choosy.own.average_precision != choosy.pooled.average_precision
+
+
+def test_a_choosy_viewer_is_best_served_by_their_own_model(tmp_path):
+    simulate_marks(days=6).write(tmp_path)  # The example has too few marks to show it.
+    viewers = attention.evaluate(tmp_path, "1h", folds=3, per_viewer=True).per_viewer
+    choosy = next(each for each in viewers if each.viewer == "sim_b")
+    assert choosy.own.average_precision > choosy.pooled.average_precision
 
 
 def test_an_evaluation_is_drawn_as_a_page_and_a_figure(evaluation, tmp_path, page):
