@@ -242,13 +242,14 @@ def raise_maxima(
             continue
         for spare in range(np.uint64(_AT_ONCE)):
             places[size + spare] = blank
-        for first in range(0, max(np.int64(size), 1), _ROWS_BEFORE_OVERFLOW):
+        n_rows = int(np.int64(size))
+        for first in range(0, max(n_rows, 1), _ROWS_BEFORE_OVERFLOW):
             if first:
                 for j in range(block):
                     carried[j] += np.float32(count[j])
             for j in range(block):
                 count[j] = 0
-            for k in range(first, min(np.int64(size), first + _ROWS_BEFORE_OVERFLOW), _AT_ONCE):
+            for k in range(first, min(n_rows, first + _ROWS_BEFORE_OVERFLOW), _AT_ONCE):
                 a, b, c = places[k], places[k + 1], places[k + 2]
                 d, e, f = places[k + 3], places[k + 4], places[k + 5]
                 for j in range(half):
