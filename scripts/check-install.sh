@@ -15,7 +15,7 @@ source=$1
 if [ "${2:-}" = --lowest ]; then
     "$bin/pip" install --quiet uv
     "$bin/uv" pip install --quiet --python "$bin/python" --only-binary :all: \
-        --resolution lowest-direct -r "$root/pyproject.toml" --extra media --extra cluster
+        --resolution lowest-direct -r "$root/pyproject.toml" --extra media --extra lab --extra cluster
     "$bin/pip" install --quiet --no-deps "ilpmine @ $source"
 else
     "$bin/pip" install --quiet "ilpmine[media,lab,cluster] @ $source"

@@ -74,6 +74,11 @@ def check_confirming(examples):
     assert planned["sizes"][0]["confirm"]["value"] > 0.8
 
 
+def check_comparing(examples):
+    options = ["--outcome", "group", "--adjust", "age", "--folds", 2, "--out", "compared"]
+    assert answer("compare", examples / "people", *options)["rules"][0]["verdict"] == "supported"
+
+
 def check_lab_formats(examples):
     Path("lab").mkdir()
     time = np.arange(200) / 50
@@ -114,6 +119,8 @@ def check_attention(examples):
     assert card["held_out"]["auc"]["value"] > 0.8
     signal = rooms / "signals/room_01.csv"
     assert answer("attention", "suggest", "model", signal, "--plot", "look.html")["regions"]
+    assert answer("attention", "evaluate", rooms, "--window", "1h", "--view", "box", "--folds", 2)
+    assert answer("attention", "explain", rooms, "--window", "1h")
 
 
 def check_situations(examples):
@@ -123,6 +130,9 @@ def check_situations(examples):
     found, true = (set(pd.read_csv(folder / "labels.csv")["label"]) for folder in (Path(), walks))
     assert found == true
     printed("situations", "journal", walks, "--out", "journal.html")
+    printed("situations", "cluster", walks, "--labels", walks / "few_labels.csv", "--out", "spread")
+    assert answer("situations", "evaluate", walks)
+    assert answer("situations", "forecast", walks / "routine.csv")
 
 
 def check_media(examples):
