@@ -98,7 +98,7 @@ class _Engine:
         self._stuck = request
         give_up = time.monotonic() + _PATIENCE_S
         while not request.reply.done() and time.monotonic() < give_up:
-            _call_from_this_thread(f"thread_signal(main,ilpmine:interrupt({request.serial}))")
+            _call_aside(f"thread_signal(main,ilpmine:interrupt({request.serial}))")
             request.is_done_within(_POLL_S)
 
 
@@ -151,7 +151,14 @@ def _run(request: _Question) -> str:
         core.PL_discard_foreign_frame(frame)
 
 
-def _call_from_this_thread(goal: str) -> None:
+def _call_aside(goal: str) -> None:
+    """An engine leaves its thread a signal stack that it has freed, so that thread must end."""
+    thread = threading.Thread(target=_call_with_own_engine, args=(goal,), daemon=True)
+    thread.start()
+    thread.join()
+
+
+def _call_with_own_engine(goal: str) -> None:
     from pyswip import core
 
     core.PL_thread_attach_engine(None)

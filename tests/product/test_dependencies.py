@@ -1,7 +1,9 @@
 """The declared versions, and the private interfaces that an upper bound protects."""
 
+import ctypes
 import os
 import tomllib
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
@@ -53,5 +55,21 @@ def test_pyswip_still_gives_the_library_that_ends_a_threads_engine():
     gateway.start().started.result()
     from pyswip import core
 
-    gateway._call_from_this_thread("true")
-    assert core._lib.PL_thread_self() == -1
+    def call():
+        gateway._call_with_own_engine("true")
+        return core._lib.PL_thread_self()
+
+    with ThreadPoolExecutor(1) as thread:
+        assert thread.submit(call).result() == -1
+
+
+def test_interrupting_prolog_leaves_the_callers_signal_stack_alone():
+    def signal_stack():
+        found = (ctypes.c_size_t * 3)()
+        ctypes.CDLL(None).sigaltstack(None, found)
+        return list(found)
+
+    before = signal_stack()
+    with pytest.raises(TimeoutError):
+        gateway.ask("[_]>>(repeat,fail)", time_limit_s=0.1)
+    assert signal_stack() == before
