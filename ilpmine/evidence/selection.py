@@ -8,6 +8,7 @@ from ilpmine.core.types import Bools, Ints
 from ilpmine.evidence.design import RuleCoverage, covered_by
 from ilpmine.evidence.null import Null
 from ilpmine.evidence.permutation import ALPHA, SwapTest
+from ilpmine.evidence.sums import largest
 
 # Below this statistic a rule would not stand out even if it had been the only one tried.
 WEAKEST_LISTED = 1.5
@@ -80,7 +81,7 @@ class Selection:
     def _timed_rival(self, test: SwapTest, best: int, timed: Bools, weakest: float) -> int | None:
         leading = float(test.moments.statistics(np.array([best]))[0])
         close, statistics = test.moments.reaching(timed, max(leading - SAME_EVIDENCE, 1e-3))
-        close = close[np.argsort(-statistics, kind="stable")[:MOST_RIVALS]]
+        close = close[largest(statistics, MOST_RIVALS)]
         covered, is_error = covered_by(self.coverage, best) & self.null.left, self.null.labels == 1
         alike = np.zeros_like(timed)
         for rule in close.tolist():

@@ -31,7 +31,7 @@ def fact_batches(name: str, columns: Sequence[Column], joint: str = ",") -> Iter
     cells, opening = [_cell_source(column) for column in columns], quote(name) + "("
     for start in range(0, len(cells[0]), _BATCH_ROWS):
         texts = [_texts(column[start : start + _BATCH_ROWS]) for column in cells]
-        # One join over all cells and separators is twice as fast as one for each fact.
+        # One join over all cells and separators is faster than one for each fact.
         pieces = ([","] * (2 * len(cells) - 1) + [f"){joint}{opening}"]) * len(texts[0])
         for position, column in enumerate(texts):
             pieces[2 * position :: 2 * len(cells)] = column

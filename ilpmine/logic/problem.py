@@ -15,7 +15,7 @@ from ilpmine.logic import gateway
 from ilpmine.logic.clauses import Clause, as_literal
 from ilpmine.logic.facts import Coded, Column, fact_batches
 from ilpmine.logic.modes import Declaration, Mode, read_modes
-from ilpmine.logic.terms import Compound, Term, quote, read_term, string_text, term_text
+from ilpmine.logic.terms import Compound, Term, list_text, quote, read_term, string_text, term_text
 
 __all__ = ["Coded", "Problem", "Source", "load_problem"]
 
@@ -128,10 +128,11 @@ class Problem:
         """Write out the bias, or all else. Facts that are still held here skip Prolog."""
         held = {key: each for key, each in self._columns.items() if len(each[0])}
         text = self._request("program_listing", part, term_text(tuple(held)))
+        if part == "bias":
+            return text
         return text + "".join(
             "\n" + "".join(f"{batch}.\n" for batch in fact_batches(name, columns, ".\n"))
             for (name, _), columns in held.items()
-            if part == "program"
         )
 
     def _send_facts(self, goal: str | None) -> None:
@@ -165,7 +166,7 @@ class Problem:
         """Prove each clause (a row) for each example, which is given as its Prolog text."""
         listed = term_text(tuple((clause.head, clause.parts) for clause in clauses))
         running = _bodies(clauses)
-        flags = self.ask("covered", listed, f"[{','.join(heads)}]", running=running).encode()
+        flags = self.ask("covered", listed, list_text(heads), running=running).encode()
         return np.frombuffer(flags, dtype=np.uint8).reshape(len(clauses), len(heads)) == ord("1")
 
     def bindings(
@@ -174,8 +175,8 @@ class Problem:
         """Return each distinct proof: the example's position, and the variables' values."""
         names = [variable.name for variable in clause.variables]
         terms = term_text(clause.head), term_text(clause.body), term_text(clause.variables)
-        heads = ",".join(example_texts(clause.head, examples))
-        proofs: Any = read_term(self.ask("proofs", *terms, f"[{heads}]", running=_bodies([clause])))
+        heads = list_text(example_texts(clause.head, examples))
+        proofs: Any = read_term(self.ask("proofs", *terms, heads, running=_bodies([clause])))
         return [(index, dict(zip(names, values, strict=True))) for index, *values in proofs]
 
     def _load(self, source: Source) -> None:

@@ -144,10 +144,8 @@ class CrossValidation:
     def _summary(self, scores: Floats, recurrence: list[int], n_findings: int) -> Validation:
         """`scores` has a row each for the model, the baseline, the forest and the findings."""
         labels, people = self._validator.labels, self._validator.design.participant
-        resampling, n_folds = (
-            (people, self._validator.seed, WIDENING_FOR_REFITTING),
-            len(self._splits),
-        )
+        resampling = people, self._validator.seed, WIDENING_FOR_REFITTING
+        n_folds = len(self._splits)
         model, baseline, forest, findings = (
             measure_performance(labels, each, each >= RuleModel.threshold, *resampling)
             for each in scores
