@@ -26,6 +26,7 @@ from ilpmine.core.parallel import (
 )
 from ilpmine.core.progress import stage
 
+_FEEDER_PATIENCE_S = 0.2
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
 
@@ -154,12 +155,20 @@ def second_process(jobs: int | None, *preload: str) -> Iterator[SecondProcess]:
         if _running.get().pool or jobs == 1 or cpu_count() == 1 or effective_n_jobs(2) == 1:
             yield _running.get()
             return
+        stack.callback(_join_feeders, set(threading.enumerate()))
         with starting_deaf_workers():
             pool = ProcessPoolExecutor(1, initializer=_settle_in, env=_ONE_THREAD)
             stack.callback(pool.shutdown, kill_workers=True)
             pool.submit(int)  # This starts it.
         stack.callback(_running.reset, _running.set(SecondProcess(pool, preload)))
         yield _running.get()
+
+
+def _join_feeders(earlier: set[threading.Thread]) -> None:
+    """A queue's thread frees its semaphores as it ends. If exit cuts that short, loky warns."""
+    for thread in set(threading.enumerate()) - earlier:
+        if thread.name == "QueueFeederThread":
+            thread.join(_FEEDER_PATIENCE_S)
 
 
 def _settle_in() -> None:
